@@ -1,0 +1,1 @@
+"""Reading files, the schema, encoding columns, and the built-in tables."""
