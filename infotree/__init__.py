@@ -1,0 +1,36 @@
+"""Exact, fast ID3 and C4.5 decision trees that draw themselves and show their working.
+
+Names load on first use, so that importing the package costs almost nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "data.reading": ["read_table"],
+    "estimators.classic": ["C45Classifier", "ID3Classifier"],
+    "learn.ranking": ["rank_features"],
+    "measures.divergence": ["cross_entropy", "kl_divergence"],
+    "measures.observations": [
+        "conditional_entropy",
+        "gain_ratio",
+        "information_gain",
+        "joint_entropy",
+        "mutual_information",
+        "split_information",
+    ],
+    "measures.shannon": ["entropy", "self_information"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+_SUBMODULES = {"datasets": "data.datasets", "probability": "probability"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        value = import_module(f"infotree.{_SUBMODULES[name]}")
+    elif name in _HOMES:
+        value = getattr(import_module(f"infotree.{_HOMES[name]}"), name)
+    else:
+        raise AttributeError(f"module 'infotree' has no attribute {name!r}")
+    globals()[name] = value
+    return value

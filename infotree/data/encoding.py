@@ -1,0 +1,256 @@
+"""Encoding a training table: every value becomes its rank within its column."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from numbers import Integral, Number
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from infotree.data.labels import encode_labels
+from infotree.data.schema import Column, Kind, Schema
+from infotree.data.tables import Source, listed, refuse_repeats
+from infotree.data.values import (
+    EXACT_IN_DOUBLE,
+    LEADING_ZERO,
+    MISSING_MARKERS,
+    Numbers,
+    distinct,
+    numbers_of,
+    parsed,
+    plain,
+    spelled_numbers,
+    ticks_of,
+    zone_name,
+)
+from infotree.measures.counting import narrow_range
+from infotree.threads import Crew
+
+Ranks = NDArray[np.int32]
+UNKNOWN = 0  # The rank of a missing value. A category's rank is its code plus one.
+
+IDENTIFIER_SHARE, IDENTIFIER_ROWS = 0.9, 10
+IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[\W_])?(r?id|index|row|key|no\.?)|unnamed: 0|编号)|.*[a-z]I[dD]"
+)
+IDENTIFIER_NOTE = "looks like an identifier: almost every row has its own value"
+
+
+class Ranked(NamedTuple):
+    """What encoding one column found."""
+
+    column: Column
+    n_ranks: int  # Including UNKNOWN. Small integers leave some ranks unused.
+    # The value of ranks 1, 2, ...; made on demand, since it can be as large as the column.
+    levels: Callable[[], NDArray[Any]]
+    note: str | None = None
+
+
+@dataclass(eq=False)
+class Encoded:
+    """A training table as the engine reads it."""
+
+    schema: Schema
+    ranks: Ranks  # columns × rows
+    columns: list[Ranked]
+    labels: NDArray[np.int32]  # Positions in `schema.classes`.
+    n_declared_classes: int
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """What was made of each column that was not taken as it stood."""
+        return {each.column.name: each.note for each in self.columns if each.note}
+
+    @property
+    def identifiers(self) -> list[int]:
+        """The positions of the columns that name rows instead of describing them."""
+        return [j for j, each in enumerate(self.columns) if each.note == IDENTIFIER_NOTE]
+
+
+def encode(
+    source: Source,
+    y: Any,
+    *,
+    categorical_features: Any = None,
+    keep: NDArray[np.bool_] | None = None,
+    crew: Crew | None = None,
+) -> Encoded:
+    """Find the schema of a table and encode it, leaving out any rows not marked in `keep`."""
+    shape = (source.n_rows, len(source.names))
+    if 0 in shape:
+        lacking = "feature" if shape[0] else "sample"
+        raise ValueError(
+            f"X has 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required. "
+            "Give at least one row and one column besides the class."
+        )
+    refuse_repeats(source.names)
+    nominal = _chosen_columns(categorical_features, source.names)
+    labels = encode_labels(y, source.n_rows, keep)
+    ranks = np.empty((len(source.names), len(labels.codes)), dtype=np.int32)
+    fetched = [source.column(j) for j in range(shape[1])]
+
+    def encode_one(j: int) -> Ranked:
+        name, values = source.names[j], fetched[j] if keep is None else fetched[j][keep]
+        try:
+            return rank_column(name, plain(values), j in nominal, ranks[j])
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"Cannot use column {name!r}: {error}.") from None
+
+    columns = (crew or Crew()).map(encode_one, range(shape[1]))
+    schema = Schema(tuple(c.column for c in columns), labels.classes, source.named, labels.name)
+    return Encoded(schema, ranks, columns, labels.codes, labels.n_declared)
+
+
+def _chosen_columns(chosen: Any, names: list[str]) -> set[int]:
+    """Return the positions meant by "all", or by names, positions or a mask."""
+    if chosen is None:
+        return set()
+    if isinstance(chosen, str) and chosen == "all" and chosen not in names:
+        return set(range(len(names)))
+    items = (
+        list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
+    )
+    if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
+        return {j for j, item in enumerate(items) if item}
+    where: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
+    wrong = [
+        i
+        for i in items
+        if isinstance(i, bool) or not isinstance(i, str | Integral) or i not in where
+    ]
+    if wrong:
+        raise ValueError(
+            f"categorical_features holds {listed(wrong)}, which X lacks. Give column names "
+            f"({listed(names)}), positions, one boolean per column, or 'all'."
+        )
+    return {where[item] for item in items}
+
+
+def rank_column(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
+    """Decide what kind of column this is, and write its ranks to `out`."""
+    kind = values.dtype.kind
+    if kind == "c":
+        raise ValueError("Complex data not supported; use its real and imaginary parts")
+    if nominal or kind not in "iufmM":
+        return _rank_categories(name, values, nominal, out)
+    if kind in "mM":
+        moments = pd.Index(values)
+        sort = Kind.DATETIME if kind == "M" else Kind.DURATION
+        column = Column(name, sort, unit=moments.unit, zone=zone_name(moments))
+        return _rank_numbers(column, ticks_of(moments), out)
+    return _rank_numbers(Column(name, Kind.NUMBER), numbers_of(values), out)
+
+
+def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
+    try:
+        codes, found = distinct(values)
+    except TypeError:
+        raise TypeError("each cell's argument must be a string, a number or a date") from None
+    kind = Kind.NOMINAL
+    if isinstance(values, pd.Categorical):
+        kind = Kind.ORDINAL if values.ordered and not nominal else Kind.NOMINAL
+        np.add(codes, 1, out=out, dtype=np.int32)
+    elif not nominal and _are_numbers_with_markers(found):
+        ranked = _rank_numbers(Column(name, Kind.NUMBER), spelled_numbers(codes, found), out)
+        return ranked._replace(note="read as numbers, with '?' and blanks as missing values")
+    else:
+        order = sorted_positions(found)
+        rank_of = np.zeros(len(found) + 1, dtype=np.int32)  # Code -1 finds the last: UNKNOWN.
+        rank_of[order] = np.arange(1, len(found) + 1)
+        rank_of.take(codes, out=out, mode="wrap")
+        found = [found[position] for position in order]
+    if len(set(map(type, found))) > 1 and len(set(map(str, found))) < len(found):
+        twice = pd.Index(map(str, found))
+        raise ValueError(
+            f"it holds {twice[twice.duplicated()][0]} both as text and as another type. "
+            "Convert the column to one type"
+        )
+    many = max(IDENTIFIER_SHARE * len(out), IDENTIFIER_ROWS)
+    unique = kind == Kind.NOMINAL and len(found) >= many and len(np.unique(out)) >= many
+    note = IDENTIFIER_NOTE if unique else None
+    size = len(found)
+    return Ranked(Column(name, kind, tuple(found)), size + 1, lambda: np.arange(size), note)
+
+
+def sorted_positions(found: list[Any]) -> list[int]:
+    """Return the positions that sort distinct values, by their text if types are mixed."""
+    try:
+        return sorted(range(len(found)), key=found.__getitem__)
+    except TypeError:
+        return sorted(range(len(found)), key=lambda position: str(found[position]))
+
+
+def _are_numbers_with_markers(found: list[Any]) -> bool:
+    markers = 0
+    for value in found:
+        if isinstance(value, bool) or not isinstance(parsed(value), Number):
+            return False
+        if isinstance(value, str):
+            if LEADING_ZERO.match(value):
+                return False
+            markers += value.strip() in MISSING_MARKERS
+    return 0 < markers < len(found)
+
+
+def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
+    values, missing = np.ascontiguousarray(numbers.values), numbers.missing
+    if values.dtype.kind == "f" and np.isnan(values.min()):
+        missing = np.isnan(values)
+    if missing is None:
+        n_levels, extremes, levels = _rank_known(values, out)
+    else:
+        known = np.empty(len(out) - np.count_nonzero(missing), dtype=np.int32)
+        n_levels, extremes, levels = _rank_known(values[~missing], known)
+        out[:] = UNKNOWN
+        out[~missing] = known
+    if levels is None:
+        levels = _levels_from(numbers.values, out, n_levels)
+    whole = values.dtype.kind != "f"
+    if whole and column.kind == Kind.NUMBER and max(map(abs, extremes)) > EXACT_IN_DOUBLE:
+        column = Column(column.name, Kind.INTEGER)
+    counter = column.kind in (Kind.NUMBER, Kind.INTEGER) and n_levels >= len(out) >= IDENTIFIER_ROWS
+    unique = counter and IDENTIFIER_NAME.fullmatch(column.name) and len(np.unique(out)) == len(out)
+    note = IDENTIFIER_NOTE if unique and (whole or (values % 1 == 0).all()) else None
+    return Ranked(column, n_levels + 1, levels, note if n_levels else "has no known value")
+
+
+def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any], Any]:
+    """Rank values from 1; return the highest rank, the extreme values and, if free, the levels."""
+    if not len(values):
+        return 0, (0, 0), None
+    integers = values
+    if values.dtype.kind == "f" and (values[:: len(values) // 16 + 1] % 1 == 0).all():
+        with np.errstate(invalid="ignore"):
+            cast = values.astype(np.int32)
+        integers = cast if (cast == values).all() else values
+    if narrow := narrow_range(integers):
+        least, span = narrow
+        # Wrapping around in 32 bits is harmless: the difference itself is small.
+        np.subtract(
+            integers,
+            np.int64((least - 1) % 2**32).astype(np.int32),
+            out=out,
+            dtype=np.int32,
+            casting="unsafe",
+        )
+        dtype = values.dtype
+        return span, (least, least + span - 1), lambda: np.arange(least, least + span, dtype=dtype)
+    order = np.argsort(values)
+    ascending = values[order]
+    steps = np.ones(len(values), dtype=np.int32)
+    np.not_equal(ascending[1:], ascending[:-1], out=steps[1:], casting="unsafe")
+    out[order] = np.cumsum(steps, out=steps)
+    return int(steps[-1]), (ascending[0].item(), ascending[-1].item()), None
+
+
+def _levels_from(values: NDArray[Any], ranks: Ranks, count: int) -> Callable[[], NDArray[Any]]:
+    def levels() -> NDArray[Any]:
+        by_rank = np.empty(count + 1, dtype=values.dtype)
+        by_rank[ranks] = values
+        return by_rank[1:]
+
+    return levels

@@ -1,0 +1,78 @@
+"""Encoding the class column."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from infotree.data.tables import listed
+from infotree.data.values import distinct
+from infotree.measures.counting import as_column
+
+
+class Labels(NamedTuple):
+    codes: NDArray[np.int32]
+    classes: NDArray[Any]  # Those observed, sorted.
+    n_declared: int  # A categorical may declare classes that no row has.
+    name: str | None
+
+
+def label_column(y: Any, n_rows: int) -> tuple[Any, str | None]:
+    """Return the classes as one array of the right length, and their name if they have one."""
+    if y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    name = getattr(y, "name", None)
+    if isinstance(y, list) and y and isinstance(y[0], list):
+        y = np.array(y)
+    elif not hasattr(y, "__len__") and hasattr(y, "__array__"):
+        y = np.asarray(y)
+    if getattr(y, "shape", ())[1:] == (1,):
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected; it was flattened."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.asarray(y)[:, 0]
+        name = getattr(y, "name", None)
+    column = as_column(y, "y")
+    if len(column) != n_rows:
+        raise ValueError(
+            f"X has {n_rows:,} rows but y has {len(column):,}; give one class per row."
+        )
+    return column, str(name) if name is not None and name != "" else None
+
+
+def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) -> Labels:
+    """Return each kept row's position among the sorted classes."""
+    column, name = label_column(y, n_rows)
+    if keep is not None:
+        column = column[keep]
+    title = f"The class column {name!r}" if name else "y"
+    codes, found = distinct(column)
+    if codes.min() < 0:
+        raise ValueError(
+            f"{title} is missing (NaN or empty) in {np.count_nonzero(codes < 0):,} of "
+            f"{len(codes):,} rows. Drop those rows or give them a class."
+        )
+    observed: Any = range(len(found))
+    if isinstance(column, pd.Categorical):
+        observed = np.flatnonzero(np.bincount(codes)).tolist()
+    elif odd := [
+        v for v in found if isinstance(v, complex) or (isinstance(v, float) and v % 1 != 0)
+    ]:
+        raise ValueError(
+            f"Unknown label type: continuous. {title} holds values such as {listed(odd[:3])}, but "
+            "a classifier needs classes. Choose another target, or group the values into ranges."
+        )
+    try:
+        order = sorted(observed, key=found.__getitem__)
+    except TypeError:
+        types = sorted({type(value).__name__ for value in found})
+        raise ValueError(f"{title} mixes the types {listed(types)}; convert it to one.") from None
+    position = np.zeros(len(found), dtype=np.int32)
+    position[order] = np.arange(len(order))
+    classes = as_column([found[code] for code in order], "y")
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biufUS":
+        classes = classes.astype(column.dtype)
+    return Labels(position.take(codes), classes, len(found), name)

@@ -1,0 +1,113 @@
+"""One view of every kind of table that users bring, a column at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.schema import Schema
+from infotree.measures.counting import as_column
+
+MAX_SPARSE_CELLS = 500_000_000
+
+
+@dataclass
+class Source:
+    """A table's column names, and a way to fetch a column as a numpy or pandas array."""
+
+    names: list[str]
+    named: bool
+    n_rows: int
+    column: Callable[[int], Any]
+
+
+def listed(items: Iterable[Any], most: int = 5) -> str:
+    """Return the first few items, quoted, for a message."""
+    items = list(items)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + more
+
+
+def source_of(X: Any) -> Source:
+    """Open a pandas, polars or pyarrow table, an array, a list of rows or a dict of columns."""
+    library = type(X).__module__.partition(".")[0]
+    if isinstance(X, Mapping) and not hasattr(X, "toarray"):
+        X = pd.DataFrame(
+            X if any(map(pd.api.types.is_list_like, X.values())) else [X], dtype=object
+        )
+    elif isinstance(X, list) and X and isinstance(X[0], Mapping):
+        X = pd.DataFrame(X, dtype=object)
+    elif isinstance(X, np.ndarray) and X.dtype.names:
+        X = pd.DataFrame(X)
+    if isinstance(X, pd.DataFrame):
+        labels = X.columns.tolist()
+        named = labels != list(range(len(labels)))
+        names = list(map(str, labels)) if named else _positional_names(len(labels))
+        return Source(names, named, len(X), lambda j: _frame_column(X, labels, j))
+    if library in ("polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
+        names = X.columns if library == "polars" else X.column_names
+        return Source(names, True, len(X), lambda j: as_column(X[names[j]], names[j]))
+    array = _as_matrix(X)
+    return Source(_positional_names(array.shape[1]), False, len(array), lambda j: array[:, j])
+
+
+def _frame_column(frame: pd.DataFrame, labels: list[Any], position: int) -> Any:
+    column = frame[labels[position]]
+    # Looking up by label is quicker, but fails when another column's label repeats or nests.
+    return as_column(column if column.ndim == 1 else frame.iloc[:, position], "X")
+
+
+def _positional_names(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
+def _as_matrix(X: Any) -> np.ndarray:
+    if hasattr(X, "toarray"):
+        if np.prod(X.shape, dtype=float) > MAX_SPARSE_CELLS:
+            raise ValueError(
+                f"X is a sparse matrix of shape {X.shape}, over the limit of {MAX_SPARSE_CELLS:,} "
+                "cells. Pass categories as they are, without one-hot encoding."
+            )
+        X = X.toarray(order="F")
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(object).filled(np.nan)
+    # In a list of rows each value keeps its type; numpy would turn numbers beside text into text.
+    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if array.ndim != 2:
+        raise ValueError(
+            f"X must be a table with rows of equal length, but this {type(X).__name__} has shape "
+            f"{array.shape}. Reshape your data: a row is [[a, b, ...]], a column [[a], [b], ...]."
+        )
+    return array
+
+
+def refuse_repeats(names: Iterable[str]) -> None:
+    """Raise an error if any column name occurs twice."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"X has more than one column named {listed(repeated)}; rename them.")
+
+
+def positions_in(source: Source, schema: Schema, model: str = "the model") -> list[int]:
+    """Return where each of the schema's columns is: by name if both have names, else in order."""
+    wanted = schema.names
+    if source.names == wanted:
+        return list(range(len(wanted)))
+    if source.named and schema.named:
+        where = {name: position for position, name in enumerate(source.names)}
+        if absent := [name for name in wanted if name not in where]:
+            raise ValueError(
+                f"X lacks the column {listed(absent)}, which the model was trained with. "
+                "Add it, with missing values if it is unknown."
+            )
+        if len(where) < len(source.names):
+            refuse_repeats(filter(set(wanted).__contains__, source.names))
+        return [where[name] for name in wanted]
+    if len(source.names) != len(wanted):
+        raise ValueError(
+            f"X has {len(source.names)} features, but {model} is expecting {len(wanted)} "
+            f"features as input: {listed(wanted)}."
+        )
+    return list(range(len(wanted)))

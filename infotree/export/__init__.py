@@ -1,0 +1,1 @@
+"""One file for each form that a model can be written in."""

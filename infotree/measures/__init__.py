@@ -1,0 +1,1 @@
+"""Entropy and what derives from it."""

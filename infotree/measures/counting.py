@@ -1,0 +1,88 @@
+"""Turning columns of observations into codes, and codes into counts."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Codes = NDArray[Any]  # Integers from 0, with -1 for a missing value.
+
+
+def as_column(values: Any, name: str) -> Any:
+    """Return one column as a numpy or pandas array, without changing any value's type."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = pd.Series(values.astype(object).filled(np.nan))
+    if type(values).__module__.partition(".")[0] == "polars":
+        values = values.to_arrow()
+    if type(values).__module__.partition(".")[0] == "pyarrow":
+        values = values.to_pandas(integer_object_nulls=True)
+    if isinstance(values, pd.Series | pd.Index):
+        return values.array if not isinstance(values.dtype, np.dtype) else np.asarray(values)
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return values
+    if hasattr(values, "__array__"):
+        array = np.asarray(values)
+        if array.ndim != 1:
+            raise ValueError(f"{name} must be one column, but has shape {array.shape}.")
+        return array
+    if isinstance(values, Mapping | Set) or not pd.api.types.is_list_like(values):
+        raise TypeError(f"{name} must be a column of values; got {type(values).__name__}.")
+    objects = np.fromiter(values, dtype=object)  # numpy alone would turn 1 into '1' beside text.
+    plain = pd.api.types.infer_dtype(objects, skipna=False) in ("integer", "floating", "boolean")
+    return np.asarray(pd.Series(objects).infer_objects()) if plain else objects
+
+
+def narrow_range(column: Any) -> tuple[int, int] | None:
+    """Return the least value and the span of integers close enough to be counted, not sorted."""
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in "iu" or not len(column):
+        return None
+    least = int(column.min())
+    span = int(column.max()) - least + 1
+    return (least, span) if span <= max(len(column), 256) else None
+
+
+def coded(values: Any, name: str) -> tuple[Codes, int]:
+    """Return a code for each observation, and a bound on the codes."""
+    column = as_column(values, name)
+    if isinstance(column, pd.Categorical):
+        return column.codes, len(column.categories)
+    if narrow := narrow_range(column):
+        least, span = narrow
+        if least == 0 and column.dtype == np.intp:
+            return column, span
+        return np.subtract(column, column.min(), dtype=np.intp, casting="unsafe"), span
+    codes, distinct = pd.factorize(column)
+    return codes, len(distinct)
+
+
+def several(given: Any) -> list[Any]:
+    """Return the columns in `given`, which is one column, a list of them, or a table."""
+    if isinstance(given, pd.DataFrame):
+        return [column for _, column in given.items()]
+    if hasattr(given, "columns"):
+        return [
+            given[:, j] if hasattr(given, "to_arrow") else given[j] for j in range(given.shape[1])
+        ]
+    if isinstance(given, np.ndarray) and given.ndim == 2:
+        return list(given.T)
+    first = given[0] if isinstance(given, list | tuple) and given else None
+    nested = pd.api.types.is_list_like(first) and not isinstance(first, tuple)
+    return list(given) if nested else [given]
+
+
+def jointly(*columns: tuple[Codes, int]) -> tuple[Codes, int]:
+    """Return one code for each combination of values; any missing part makes it missing."""
+    codes, span = columns[0]
+    for more, more_span in columns[1:]:
+        combined = np.multiply(codes, more_span, dtype=np.int64)
+        combined += more
+        span *= more_span
+        if span > 4 * len(combined):  # Most combinations cannot occur; keep the counts small.
+            combined, seen = pd.factorize(combined)
+            span = len(seen)
+        if min(codes.min(), more.min()) < 0:
+            combined[(codes < 0) | (more < 0)] = -1
+        codes = combined
+    return codes, span

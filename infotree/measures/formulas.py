@@ -1,0 +1,44 @@
+"""The formulas behind every measure and every split score, in code that numpy and numba both run.
+
+Entropy is kept as a total, n·H, because totals add up over branches and need no division:
+
+    n·H = n·log2(n) − Σ c·log2(c),  over the counts c that make up n.
+"""
+
+from typing import Any
+
+import numpy as np
+
+Real = Any  # A float, or an array of floats.
+
+# J48's tolerance: scores and weights closer than this are equal, and the earlier one wins.
+EPSILON = 1e-6
+
+
+def xlog2x(x: Real) -> Real:
+    """Return x·log2(x), taking 0·log2(0) as 0."""
+    return x * np.log2(x + (x == 0))  # Arithmetic instead of a branch, so that arrays work.
+
+
+def total_bits(size_terms: Real, count_terms: Real) -> Real:
+    """Return Σ n·H over some groups, from Σ xlog2x of their sizes and of their class counts."""
+    return size_terms - count_terms
+
+
+def gain(bits_before: Real, bits_after: Real, weight: Real) -> Real:
+    """Return the information gain per row.
+
+    The bits are totals over rows whose value is known, while `weight` counts unknown rows too,
+    which scales the gain by the known share as C4.5 does.
+    """
+    return (bits_before - bits_after) / weight
+
+
+def gain_ratio(gain: float, split_information: float) -> float:
+    """Return gain ÷ split information, or 0 for a test that divides nothing."""
+    return gain / split_information if split_information > 0 else 0.0
+
+
+def choice_cost(choices: Real, weight: Real) -> Real:
+    """Return the bits per row needed to say which of some tests was chosen (Quinlan, 1996)."""
+    return np.log2(choices) / weight

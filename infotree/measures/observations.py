@@ -1,0 +1,149 @@
+"""Measures between columns of observations. Rows are paired by position."""
+
+from typing import Any
+
+import numpy as np
+
+from infotree.measures import formulas
+from infotree.measures.counting import Codes, coded, jointly, several
+from infotree.measures.distributions import in_base, normalised, row_weights
+from infotree.measures.formulas import total_bits, xlog2x
+
+Variable = tuple[Codes, int]
+
+
+class Sample:
+    """Rows that share their weights, from which variables are read and counted."""
+
+    def __init__(self, weights: Any) -> None:
+        self.weights = weights
+        self.n_rows = 0
+
+    def read(self, columns: list[Any], name: str, *, unknowns: bool = False) -> Variable:
+        """Return `columns` as one variable, whose values are their combinations."""
+        if not columns:
+            raise ValueError(f"{name} has no columns; give at least one.")
+        parts = [coded(column, name) for column in columns]
+        for codes, _ in parts:
+            self._check_length(len(codes), name)
+            if not unknowns and codes.min() < 0:
+                raise ValueError(
+                    f"{name} has {np.count_nonzero(codes < 0):,} missing values. Drop those rows "
+                    "or fill them in; only the attribute of a gain or a split may be unknown."
+                )
+        return jointly(*parts)
+
+    def _check_length(self, length: int, name: str) -> None:
+        if length == 0:
+            raise ValueError(f"{name} is empty; give at least one observation.")
+        if self.n_rows and length != self.n_rows:
+            raise ValueError(
+                f"{name} has {length:,} rows where {self.n_rows:,} are expected; "
+                "give columns of one length."
+            )
+        if not self.n_rows and self.weights is not None:
+            self.weights = normalised(row_weights(self.weights, length, "weights"), "weights")
+        self.n_rows = length
+
+    def terms(self, variable: Variable, rows: Any = slice(None)) -> float:
+        """Return Σ xlog2x over the share of all rows that each value has among `rows`."""
+        codes = variable[0][rows]
+        if self.weights is None:
+            return float(xlog2x(np.bincount(codes) / self.n_rows).sum())
+        return float(xlog2x(np.bincount(codes, self.weights[rows])).sum())
+
+    def bits(self, y: Variable, given: Variable | None = None, rows: Any = slice(None)) -> float:
+        """Return the entropy of `y` within each value of `given`, weighted by its share."""
+        if given is not None:
+            sizes, cells = self.terms(given, rows), self.terms(jointly(given, y), rows)
+        elif isinstance(rows, slice):
+            sizes, cells = 0.0, self.terms(y)
+        else:
+            sizes = xlog2x(np.average(rows, weights=self.weights))
+            cells = self.terms(y, rows)
+        return max(total_bits(sizes, cells), 0.0)  # Rounding can fall just below zero.
+
+    def gain(self, y: Variable, x: Variable) -> float:
+        """Return the information gain of `x`, over the rows where it is known."""
+        known = slice(None) if x[0].min() >= 0 else x[0] >= 0
+        return max(formulas.gain(self.bits(y, None, known), self.bits(y, x, known), 1.0), 0.0)
+
+    def split_information(self, x: Variable) -> float:
+        """Return the entropy of `x`, with its unknowns as one more value."""
+        return self.bits((x[0].astype(np.intp) + 1, x[1] + 1))
+
+
+def joint_entropy(*columns: Any, weights: Any = None, base: float = 2) -> float:
+    """Return H(x, y, ...): the entropy of the columns' combined values.
+
+    >>> joint_entropy(["a", "a", "b", "b"], ["c", "d", "c", "d"])
+    2.0
+    """
+    sample = Sample(weights)
+    if len(columns) == 1 and getattr(columns[0], "ndim", 1) == 2:
+        columns = tuple(several(columns[0]))
+    return float(in_base(sample.bits(sample.read(list(columns), "A column")), base))
+
+
+def conditional_entropy(y: Any, given: Any, *, weights: Any = None, base: float = 2) -> float:
+    """Return H(y | given): the uncertainty left in `y` once one or more columns are known.
+
+    >>> conditional_entropy(["yes", "no", "no", "no"], given=["sun", "sun", "rain", "rain"])
+    0.5
+    """
+    sample = Sample(weights)
+    bits = sample.bits(sample.read([y], "y"), sample.read(several(given), "given"))
+    return float(in_base(bits, base))
+
+
+def mutual_information(
+    x: Any, y: Any, given: Any = None, *, weights: Any = None, base: float = 2
+) -> float:
+    """Return I(x; y) = H(y) − H(y | x), or I(x; y | given).
+
+    >>> x, z, x_xor_z = [0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]
+    >>> mutual_information(x, x_xor_z), mutual_information(x, x_xor_z, given=z)
+    (0.0, 1.0)
+    """
+    sample = Sample(weights)
+    x, y = sample.read([x], "x"), sample.read([y], "y")
+    if given is None:
+        return float(in_base(sample.gain(y, x), base))
+    z = sample.read(several(given), "given")
+    return float(in_base(max(sample.bits(y, z) - sample.bits(y, jointly(x, z)), 0.0), base))
+
+
+def information_gain(y: Any, given: Any, *, weights: Any = None, base: float = 2) -> float:
+    """Return H(y) − H(y | given), treating each value of `given` as a branch.
+
+    As in C4.5, it is measured on the rows where `given` is known, then scaled by their share.
+
+    >>> information_gain(["yes", "yes", "no", "no"], given=["sun", "sun", "rain", "rain"])
+    1.0
+    """
+    sample = Sample(weights)
+    y, x = sample.read([y], "y"), sample.read(several(given), "given", unknowns=True)
+    return float(in_base(sample.gain(y, x), base))
+
+
+def split_information(x: Any, *, weights: Any = None, base: float = 2) -> float:
+    """Return the entropy of the branch sizes; unknown values form one more branch.
+
+    >>> split_information(["sun", "sun", "rain", None])
+    1.5
+    """
+    sample = Sample(weights)
+    bits = sample.split_information(sample.read(several(x), "x", unknowns=True))
+    return float(in_base(bits, base))
+
+
+def gain_ratio(y: Any, given: Any, *, weights: Any = None, base: float = 2) -> float:
+    """Return information gain ÷ split information, which is the same in every base.
+
+    >>> gain_ratio(["yes", "yes", "no", "no"], given=["a", "b", "c", "d"])
+    0.5
+    """
+    sample = Sample(weights)
+    y, x = sample.read([y], "y"), sample.read(several(given), "given", unknowns=True)
+    gain, split = in_base(sample.gain(y, x), base), in_base(sample.split_information(x), base)
+    return float(formulas.gain_ratio(gain, split))

@@ -1,0 +1,85 @@
+"""Self-information and the entropy of one distribution."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.measures.counting import as_column
+from infotree.measures.distributions import in_base, non_negative, normalised, probabilities
+from infotree.measures.formulas import xlog2x
+from infotree.measures.observations import joint_entropy
+
+AMBIGUOUS = (
+    "These numbers could be counts or labels. Write entropy(counts=...) for how often each "
+    "outcome occurs, or entropy(labels=...) for the outcomes themselves. Probabilities must be "
+    "floats that sum to 1."
+)
+
+
+def self_information(p: Any, *, base: float = 2) -> Any:
+    """Return −log p: how surprising an outcome of probability `p` is.
+
+    Several probabilities give an array, or a Series if they have labels.
+
+    >>> self_information(0.125)
+    3.0
+    """
+    array = non_negative(p, "p")
+    if array.max() > 1:
+        raise ValueError(f"p holds {array.max()}; a probability lies between 0 and 1.")
+    with np.errstate(divide="ignore"):
+        surprise = in_base(-np.log2(array), base)
+    if isinstance(p, Mapping | pd.Series):
+        return pd.Series(surprise, index=p.keys())
+    return surprise if array.ndim else float(surprise)
+
+
+def entropy(
+    values: Any = None,
+    *,
+    labels: Any = None,
+    counts: Any = None,
+    weights: Any = None,
+    base: float = 2,
+) -> float:
+    """Return H = −Σ p·log p: the mean surprise of an outcome.
+
+    Give `labels` (the outcomes observed, optionally with `weights`) or `counts` (how often each
+    occurs). `values` may be text or categorical labels, or probabilities.
+
+    >>> round(entropy(counts=[9, 5]), 3)
+    0.94
+    >>> entropy(["yes", "no"]), entropy([0.5, 0.25, 0.25])
+    (1.0, 1.5)
+    """
+    if (values is not None) + (labels is not None) + (counts is not None) != 1:
+        raise TypeError("Give entropy() exactly one of: probabilities, labels= or counts=.")
+    if values is not None:
+        labels, counts = _labels_or_shares(values)
+    if labels is not None:
+        return joint_entropy(labels, weights=weights, base=base)
+    if weights is not None:
+        raise TypeError("weights= goes with labels=; counts and probabilities are weights already.")
+    shares = normalised(non_negative(counts, "counts"), "counts")
+    if shares.ndim != 1:
+        raise ValueError(f"counts has shape {shares.shape}; give one count for each outcome.")
+    return float(in_base(-xlog2x(shares).sum(), base))
+
+
+def _labels_or_shares(values: Any) -> tuple[Any, Any]:
+    """Decide what a positional argument is, where it can mean only one thing."""
+    if isinstance(values, Mapping):
+        values = list(values.values())
+    plain = isinstance(values, list | tuple) and all(type(each) is float for each in values)
+    column = np.array(values) if plain else as_column(values, "values")
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "integer":
+        raise ValueError(AMBIGUOUS)
+    if kind not in ("floating", "mixed-integer-float", "decimal", "empty"):
+        return column, None
+    try:
+        return None, probabilities(column, "values")
+    except ValueError as error:
+        raise ValueError(f"{error} Or write entropy(counts=...) or entropy(labels=...).") from None

@@ -1,0 +1,83 @@
+"""Sharing work among threads, the calling thread included."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from numbers import Integral
+from typing import Any, Self, TypeVar
+
+Result = TypeVar("Result")
+
+# Below this many table cells, starting threads costs more than they save.
+THREADED_CELLS = 100_000
+
+
+@cache
+def _usable_cores() -> int:
+    from joblib import cpu_count  # It honours affinity masks and container quotas.
+
+    return int(cpu_count())
+
+
+def thread_count(n_jobs: int | None, cells: int) -> int:
+    """Return how many threads to use on a job; `None` means all that this process should."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None, -1 (all cores) or a count; got {n_jobs!r}.")
+    if cells < THREADED_CELLS:
+        return 1
+    if n_jobs is not None:
+        return n_jobs if n_jobs > 0 else max(_usable_cores() + 1 + n_jobs, 1)
+    # joblib and Dask tell each worker process its share of the cores in this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    if share.isdigit():
+        return max(min(int(share), _usable_cores()), 1)
+    from joblib.parallel import get_active_backend
+
+    return 1 if get_active_backend()[0].nesting_level else _usable_cores()
+
+
+class Crew:
+    """The calling thread and `size - 1` helpers, for one job.
+
+    No thread outlives the job, so a process can fork safely between jobs.
+    """
+
+    def __init__(self, size: int = 1) -> None:
+        self.size = size
+        self.stopping = False  # Long pieces of work check this, so that Ctrl-C is prompt.
+        self._pool = ThreadPoolExecutor(size - 1, "infotree") if size > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopping = True
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def start(self, job: Callable[..., Result], *args: Any) -> Future[Result]:
+        """Give `job` to the next free helper."""
+        assert self._pool, "A crew of one has no helpers."
+        return self._pool.submit(job, *args)
+
+    def map(self, job: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+        """Return `job(item)` for each item, with whichever helpers are free joining in."""
+        if not self._pool:
+            return [job(item) for item in items]
+        pending = list(enumerate(items))
+        results: list[Any] = [None] * len(pending)
+        queue = iter(pending)
+
+        def work() -> None:
+            for index, item in queue:
+                if self.stopping:
+                    return
+                results[index] = job(item)
+
+        helpers = [self.start(work) for _ in range(min(self.size, len(pending)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results

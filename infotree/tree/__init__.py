@@ -1,0 +1,1 @@
+"""The fitted tree as flat arrays, with node and condition views."""

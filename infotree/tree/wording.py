@@ -1,0 +1,78 @@
+"""How values, thresholds and amounts are written wherever people read them."""
+
+import math
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
+from typing import Any
+
+import pandas as pd
+
+from infotree.measures.formulas import EPSILON
+
+SHORT_DIGITS, FEWEST_DIGITS = 7, 4
+
+
+def value_text(value: Any) -> str:
+    """Return a category, class, number or date as people write it.
+
+    >>> value_text(22.0), value_text(pd.Timestamp("2024-03-01"))
+    ('22', '2024-03-01')
+    """
+    if isinstance(value, float):
+        return repr(float(value) + 0.0).removesuffix(".0")
+    if isinstance(value, pd.Timestamp) and value.tz is None:
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, pd.Timedelta):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def rounded_threshold(threshold: float, below: float, above: float) -> float:
+    """Return a short number near `threshold` that also falls in [below, above).
+
+    >>> rounded_threshold(0.123456789123, 0.123456789123, 0.1235)
+    0.12346
+    """
+    if not math.isfinite(threshold) or threshold % 1 == 0:
+        return threshold
+    if float(f"{threshold:.{SHORT_DIGITS}g}") == threshold:
+        return threshold
+    for digits in range(FEWEST_DIGITS, 17):
+        for rounding in (ROUND_HALF_EVEN, ROUND_CEILING):
+            short = float(Context(digits, rounding).create_decimal_from_float(threshold))
+            if below <= short < above:
+                return short
+    return threshold
+
+
+def amount_text(weight: float) -> str:
+    """Return a count of rows, with decimals only if it holds fractions of rows.
+
+    >>> amount_text(1000.0), amount_text(3.38), amount_text(0.004)
+    ('1,000', '3.4', '0.004')
+    """
+    if abs(weight - round(weight)) < EPSILON * max(weight, 1) ** 0.5:
+        return f"{round(weight):,}"
+    return f"{weight:,.1f}" if weight >= 0.95 else f"{weight:.2g}"
+
+
+def support_text(weight: float, *, of: float | None = None, weighted: bool = False) -> str:
+    """Return "457 rows" or "397 of 457 rows"; weights are called weights.
+
+    >>> support_text(397, of=457), support_text(2.5, of=4, weighted=True)
+    ('397 of 457 rows', 'weight 2.5 of 4')
+    """
+    amounts = [amount_text(each) for each in (weight, of) if each is not None]
+    if weighted:
+        return "weight " + " of ".join(amounts)
+    return " of ".join(amounts) + (" row" if amounts[-1] == "1" else " rows")
+
+
+def visible(text: str) -> str:
+    r"""Return text with line breaks and control characters spelled out, so it stays on its line.
+
+    >>> visible("a\nb")
+    'a\\nb'
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\u00a0\u3000" else repr(c)[1:-1] for c in text)
