@@ -1,15 +1,118 @@
-"""Reading a table from a file."""
+"""Reading a table from a file as people save it."""
 
 import os
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from infotree.data.reading.arff import parse_arff
+from infotree.data.reading.delimited import split_text
+from infotree.data.reading.layout import build_table
+from infotree.data.reading.request import Request
+from infotree.data.reading.typed import apply_types, parse_parquet
+from infotree.data.reading.workbook import split_workbook
 
 __all__ = ["read_table"]
 
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ARFF_START = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+MARKUP_START = re.compile(r'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
+FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Return the table in an ARFF file."""
-    return parse_arff(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    header: bool | None = None,
+    index: bool | None = None,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    missing: str | Iterable[str] = (),
+    types: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Return the table in a CSV, TSV, space-separated, xlsx, Parquet or ARFF file.
+
+    An option left at None is worked out from the file. Where the file could mean two things,
+    a ValueError names the option to set. What was decided is in ``table.attrs["notes"]``.
+
+    Parameters
+    ----------
+    header : whether the first row holds the names. If not, they are "column 1", "column 2", ...
+    index : whether the first column names the rows.
+    dayfirst : whether 01/02/2024 is the first of February.
+    decimal : "." or ",".
+    separator : the character between cells; " " also stands for runs of blanks.
+    encoding : the name of a Python codec.
+    sheet : a sheet's name, or its place counting from 0.
+    missing : more values that mean missing, besides ``?`` and the empty cell.
+    types : column name to "text", "number", "datetime", "duration" or "boolean". These columns
+        never become the index, and names that the file lacks are ignored.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "shops.csv"
+    >>> _ = path.write_text("id;zip;rent\\n1;01067;8,5\\n2;01069;?\\n")
+    >>> read_table(path).to_dict("list")
+    {'zip': ['01067', '01069'], 'rent': [8.5, nan]}
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be the name of a file, not a {type(path).__name__}.")
+    request = Request(
+        header=header,
+        index=index,
+        dayfirst=dayfirst,
+        decimal=decimal,
+        separator=separator,
+        encoding=encoding,
+        sheet=sheet,
+        missing=[missing] if isinstance(missing, str) else [str(value) for value in missing],
+        types={} if types is None else types,
+    )
+    path = Path(path).expanduser()
+    try:
+        table = _read(path, request)
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    table.attrs["notes"] = request.notes
+    return table
+
+
+def _read(path: Path, request: Request) -> pd.DataFrame:
+    data = path.read_bytes()
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
+        return apply_types(parse_parquet(data), request)
+    if data.startswith(WORKBOOK_STARTS):
+        return build_table(split_workbook(data, request), request)
+    text = _decode(data, request)
+    del data
+    if path.suffix.lower() == ".arff" or ARFF_START.match(text):
+        as_text = {name for name, kind in request.types.items() if kind == "text"}
+        return apply_types(parse_arff(text, as_text), request)
+    if MARKUP_START.match(text):
+        raise ValueError(f"This looks like JSON, XML or a web page. {FORMATS}.")
+    return build_table(split_text(text, request), request)
+
+
+def _decode(data: bytes, request: Request) -> str:
+    import chardet
+
+    encoding = (
+        request.encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    )
+    if encoding is None:
+        raise ValueError(f"This is not text. {FORMATS}, or set encoding= if it is text after all.")
+    try:
+        text = data.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"Cannot read it as {encoding} ({error}). Set encoding=, or save it as UTF-8."
+        ) from None
+    if not (request.encoding or text.isascii() or encoding.lower().startswith("utf")):
+        request.notes.append(f"Read as {encoding}. If letters look wrong, set encoding=.")
+    return text.removeprefix("\ufeff").replace("\0", "")

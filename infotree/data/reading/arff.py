@@ -1,7 +1,7 @@
 """Weka's ARFF format. No library reads every ordinary file, so it is parsed here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,11 +41,17 @@ class Attribute:
         return "0" if self.kind == "numeric" else None
 
 
-def parse_arff(text: str) -> pd.DataFrame:
-    """Return the table in `text`, with nominal columns as categoricals in declared order."""
+def parse_arff(text: str, as_text: Container[str] = ()) -> pd.DataFrame:
+    """Return the table in `text`, with nominal columns as categoricals in declared order.
+
+    Numeric columns named in `as_text` keep their spelling, so that 007 stays 007.
+    """
     lines = _content_lines(text)
     attributes = _declarations(lines)
     zeros = [attribute.zero for attribute in attributes]
+    for attribute in attributes:
+        if attribute.kind == "numeric" and attribute.name in as_text:
+            attribute.kind = "string"
     numbers, rows = [], []
     for number, line in lines:
         try:

@@ -1,0 +1,271 @@
+"""Deciding what each column of text holds, and converting it."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from infotree.data.reading import numbers, times
+from infotree.data.reading.grid import HEAD_ROWS, TEXT, fits, only, tidy, trim
+from infotree.data.reading.request import Request
+
+MISSING = ["", "?"]
+# These mean missing among numbers, dates and booleans, but can be real values in text.
+NO_VALUE = r"n/?a|[-+]?nan|nat|null|none|<na>|\\N|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?)"
+COMMON_NO_VALUE = ["NA", "N/A", "NaN", "null", "NULL"]
+MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3, 4, 5more.
+FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
+MAX_STRAY_SHARE = 0.2
+MAX_COMPARED_SPELLINGS = 1000
+POINT_OR_THOUSANDS = r"[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d{1,3})"
+QUESTIONS = {
+    "decimal": "has a mark that could be a decimal mark or group thousands. "
+    "Set decimal=',' or decimal='.' to say which marks decimals.",
+    "dayfirst": "could have the day or the month first. Set dayfirst=True or dayfirst=False.",
+}
+
+
+@dataclass
+class Column:
+    """A column's possible readings, by the value of the option that would choose between them."""
+
+    name: str
+    readings: dict[Any, pd.Series]
+    option: str | None = None
+    example: str = ""
+    default: Any = None  # The choice when nothing in the file speaks for another.
+
+
+@dataclass
+class Cells:
+    """A column as its distinct values, so that each is examined once."""
+
+    name: str
+    values: pa.Array
+    codes: pa.Array
+    lines: np.ndarray
+    present: np.ndarray = field(init=False)  # Which values are no kind of missing marker.
+
+    def __post_init__(self) -> None:
+        known = self.values.is_valid().to_numpy(zero_copy_only=False)
+        self.present = known & ~fits(self.values, NO_VALUE)
+
+    def expand(self, values: pd.Series) -> pd.Series:
+        """Return the column whose distinct values are `values`."""
+        return values.take(self.codes.to_numpy()).reset_index(drop=True)
+
+    def first(self, among: np.ndarray) -> str:
+        """Return where the first of the values marked in `among` is, and what it is."""
+        codes = self.codes.to_numpy()
+        row = among[codes].argmax()
+        return f"Line {self.lines[row]}: {self.values[codes[row]].as_py()!r} in {self.name!r}"
+
+    def refuse(self, strays: np.ndarray, kind: str) -> NoReturn:
+        """Raise the error for values that are not of the column's kind."""
+        value = self.values.filter(strays)[0].as_py()
+        raise ValueError(
+            f"{self.first(strays)} is not a {kind} like the rest of that column. Correct it, "
+            f"or set missing={[value]} or types={ {self.name: 'text'} }."
+        )
+
+
+def convert(
+    columns: dict[str, pa.ChunkedArray], lines: np.ndarray, request: Request, separator: str | None
+) -> dict[str, pd.Series]:
+    """Return each column in its own type. One column can settle another's marks or date order."""
+    read = [_read(name, cells, lines, request, separator) for name, cells in columns.items()]
+    shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
+    for column in read:
+        if len(column.readings) == 1:
+            shown[column.option].update(column.readings)
+    table = {}
+    for column in read:
+        choices = set(column.readings)
+        if column.option and len(choices) > 1:
+            choices = shown[column.option] or {column.default} - {None}
+            if len(choices) != 1 and column.default is not None:
+                choices = {column.default}
+            if len(choices) != 1:
+                raise ValueError(f"{column.example} {QUESTIONS[column.option]}")
+            if column.default not in choices:
+                request.notes.append(
+                    f"Read {column.name!r} with {column.option}={min(choices)!r}, "
+                    "as other columns are written."
+                )
+        table[column.name] = column.readings[choices.pop()]
+    return table
+
+
+def _read(
+    name: str, raw: pa.ChunkedArray, lines: np.ndarray, request: Request, separator: str | None
+) -> Column:
+    wanted = request.types.get(name)
+    if wanted in (None, "number") and (column := _quick_numbers(name, raw, request, separator)):
+        return column
+    encoded = pc.dictionary_encode(raw).combine_chunks()
+    values = tidy(encoded.dictionary)
+    values = pc.if_else(pc.is_in(values, pa.array(MISSING + request.missing, TEXT)), None, values)
+    cells = Cells(name, values, encoded.indices, lines)
+    if not cells.present.any() and wanted is None:
+        wanted = "text" if len(values.drop_null()) else "number"
+    readers = {
+        "boolean": _booleans,
+        "number": _numbers,
+        "datetime": _datetimes,
+        "duration": _durations,
+    }
+    for kind, reader in readers.items():
+        if wanted in (None, kind) and (column := reader(cells, request, wanted == kind)):
+            if kind == "number" and separator != ";" and _has_only_points(values):
+                column.default = "."
+            return column
+    _note_spellings(cells, request)
+    return Column(name, {None: values.take(encoded.indices).to_pandas()})
+
+
+def _has_only_points(values: pa.Array) -> bool:
+    return not fits(values, ".*,.*").any()
+
+
+def _quick_numbers(
+    name: str, raw: pa.ChunkedArray, request: Request, separator: str | None
+) -> Column | None:
+    """Read a column of ordinary numbers without examining each value."""
+    column = None if request.missing else numbers.plain_numbers(raw)
+    markers = pa.array(MISSING + COMMON_NO_VALUE + request.missing, TEXT)
+    for cells in () if column is not None else (raw[:HEAD_ROWS], raw):
+        cells = trim(cells)
+        column = numbers.plain_numbers(pc.if_else(pc.is_in(cells, markers), None, cells))
+        if column is None:
+            return None
+    if column is None or column.isna().all():
+        return None
+    head = trim(raw[:HEAD_ROWS])
+    pointed = fits(head, r".*\..*")
+    if column.dtype.kind != "f" or (not pointed.any() and not fits(raw, r".*\..*").any()):
+        return Column(name, {None: column})
+    if request.decimal == "." or (
+        request.decimal is None and not fits(head.filter(pointed), POINT_OR_THOUSANDS).all()
+    ):
+        return Column(name, {".": column}, "decimal")
+    return None
+
+
+def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wanted: bool) -> bool:
+    """Return whether the column is of this kind; refuse one that is, but for a few strays."""
+    strays = cells.present & ~parsed
+    if not strays.any():
+        return True
+    if wanted:
+        raise ValueError(
+            f"{cells.first(strays)} is not a {kind}, as that column must be. "
+            "Correct it, or write ? for a missing value."
+        )
+    codes = cells.codes.to_numpy()
+    share = strays[codes].sum() / cells.present[codes].sum()
+    if parsed.sum() >= MANY_VALUES and strays.sum() <= FEW_STRAYS and share <= MAX_STRAY_SHARE:
+        cells.refuse(strays, kind)
+    if share < 1 / 2:
+        request.notes.append(f"{cells.first(strays)} is not a {kind}, so that column is text.")
+    return False
+
+
+def _worth_trying(cells: Cells, pattern: str) -> bool:
+    return bool(fits(cells.values.filter(cells.present)[:HEAD_ROWS], pattern).mean() >= 1 / 2)
+
+
+def _booleans(cells: Cells, request: Request, wanted: bool) -> Column | None:
+    if not wanted and not _worth_trying(cells, "true|false"):
+        return None
+    true = fits(cells.values, r"true|t|yes|y|1|1\.0" if wanted else "true")
+    false = fits(cells.values, r"false|f|no|n|0|0\.0" if wanted else "false")
+    if not _accept(cells, true | false, "boolean", request, wanted):
+        return None
+    column = cells.expand(pd.Series(pd.arrays.BooleanArray(true, ~(true | false))))
+    return Column(cells.name, {None: column if column.hasnans else column.astype(bool)})
+
+
+def _numbers(cells: Cells, request: Request, wanted: bool) -> Column | None:
+    if not wanted and not _worth_trying(cells, r"\PL*\pN[^:/]*(?:/\w+)?|\pL{1,2}\$.*|[-+]?inf\w*"):
+        return None
+    if not wanted and fits(cells.values, numbers.CODE).any():
+        return None
+    values = only(cells.values, cells.present).fill_null("")
+    values, unit = numbers.undecorate(values, wanted or cells.present.sum() >= MANY_VALUES)
+    marks = [request.decimal] if request.decimal else [".", ","]
+    readings = {mark: numbers.parse_numbers(values, mark) for mark in marks}
+    parsed = {m: r.is_valid().to_numpy(zero_copy_only=False) for m, r in readings.items()}
+    best = max(marks, key=lambda mark: parsed[mark].sum())
+    either = fits(values, f"{numbers.number_pattern('.')}|{numbers.number_pattern(',')}")
+    if (either == cells.present).all() and (either != parsed[best]).any():
+        cells.refuse(either & ~parsed[best], f"number with the decimal mark {best!r}")
+    if not _accept(cells, parsed[best], "number", request, wanted):
+        return None
+    too_long = pa.types.is_floating(readings[best].type) and fits(values, r"\d*").all()
+    if too_long and not wanted:  # Past 64 bits, floats would merge neighbouring identifiers.
+        return None
+    if unit:
+        request.notes.append(f"Read {cells.name!r} as numbers, without the {unit!r}.")
+    columns = {
+        mark: numbers.from_arrow(readings[mark].take(cells.codes))
+        for mark in marks
+        if (parsed[mark] == parsed[best]).all()
+    }
+    marked = fits(values, ".*[.,].*")
+    if not marked.any():
+        return Column(cells.name, {None: columns[best]})
+    return Column(cells.name, columns, "decimal", cells.first(marked))
+
+
+def _datetimes(cells: Cells, request: Request, wanted: bool) -> Column | None:
+    if not wanted and not _worth_trying(cells, times.DATE):
+        return None
+    ordered = fits(cells.values, rf"(?:{times.YEAR_LAST})(?:\D.*)?").any()
+    orders = [False, True] if ordered and request.dayfirst is None else [bool(request.dayfirst)]
+    readings = {order: times.parse_dates(cells.values, order) for order in orders}
+    best = max(orders, key=lambda order: readings[order].count())
+    parsed = readings[best].notna().to_numpy()
+    # Dates in two orders, or against the order that was set, must not pass as text.
+    real = fits(cells.values, times.DATE)
+    if (real == cells.present).all() and (real != parsed).any() and not wanted:
+        other = times.parse_dates(cells.values, not best).notna().to_numpy()
+        if (parsed | other).sum() > real.sum() / 2:
+            cells.refuse(real & ~parsed, f"date (with dayfirst={best})" if ordered else "date")
+    if not _accept(cells, parsed, "date", request, wanted):
+        return None
+    columns = {o: cells.expand(r) for o, r in readings.items() if r.count() == parsed.sum()}
+    if not ordered or (len(columns) > 1 and columns[False].equals(columns[True])):
+        return Column(cells.name, {None: columns[best]})
+    differing = (readings[orders[0]] != readings[orders[-1]]).to_numpy() & parsed
+    return Column(cells.name, columns, "dayfirst", cells.first(differing))
+
+
+def _durations(cells: Cells, request: Request, wanted: bool) -> Column | None:
+    # A few values such as 1:10 may be ratios, and "30 days" a plan's name.
+    many = cells.present.sum() >= MANY_VALUES
+    pattern = f"{times.DURATION}|{times.CLOCK}" if many else r".*\d:\d\d:\d\d.*"
+    if not wanted and not _worth_trying(cells, pattern):
+        return None
+    durations = times.parse_durations(cells.values)
+    if not _accept(cells, durations.notna().to_numpy(), "duration", request, wanted):
+        return None
+    return Column(cells.name, {None: cells.expand(durations)})
+
+
+def _note_spellings(cells: Cells, request: Request) -> None:
+    """Point out values that differ only as slips of typing do. They may be meant, so both stay."""
+    if len(cells.values) > MAX_COMPARED_SPELLINGS:
+        return
+    seen: dict[str, str] = {}
+    for value in cells.values.drop_null().to_pylist():
+        key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+        other = seen.setdefault(key.replace("’", "'").replace("–", "-"), value)
+        if other != value:
+            request.notes.append(
+                f"{cells.name!r} holds both {other!r} and {value!r}, which count as two values."
+            )
+            return
