@@ -1,0 +1,33 @@
+"""New rows to classify, read a column at a time and only when a model asks for that column."""
+
+from typing import Any
+
+from infotree.data.conforming import conform, warn_of_unseen
+from infotree.data.schema import Schema
+from infotree.data.tables import positions_in, source_of
+from infotree.data.values import Numbers
+
+
+class Rows:
+    """A table matched to a model's schema."""
+
+    def __init__(self, X: Any, schema: Schema, model: str = "the model") -> None:
+        self.schema = schema
+        self.source = source_of(X)
+        self.positions = positions_in(self.source, schema, model)
+        self._read: dict[int, tuple[Numbers, list[Any]]] = {}
+
+    def __len__(self) -> int:
+        return self.source.n_rows
+
+    def column(self, feature: int) -> Numbers:
+        """Return a feature's numbers, or its category codes (UNDECLARED if new, NaN if missing)."""
+        if feature not in self._read:
+            values = self.source.column(self.positions[feature])
+            self._read[feature] = conform(self.schema.columns[feature], values)
+        return self._read[feature][0]
+
+    def warn_of_unseen(self) -> None:
+        """Give one warning for all the undeclared categories in the columns read so far."""
+        found = sorted((j, unseen) for j, (_, unseen) in self._read.items() if unseen)
+        warn_of_unseen([(self.schema.columns[j], unseen) for j, unseen in found])

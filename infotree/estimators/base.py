@@ -1,0 +1,135 @@
+"""What every model, and every model that is one tree, has in common."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from infotree.data.encoding import Encoded, encode
+from infotree.data.rows import Rows
+from infotree.data.schema import Schema
+from infotree.data.tables import source_of
+from infotree.data.weights import training_weights
+from infotree.engine.routing import Router
+from infotree.threads import Crew, thread_count
+from infotree.tree.node import Node
+from infotree.tree.structure import Floats, Tree
+
+
+class Model(ClassifierMixin, BaseEstimator):
+    """A classifier that takes mixed tables as they are.
+
+    A subclass writes `_learn`, `predict` and `predict_proba`.
+    """
+
+    schema_: Schema
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the classes `y` from the table `X`; a weight of 3 counts a row three times."""
+        self._check_parameters()
+        source = source_of(X)
+        weights, keep = training_weights(
+            y, source.n_rows, sample_weight, getattr(self, "class_weight", None)
+        )
+        with self._crew(source.n_rows * len(source.names)) as crew:
+            nominal = getattr(self, "categorical_features", None)
+            table = encode(source, y, categorical_features=nominal, keep=keep, crew=crew)
+            self._learn(table, weights, crew)
+        return self._adopt_schema(table.schema, table.notes)
+
+    def _check_parameters(self) -> None:
+        """Refuse parameters that make no sense, before any work is done."""
+
+    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+        """Set the fitted attributes. `weights` is None when every row counts once."""
+        raise NotImplementedError
+
+    def _crew(self, cells: int) -> Crew:
+        return Crew(thread_count(getattr(self, "n_jobs", 1), cells))
+
+    def _adopt_schema(self, schema: Schema, notes: dict[str, str]) -> Self:
+        self.schema_ = schema
+        self.column_notes_ = notes
+        self.classes_ = schema.classes
+        self.n_features_in_ = len(schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        return self
+
+    def _fitted_schema(self) -> Schema:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return self.schema_
+
+    def _rows(self, X: Any) -> Rows:
+        """Return new rows, to be read as the training table was."""
+        return Rows(X, self._fitted_schema(), type(self).__name__)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "schema_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+
+class TreeModel(Model):
+    """A model that is one tree. `_learn` ends by calling `_adopt_tree`."""
+
+    tree_: Tree
+
+    def _adopt_tree(self, tree: Tree, notes: dict[str, str] | None = None) -> Self:
+        """Become the fitted model whose tree is `tree`."""
+        self.tree_ = tree
+        return self._adopt_schema(tree.schema, notes or {})
+
+    def _fitted_tree(self) -> Tree:
+        self._fitted_schema()
+        return self.tree_
+
+    def _routed(self, X: Any, question: Any) -> Any:
+        rows = self._rows(X)
+        with self._crew(4 * len(rows)) as crew:
+            answer = question(Router.of(self.tree_), rows, crew)
+        rows.warn_of_unseen()
+        return answer
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class."""
+        positions = self._routed(X, Router.classes)
+        return self.classes_.take(positions)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each row's class probabilities, in the order of `classes_`."""
+        return self._routed(X, Router.probabilities)
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the id of the node where each row ends; the heaviest, if it ends in several."""
+        return self._routed(X, Router.ends)
+
+    def decision_path(self, X: Any) -> Any:
+        """Return a sparse rows × nodes matrix of the fraction of each row that visits each node."""
+        return self._routed(X, Router.paths)
+
+    @property
+    def root_(self) -> Node:
+        """The top of the tree."""
+        return Node(self._fitted_tree())
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the information that the tree's tests gain."""
+        return self._fitted_tree().importances()
+
+    def get_depth(self) -> int:
+        """Return the most tests that any row meets."""
+        return len(self._fitted_tree().levels) - 1
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves, counting branches that no training row reached."""
+        return int(self._fitted_tree().n_leaves[0])
