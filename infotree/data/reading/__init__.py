@@ -17,8 +17,8 @@ from infotree.data.reading.workbook import split_workbook
 __all__ = ["read_table"]
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-ARFF_START = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-MARKUP_START = re.compile(r'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
+ARFF_START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+MARKUP_START = re.compile(rb'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
 FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
 
 
@@ -88,31 +88,28 @@ def _read(path: Path, request: Request) -> pd.DataFrame:
         return apply_types(parse_parquet(data), request)
     if data.startswith(WORKBOOK_STARTS):
         return build_table(split_workbook(data, request), request)
-    text = _decode(data, request)
-    del data
-    if path.suffix.lower() == ".arff" or ARFF_START.match(text):
+    data = _as_utf8(data, request)
+    if path.suffix.lower() == ".arff" or ARFF_START.match(data):
         as_text = {name for name, kind in request.types.items() if kind == "text"}
-        return apply_types(parse_arff(text, as_text), request)
-    if MARKUP_START.match(text):
+        return apply_types(parse_arff(data.decode(), as_text), request)
+    if MARKUP_START.match(data):
         raise ValueError(f"This looks like JSON, XML or a web page. {FORMATS}.")
-    return build_table(split_text(text, request), request)
+    return build_table(split_text(data, request), request)
 
 
-def _decode(data: bytes, request: Request) -> str:
+def _as_utf8(data: bytes, request: Request) -> bytes:
     import chardet
 
-    encoding = (
-        request.encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    )
+    encoding = request.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
     if encoding is None:
         raise ValueError(f"This is not text. {FORMATS}, or set encoding= if it is text after all.")
-    try:
-        text = data.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"Cannot read it as {encoding} ({error}). Set encoding=, or save it as UTF-8."
-        ) from None
-    if not (request.encoding or text.isascii() or encoding.lower().startswith("utf")):
-        request.notes.append(f"Read as {encoding}. If letters look wrong, set encoding=.")
-    return text.removeprefix("\ufeff").replace("\0", "")
+    if request.encoding or encoding != "ascii":  # ASCII is UTF-8 already.
+        try:
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+        except (UnicodeError, LookupError) as error:
+            raise ValueError(
+                f"Cannot read it as {encoding} ({error}). Set encoding=, or save it as UTF-8."
+            ) from None
+        if not (request.encoding or encoding.lower().startswith("utf")):
+            request.notes.append(f"Read as {encoding}. If letters look wrong, set encoding=.")
+    return data.replace(b"\0", b"") if b"\0" in data else data  # Fixed-width exports pad with NUL.

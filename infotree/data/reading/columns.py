@@ -1,7 +1,9 @@
 """Deciding what each column of text holds, and converting it."""
 
+import re
 import unicodedata
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,6 +23,7 @@ MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3,
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
 MAX_COMPARED_SPELLINGS = 1000
+SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
 POINT_OR_THOUSANDS = r"[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d{1,3})"
 QUESTIONS = {
     "decimal": "has a mark that could be a decimal mark or group thousands. "
@@ -77,7 +80,15 @@ def convert(
     columns: dict[str, pa.ChunkedArray], lines: np.ndarray, request: Request, separator: str | None
 ) -> dict[str, pd.Series]:
     """Return each column in its own type. One column can settle another's marks or date order."""
-    read = [_read(name, cells, lines, request, separator) for name, cells in columns.items()]
+
+    def read_one(name: str) -> tuple[Column, list[str]]:
+        own = replace(request, notes=[])  # So that the notes come in the columns' order.
+        return _read(name, columns[name], lines, own, separator), own.notes
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without the GIL.
+        results = list(pool.map(read_one, columns))
+    read = [column for column, _ in results]
+    request.notes += [note for _, notes in results for note in notes]
     shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
     for column in read:
         if len(column.readings) == 1:
@@ -96,8 +107,28 @@ def convert(
                     f"Read {column.name!r} with {column.option}={min(choices)!r}, "
                     "as other columns are written."
                 )
+            elif separator != "," and not shown[column.option] and not request.types:
+                request.notes.append(
+                    f"{column.example} was read with a decimal point. "
+                    "If the point groups thousands, set decimal=','."
+                )
         table[column.name] = column.readings[choices.pop()]
+        _note_day_counts(column.name, table[column.name], request)
     return table
+
+
+def _note_day_counts(name: str, column: pd.Series, request: Request) -> None:
+    """Point out dates that lost their format. As numbers they keep their order, so they stay."""
+    named = name not in request.types and re.search(r"(?i)(?<![a-z])date(?![a-z])", name)
+    if (
+        named
+        and column.dtype.kind in "if"
+        and SERIALS[0] < column.min() <= column.max() < SERIALS[1]
+    ):
+        request.notes.append(
+            f"{name!r} seems to hold a spreadsheet's day counts, which were read as numbers. "
+            "To see dates, format the column as dates and save it again."
+        )
 
 
 def _read(
@@ -142,7 +173,7 @@ def _quick_numbers(
         column = numbers.plain_numbers(pc.if_else(pc.is_in(cells, markers), None, cells))
         if column is None:
             return None
-    if column is None or column.isna().all():
+    if column is None or not column.count():
         return None
     head = trim(raw[:HEAD_ROWS])
     pointed = fits(head, r".*\..*")
@@ -233,8 +264,11 @@ def _datetimes(cells: Cells, request: Request, wanted: bool) -> Column | None:
     real = fits(cells.values, times.DATE)
     if (real == cells.present).all() and (real != parsed).any() and not wanted:
         other = times.parse_dates(cells.values, not best).notna().to_numpy()
-        if (parsed | other).sum() > real.sum() / 2:
-            cells.refuse(real & ~parsed, f"date (with dayfirst={best})" if ordered else "date")
+        if (parsed | other).sum() >= real.sum() / 2:
+            manner = (
+                f"dayfirst={best}" if ordered else "a real day, and a UTC offset in all or none"
+            )
+            cells.refuse(real & ~parsed, f"date ({manner})")
     if not _accept(cells, parsed, "date", request, wanted):
         return None
     columns = {o: cells.expand(r) for o, r in readings.items() if r.count() == parsed.sum()}

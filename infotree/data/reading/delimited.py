@@ -14,70 +14,63 @@ from infotree.data.reading.grid import HEAD_ROWS, TEXT, Grid
 from infotree.data.reading.request import Request
 
 SEPARATORS = "\t;|, "  # Where two fit equally, the one less likely to be inside a value wins.
-EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t]*\n', re.IGNORECASE)
-LINE = re.compile(r"[^\n]*\n")
+EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ \t]*\n', re.IGNORECASE)
+LINE = re.compile(rb"[^\n]*\n")
 QUOTED = r'"(?:[^"]|"")*+"'
 DECIMAL_COMMA = re.compile(r"(?<![^\s;|])\W?[\d.]++,\d++(?![^\s;|%])")
 BLOCK_BYTES = 1 << 23
 
 
-def split_text(text: str, request: Request) -> Grid:
-    """Return the cells of `text`."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not text.endswith("\n"):
-        text += "\n"
+def split_text(data: bytes, request: Request) -> Grid:
+    """Return the cells of some UTF-8 text."""
+    # Python's reader copes with titles and uneven rows. Past the first rows Arrow's takes over
+    # if it can, and the bytes are not copied for it.
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.endswith(b"\n"):
+        data += b"\n"
     separator = request.separator
-    if hint := EXCEL_HINT.match(text):
-        separator = separator or hint[1]
-        text = text[hint.end() - 1 :]
-    head = [line[0] for line in islice(LINE.finditer(text), HEAD_ROWS)]
+    if hint := EXCEL_HINT.match(data):
+        separator = separator or hint[1].decode()
+        data = data[hint.end() - 1 :]
+    head = [line[0].decode() for line in islice(LINE.finditer(data), HEAD_ROWS)]
     separator = separator or _choose_separator(head, request)
     aligned = separator == " " and _is_aligned(head)
 
-    records = _records(text, separator, aligned)
+    records = _records(data, separator, aligned)
     parsed = list(islice(records, HEAD_ROWS))
     rest = None
     if len(parsed) == HEAD_ROWS and not aligned:
         _, last, end = parsed[-1]
-        rest = _regular_columns(text[end:], separator, len(last))
+        rest = _regular_rows(data, end, separator, len(last))
     if rest is None:
         parsed += records
     grid = Grid.from_rows([row for _, row, _ in parsed], [line for line, _, _ in parsed])
-    if rest is not None:
-        count = len(rest[0])
-        rest += [pa.chunked_array([pa.repeat("", count).cast(TEXT)])] * (
-            len(grid.columns) - len(rest)
-        )
-        grid = Grid(
-            [
-                pa.chunked_array(a.chunks + b.chunks)
-                for a, b in zip(grid.columns, rest, strict=True)
-            ],
-            np.append(grid.lines, text.count("\n", 0, end) + 1 + np.arange(count)),
-            np.append(grid.widths, np.full(count, len(last))),
-        )
     grid.separator = separator
-    return grid
+    return grid if rest is None else grid.followed_by(rest)
 
 
 def _choose_separator(head: list[str], request: Request) -> str:
     """Return the separator that gives the most lines the same number of cells."""
-    lines = [line.strip(" \n") for line in re.sub(QUOTED, "q", "".join(head)).split("\n")]
-    if lines[0] in request.types:  # One known column, whose values may hold anything.
+    lines = _without_quoted(head)
+    if lines and lines[0].strip() in request.types:  # One known column, whose values hold anything.
         return "\t"
-    lines = [line for line in lines if line and not line.startswith("# ")]
+    lines = [line for line in lines if not line.startswith("# ")]
+    if lines and lines[0].isalpha() and all(map(DECIMAL_COMMA.fullmatch, lines[1:])):
+        return "\t"
     punctuated = [re.search("[,;|]", DECIMAL_COMMA.sub("", line)) is not None for line in lines]
 
     def score(separator: str) -> float:
-        counts = [len(x.split()) - 1 if separator == " " else x.count(separator) for x in lines]
+        runs = separator == " " and _is_aligned(head)
+        counts = [len(x.split()) - 1 if runs else x.count(separator) for x in lines]
         usual = Counter(count for count in counts if count > 0).most_common(1)
         if not usual:
             return 0
         share = usual[0][1] / len(lines)
         if separator == " ":
             # Spaces are mostly inside values, so they must be the only thing that fits.
-            return share * (share > 1 / 2 and sum(punctuated) < len(lines) / 2)
+            alone = sum(punctuated) < len(lines) / 2 or (share == 1 and not punctuated[0])
+            return share * (share > 1 / 2 and alone)
         if separator == "," and not any("," in DECIMAL_COMMA.sub("", line) for line in lines):
             return share / 2
         return share
@@ -86,34 +79,41 @@ def _choose_separator(head: list[str], request: Request) -> str:
     return best if score(best) else "\t"
 
 
+def _without_quoted(head: list[str]) -> list[str]:
+    """Return the rows that hold anything, with a letter in place of each quoted value."""
+    return [line for line in re.sub(QUOTED, "q", "".join(head)).split("\n") if line.strip()]
+
+
 def _is_aligned(head: list[str]) -> bool:
     """Return whether runs of blanks separate the cells, so that two in a row hide no empty cell."""
-    lines = [re.sub(QUOTED, "q", line) for line in head if line.strip()]
-    return len({line.count(" ") for line in lines}) != 1 or any(
-        "\t" in line or (k == 0 and "  " in line) for k, line in enumerate(lines)
-    )
+    lines = _without_quoted(head)
+    if len({line.count(" ") for line in lines}) != 1 or any("\t" in line for line in lines):
+        return True
+    return "  " in lines[0] or lines[0].endswith(" ")
 
 
-def _records(text: str, separator: str, aligned: bool) -> Iterator[tuple[int, list[str], int]]:
-    """Yield each row's first line number, its cells, and where it ends in `text`."""
+def _records(data: bytes, separator: str, aligned: bool) -> Iterator[tuple[int, list[str], int]]:
+    """Yield each row's first line number, its cells, and where it ends in `data`."""
     end = 0
 
     def lines() -> Iterator[str]:
         nonlocal end
-        for line in LINE.finditer(text):
+        for line in LINE.finditer(data):
             end = line.end()
-            yield line[0].replace("\t", " ").strip() + "\n" if aligned else line[0]
+            text = line[0].decode()
+            yield text.replace("\t", " ").replace("\xa0", " ").strip() + "\n" if aligned else text
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=aligned or separator != " ")
     mark = r" \t" if aligned else re.escape(separator)
-    cell = rf'(?:[ ]*+{QUOTED}[ ]*?|[^"\n{mark}][^\n{mark}]*+|)'
+    padding = "" if separator == " " else " *+"
+    cell = rf'(?:{padding}{QUOTED}{padding}|[^"\n{mark}][^\n{mark}]*+|)'
     well_quoted = re.compile(rf"{cell}(?:[{mark}]{cell})*+\n")
     number, start = 1, 0
     try:
         for row in reader:
             # A stray quote would quietly swallow the rows up to the next one.
             spans_lines = reader.line_num > number or (row and row[-1].endswith("\n"))
-            if spans_lines and not well_quoted.fullmatch(text, start, end):
+            if spans_lines and not well_quoted.fullmatch(data[start:end].decode()):
                 raise csv.Error
             yield number, row, end
             number, start = reader.line_num + 1, end
@@ -124,21 +124,25 @@ def _records(text: str, separator: str, aligned: bool) -> Iterator[tuple[int, li
         ) from None
 
 
-def _regular_columns(text: str, separator: str, width: int) -> list[pa.ChunkedArray] | None:
-    """Split `text` with Arrow, which is much faster, provided that each line is a whole row."""
-    if not (width and separator.isascii()) or ('"' in text and f'{separator} "' in text):
+def _regular_rows(data: bytes, start: int, separator: str, width: int) -> Grid | None:
+    """Split `data` from `start` on with Arrow, provided that each line is one whole row."""
+    quoted = data.find(b'"', start) >= 0
+    padded = quoted and any(data.find(f'{c} "'.encode(), start - 1) >= 0 for c in (separator, "\n"))
+    if not width or padded or not separator.isascii():
         return None
     names = [str(k) for k in range(width)]
     try:
         table = arrow_csv.read_csv(
-            # The extra empty line goes missing if the last row leaves a quote open.
-            pa.BufferReader(text.encode() + b"\n"),
+            pa.BufferReader(pa.py_buffer(data)[start:]),
             arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
             arrow_csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return table[:-1].columns if len(table) == text.count("\n") + 1 else None
+    if quoted and (len(table) != data.count(b"\n", start) or "\n" in table[-1][-1].as_py()):
+        return None
+    lines = data.count(b"\n", 0, start) + 1 + np.arange(len(table))
+    return Grid(table.columns, lines, np.full(len(table), width))

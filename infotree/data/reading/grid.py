@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 HEAD_ROWS = 200  # Rows that are looked at to choose the separator and find the header.
 MAX_COLUMNS = 100_000
+MAX_PADDING = 50_000_000  # Empty cells that may be made up to even out the rows.
 TEXT = pa.large_string()
 
 
@@ -29,14 +30,33 @@ class Grid:
         widths = np.array([len(row) for row in rows], dtype=np.int64)
         if widths.max(initial=0) > MAX_COLUMNS:
             raise ValueError(
-                f"Line {lines[widths.argmax()]} has {widths.max():,} cells, and the limit is "
+                f"Line {lines[int(widths.argmax())]} has {widths.max():,} cells, and the limit is "
                 f"{MAX_COLUMNS:,}. Check the line ends, or save the table as Parquet."
+            )
+        if widths.max(initial=0) * len(rows) > widths.sum() + MAX_PADDING:
+            raise ValueError(
+                f"Line {lines[int(widths.argmax())]} has {widths.max():,} cells, far more than "
+                "the other lines. Correct or remove it."
             )
         columns = [pa.chunked_array([cells], TEXT) for cells in zip_longest(*rows, fillvalue="")]
         return cls(columns, np.array(lines, dtype=np.int64), widths)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def followed_by(self, rest: "Grid") -> "Grid":
+        """Return these rows and then those of `rest`, which may be narrower."""
+        padding = [pa.chunked_array([pa.repeat(pa.scalar("", TEXT), len(rest))])]
+        below = rest.columns + padding * (len(self.columns) - len(rest.columns))
+        return Grid(
+            [
+                pa.chunked_array(a.chunks + b.chunks)
+                for a, b in zip(self.columns, below, strict=True)
+            ],
+            np.append(self.lines, rest.lines),
+            np.append(self.widths, rest.widths),
+            self.separator,
+        )
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """Return some rows, with their cells tidied."""

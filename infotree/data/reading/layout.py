@@ -96,25 +96,34 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
         known = [sum(cell in request.types for cell in head[k]) for k in places]
         if max(known):
             return places[known.index(max(known))]
-        # A full row of words above numbers is the header, whatever stands above it.
-        for k in places:
-            if all(head[k][c] for c in used[1:]) and filled[k] > 1:
-                words, numbers = _above_numbers(head[k], head[k + 1 :])
-                data_above = any(
-                    filled[j] > len(used) / 2 and _above_numbers(head[j], head[k + 1 :])[1]
-                    for j in places[: places.index(k)]
-                )
-                if words and not numbers and not data_above and widths[places[0]] != usual - 1:
-                    return k
-                break
+        # A full row of words above numbers is the header, unless there is data above it.
+        full = next(
+            (k for k in places if filled[k] > 1 and all(head[k][c] for c in used[1:])), None
+        )
+        if full is not None:
+            words, numbers = _above_numbers(head[full], head[full + 1 :])
+            above = [k for k in places if k < full and widths[k] == usual and filled[k] > 1]
+            data = any(_above_numbers(head[k], head[full + 1 :])[1] for k in above)
+            if words and not numbers and not data:
+                return full
     for k in places:
-        apart = k + 1 < len(head) and not filled[k + 1]
-        short = widths[k] < usual - 1 or (widths[k] < usual and apart)
-        lone = filled[k] == 1 < len(used) and _is_word(max(head[k]))
+        short = widths[k] < usual
         # One word in a row of full width may also be data with the other values missing.
-        recurs = lone and any(max(head[k]) in row for row in head[k + 1 :])
-        sparse = lone and not recurs and (apart or (len(used) > 2 and request.header is not False))
-        if not (sparse or (short and filled[k] <= max(2, len(used) / 2))):
+        text = max(head[k])
+        lone = filled[k] == 1 < len(used) and _is_word(text)
+        lone = lone and not any(text in row for row in head[k + 1 :])
+        if k + 1 < len(head) and not filled[k + 1]:
+            is_title = lone or (short and filled[k] <= max(2, len(used) / 2))
+        else:
+            # With no gap below it, a title is told from a damaged row by the header that follows.
+            is_title = (
+                (lone or (widths[k] < usual - 1 and filled[k] <= len(used) / 2))
+                and head[k][used[0] if used else 0] != ""
+                and request.header is not False
+                and k + 1 < len(head)
+                and (filled[k + 1] <= 1 or not _above_numbers(head[k + 1], head[k + 2 :])[1])
+            )
+        if not is_title:
             return k
     return places[0]
 
@@ -122,7 +131,10 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
 def _lacks_corner(grid: Grid, keep: np.ndarray, start: int) -> bool:
     """Return whether the header leaves out the column of row names, as R writes it."""
     rows = keep & (np.arange(len(grid)) > start)
-    if rows.sum() < 2 or not (grid.widths[rows] == grid.widths[start] + 1).all():
+    if (
+        min(rows.sum(), grid.widths[start]) < 2
+        or not (grid.widths[rows] == grid.widths[start] + 1).all()
+    ):
         return False
     labels, last = (trim(grid.columns[k].filter(rows)) for k in (0, grid.widths[start]))
     if len(labels.unique()) < len(labels) or fits(last, "").all():
@@ -142,6 +154,8 @@ def _has_header(first: Row, below: list[Row], request: Request) -> bool:
     recurring = [
         cell for k, cell in enumerate(first) if cell and any(row[k] == cell for row in below)
     ]
+    # The first name is left out by custom, above a column of row numbers.
+    gaps = ["word" if k and cell in ("", "?") else "" for k, cell in enumerate(first)]
     if numbers and words:
         doubt = f"has the word {words[0]!r} above numbers, but also the number {numbers[0]}"
     elif _are_numbered_names(numbers) and not set(numbers) <= set(recurring):
@@ -154,6 +168,8 @@ def _has_header(first: Row, below: list[Row], request: Request) -> bool:
         return False
     elif recurring and not words:
         doubt = f"holds {recurring[0]!r}, which recurs in its own column"
+    elif not words and _above_numbers(gaps, below)[0]:
+        doubt = "has no names above the columns of numbers"
     else:
         return True
     raise ValueError(
@@ -215,7 +231,7 @@ def _drop_units(grid: Grid, keep: np.ndarray, request: Request) -> None:
     numeric, _ = _above_numbers(["word"] * len(row), below)
     alone = len(words) == sum(map(bool, row)) < len(row) or len(words) == len(row) > 1
     new = not any(word in other or word in request.missing for word in words for other in below)
-    if words and alone and new and len(words) >= len(numeric) / 2:
+    if words and alone and new and len(words) >= min(2, len(numeric)):
         _drop(grid, keep, k, "a row of units", request)
 
 
@@ -253,7 +269,7 @@ def _named_columns(
     for k in range(max((k + 1 for k, n in enumerate(names) if n), default=width), needed):
         wrong |= (body.widths != width) & ~fits(body.columns[k], r"\s*")
     if wrong.any():
-        k = wrong.argmax()
+        k = int(wrong.argmax())
         raise ValueError(
             f"Line {body.lines[k]} has {body.widths[k]} cells, but the first row has {width}, "
             f"with separator={body.separator!r}. Write ? for a missing value, and put quotes "

@@ -82,11 +82,12 @@ def undecorate(values: pa.Array, units: bool) -> tuple[pa.Array, str]:
     # Units are taken off only if most values have one: a lone "3 or" is no measurement.
     marked = sum(bool(m and (m["before"] or m["after"])) for m in parts)
     unit = found.pop() if units and len(found) == 1 and marked > len(values) / 2 else ""
+    closed = sum(bool(m and m["close"]) for m in parts) + int(fits(values, "").sum())
     for k, m in enumerate(parts):
         if m and (unit or not (m["before"] or m["after"])):
             sign = {"": "", "+": "", "-": "-", "()": "-"}.get(m["sign"] + m["close"])
             # "(1)" or "1-" in every row is a label, not a debt.
-            if sign is not None and (not m["close"] or units or not odd.all()):
+            if sign is not None and (not m["close"] or units or closed < len(values)):
                 cells[k] = sign + m["digits"]
     return pc.replace_with_mask(values, pa.array(odd), pa.array(cells, TEXT)), unit
 

@@ -2,9 +2,13 @@
 
 import datetime
 import io
+from collections.abc import Sequence
 from typing import Any
 
-from infotree.data.reading.grid import HEAD_ROWS, Grid
+import numpy as np
+import pyarrow as pa
+
+from infotree.data.reading.grid import HEAD_ROWS, TEXT, Grid
 from infotree.data.reading.request import Request
 
 
@@ -23,7 +27,9 @@ def split_workbook(data: bytes, request: Request) -> Grid:
         if request.sheet is not None:
             name = _named_sheet(request.sheet, names)
         else:
-            tables = (n for n in shown if _holds_table(book.get_sheet_by_name(n, load_merged_cells=False)))
+            tables = (
+                n for n in shown if _holds_table(book.get_sheet_by_name(n, load_merged_cells=False))
+            )
             name = next(tables, (shown or names or [""])[0])
             if len(shown) > 1:
                 request.notes.append(
@@ -36,13 +42,17 @@ def split_workbook(data: bytes, request: Request) -> Grid:
         raise ValueError(
             f"This is not a readable workbook ({error}). Save it again as .xlsx or .csv."
         ) from None
-    rows = [[_text(cell, request.decimal or ".") for cell in row] for row in cells]
+    columns = [_spell(column, request.decimal or ".") for column in zip(*cells, strict=True)]
     # A cell merged downwards is how a sheet shows one value for several rows.
     for (top, left), (bottom, right) in merges:
-        if left == right and rows and left < len(rows[0]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    return Grid.from_rows(rows, range(1, len(rows) + 1))
+        if left == right < len(columns):
+            for k in range(top + 1, min(bottom + 1, len(cells))):
+                columns[left][k] = columns[left][top]
+    return Grid(
+        [pa.chunked_array([column], TEXT) for column in columns],
+        np.arange(1, len(cells) + 1),
+        np.full(len(cells), len(columns)),
+    )
 
 
 def _merges(sheet: Any) -> list[tuple[tuple[int, int], tuple[int, int]]]:
@@ -65,6 +75,21 @@ def _named_sheet(sheet: str | int, names: list[str]) -> str:
 def _holds_table(sheet: Any) -> bool:
     rows = sheet.to_python(nrows=HEAD_ROWS)
     return sum(sum(cell != "" for cell in row) > 1 for row in rows) > 1
+
+
+def _spell(cells: Sequence[object], decimal: str) -> list[str]:
+    spelled = [_text(cell, decimal) for cell in cells]
+    if sum(isinstance(cell, float) for cell in cells) < sum(
+        isinstance(cell, str) and cell != "" for cell in cells
+    ):
+        return spelled
+    # A stored 1.234 is written 1.2340, which nothing can take for 1234.
+    return [
+        text + "0"
+        if isinstance(cell, float) and text[-4:-3] == "." and text[-3:].isdigit()
+        else text
+        for cell, text in zip(cells, spelled, strict=True)
+    ]
 
 
 def _text(cell: object, decimal: str) -> str:
