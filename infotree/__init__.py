@@ -9,6 +9,7 @@ from typing import Any
 _MODULES = {
     "data.reading": ["read_table"],
     "estimators.classic": ["C45Classifier", "ID3Classifier"],
+    "estimators.keeping": ["load"],
     "learn.ranking": ["rank_features"],
     "measures.divergence": ["cross_entropy", "kl_divergence"],
     "measures.observations": [
