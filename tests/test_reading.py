@@ -2,6 +2,7 @@
 
 import csv
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from infotree.data.encoding import encode
 from infotree.data.reading import read_table
 from infotree.data.reading.grid import HEAD_ROWS
+from infotree.data.tables import source_of
 
 CLEAN = "sky,rent,play\nsun,8.5,yes\nrain,12.25,no\nsun,3.5,no\n"
 EXPECTED = {"sky": ["sun", "rain", "sun"], "rent": [8.5, 12.25, 3.5], "play": ["yes", "no", "no"]}
@@ -206,6 +209,30 @@ def test_types_tell_whether_there_is_a_header(read):
 
 def test_more_missing_markers(read):
     assert values(read(column_of(-999, 5), missing=[-999])["a"]) == [None, 5]
+    assert values(read(column_of("-999.0", 5.5), missing=[-999])["a"]) == [None, 5.5]
+
+
+def test_a_model_gives_a_file_its_own_types_and_spellings(read):
+    trained = {
+        "code": ["007", "7"],
+        "job": ["?", " cook"],
+        "n": [1, 2],
+        "ok": [True, False],
+        "level": pd.Categorical([1, 2]),
+    }
+    schema = encode(source_of(pd.DataFrame(trained)), pd.Series(["1", "x"], name="y")).schema
+    content = "n,code,job,ok,level,y,extra\n1,7,?,yes,01,1,1/2/2024\n02,8,cook,no,2,1,3/4/2024\n"
+    assert read(content, model=SimpleNamespace(schema_=schema)).to_dict("list") == {
+        "n": [1, 2],
+        "code": ["7", "8"],
+        "job": ["?", " cook"],
+        "ok": [True, False],
+        "level": [1, 2],
+        "y": ["1", "1"],
+        "extra": ["1/2/2024", "3/4/2024"],
+    }
+    with pytest.raises(TypeError, match="fitted"):
+        read(content, model="model.json")
 
 
 def test_slips_of_typing_are_kept_and_reported(read):

@@ -186,3 +186,15 @@ def test_truncated_files_are_refused(workbook, tmp_path):
         path.write_bytes(path.read_bytes()[:-40])
         with pytest.raises(ValueError, match="not a readable"):
             read_table(path)
+
+
+def test_arff_keeps_large_integers_apart():
+    table = parse_arff(f"@attribute n integer\n@data\n{2**53}\n{2**53 + 1}\n?\n")
+    assert lists(table) == {"n": [2**53, 2**53 + 1, None]}
+
+
+def test_missing_and_index_apply_to_typed_files(tmp_path):
+    stored = {"k": [7, 8], "n": [-999, 2**53 + 1], "t": ["-", "a"], "c": pd.Categorical(["a", "-"])}
+    pd.DataFrame(stored).to_parquet(tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet", missing=[-999, "-"], index=True)
+    assert lists(table) == {"n": [None, 2**53 + 1], "t": [None, "a"], "c": ["a", None]}

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,8 @@ from infotree.data.reading.arff import parse_arff
 from infotree.data.reading.delimited import split_text
 from infotree.data.reading.layout import build_table
 from infotree.data.reading.request import Request
-from infotree.data.reading.typed import apply_types, parse_parquet
+from infotree.data.reading.trained import follow_model
+from infotree.data.reading.typed import apply_types, blank_out, parse_parquet
 from infotree.data.reading.workbook import split_workbook
 
 __all__ = ["read_table"]
@@ -34,6 +36,7 @@ def read_table(
     sheet: str | int | None = None,
     missing: str | Iterable[str] = (),
     types: Mapping[str, str] | None = None,
+    model: Any = None,
 ) -> pd.DataFrame:
     """Return the table in a CSV, TSV, space-separated, xlsx, Parquet or ARFF file.
 
@@ -52,6 +55,8 @@ def read_table(
     missing : more values that mean missing, besides ``?`` and the empty cell.
     types : column name to "text", "number", "datetime", "duration" or "boolean". These columns
         never become the index, and names that the file lacks are ignored.
+    model : a fitted model. Its columns get the types that they had in training, so that 007
+        means what it meant then; other columns of a text file or workbook stay text.
 
     Examples
     --------
@@ -73,11 +78,14 @@ def read_table(
         missing=[missing] if isinstance(missing, str) else [str(value) for value in missing],
         types={} if types is None else types,
     )
+    if model is not None:
+        follow_model(request, model)
     path = Path(path).expanduser()
     try:
         table = _read(path, request)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
+    blank_out(table, request.missing)
     table.attrs["notes"] = request.notes
     return table
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from infotree.data.values import EXACT_IN_DOUBLE
+
 Cell = str | None
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -202,11 +204,21 @@ def _column(attribute: Attribute, cells: np.ndarray, lines: list[int]) -> pd.Ser
         remedy = "does not fit its date format. Correct it, or write ? for a missing value."
     else:
         column = pd.Series(np.fromiter(map(_number, cells), float, len(cells)))
+        if column.abs().max() >= EXACT_IN_DOUBLE:
+            column = _exact_integers(cells, column)
         remedy = "is not a number. Correct it, or write ? for a missing value."
     for k in np.flatnonzero(known & column.isna().to_numpy()):
         if attribute.kind != "numeric" or cells[k].lower() != "nan":
             raise ValueError(f"Line {lines[k]}: {cells[k]!r} in {attribute.name!r} {remedy}")
     return column
+
+
+def _exact_integers(cells: np.ndarray, rounded: pd.Series) -> pd.Series:
+    """Return 64-bit integers if the cells spell them, since doubles would merge neighbours."""
+    try:
+        return pd.Series([cell and int(cell) for cell in cells], dtype="Int64").mask(rounded.isna())
+    except (ValueError, TypeError, OverflowError):
+        return rounded
 
 
 def _number(cell: Cell) -> float:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from infotree.data.reading import numbers, times
 from infotree.data.reading.grid import HEAD_ROWS, TEXT, fits, only, tidy, trim
 from infotree.data.reading.request import Request
+from infotree.data.reading.trained import respelled
 
 MISSING = ["", "?"]
 # These mean missing among numbers, dates and booleans, but can be real values in text.
@@ -107,7 +108,7 @@ def convert(
                     f"Read {column.name!r} with {column.option}={min(choices)!r}, "
                     "as other columns are written."
                 )
-            elif separator != "," and not shown[column.option] and not request.types:
+            elif separator != "," and not shown[column.option]:
                 request.notes.append(
                     f"{column.example} was read with a decimal point. "
                     "If the point groups thousands, set decimal=','."
@@ -134,19 +135,21 @@ def _note_day_counts(name: str, column: pd.Series, request: Request) -> None:
 def _read(
     name: str, raw: pa.ChunkedArray, lines: np.ndarray, request: Request, separator: str | None
 ) -> Column:
-    wanted = request.types.get(name)
+    wanted = request.types.get(name, request.other_type)
     if wanted in (None, "number") and (column := _quick_numbers(name, raw, request, separator)):
         return column
     encoded = pc.dictionary_encode(raw).combine_chunks()
     values = tidy(encoded.dictionary)
     values = pc.if_else(pc.is_in(values, pa.array(MISSING + request.missing, TEXT)), None, values)
+    if wanted == "text" and name in request.categories:
+        values = respelled(encoded.dictionary, values, request.categories[name])
     cells = Cells(name, values, encoded.indices, lines)
     if not cells.present.any() and wanted is None:
         wanted = "text" if len(values.drop_null()) else "number"
     readers = {
         "boolean": _booleans,
-        "number": _numbers,
         "datetime": _datetimes,
+        "number": _numbers,
         "duration": _durations,
     }
     for kind, reader in readers.items():
@@ -221,7 +224,9 @@ def _booleans(cells: Cells, request: Request, wanted: bool) -> Column | None:
 
 
 def _numbers(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    if not wanted and not _worth_trying(cells, r"\PL*\pN[^:/]*(?:/\w+)?|\pL{1,2}\$.*|[-+]?inf\w*"):
+    if not wanted and not _worth_trying(
+        cells, r"[^\pL:]*\pN[^:/]*(?:/\w+)?|\pL{1,2}\$.*|[-+]?inf\w*"
+    ):
         return None
     if not wanted and fits(cells.values, numbers.CODE).any():
         return None

@@ -69,8 +69,12 @@ def _above_numbers(row: Row, below: list[Row]) -> tuple[list[str], list[str]]:
     """Return the words and the numbers of `row` that stand above columns of numbers or dates."""
     words, numbers = [], []
     for k, cell in enumerate(row):
-        cells = [r[k] for r in below[:MAX_TITLE_ROWS] if not NOTHING.fullmatch(r[k])]
-        if sum(not _is_word(c) for c in cells) > len(cells) / 2:
+        cells = Counter(r[k] for r in below[:MAX_TITLE_ROWS])
+        known = {c: count for c, count in cells.items() if not NOTHING.fullmatch(c)}
+        if (
+            sum(count for c, count in known.items() if NUMBER.fullmatch(c))
+            > sum(known.values()) / 2
+        ):
             if _is_word(cell):
                 words.append(cell)
             elif NUMBER.fullmatch(cell):

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infotree.data.reading.grid import TEXT, fits, only
+from infotree.data.values import EXACT_IN_DOUBLE
 
-EXACT_IN_FLOAT = 2**53
 CODE = r"0\d.*"
 UNIT = re.compile(
     r"(?P<sign>[-+(]?)(?P<before>[A-Z]{0,2}[$€£¥₹₩₽] ?)?(?P<digits>[-+]?[\d.,' ]*\d)"
@@ -39,7 +39,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> pd.Series | None:
             return None
         column = from_arrow(numbers)
         # Integers this large may have been rounded; a column of "nan" is not yet numbers.
-        return column if dtype == pa.int64() or column.abs().max() < EXACT_IN_FLOAT else None
+        return column if dtype == pa.int64() or column.abs().max() < EXACT_IN_DOUBLE else None
     return None
 
 
@@ -59,7 +59,7 @@ def from_arrow(numbers: pa.Array) -> pd.Series:
     """Return a numeric column; integers with gaps become floats only where that is exact."""
     if pa.types.is_integer(numbers.type) and 0 < numbers.null_count < len(numbers):
         low, high = pc.min_max(numbers).as_py().values()
-        if max(-low, high) > EXACT_IN_FLOAT:
+        if max(-low, high) > EXACT_IN_DOUBLE:
             nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
             return numbers.to_pandas(types_mapper=nullable.get)
     return numbers.to_pandas()

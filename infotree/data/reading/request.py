@@ -19,6 +19,8 @@ class Request:
     sheet: str | int | None
     missing: list[str]
     types: Mapping[str, str]
+    other_type: str | None = None  # For the columns that `types` leaves out.
+    categories: Mapping[str, list[str]] = field(default_factory=dict)  # Those that a model knows.
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

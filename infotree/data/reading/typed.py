@@ -8,6 +8,7 @@ from infotree.data.reading.columns import convert
 from infotree.data.reading.grid import TEXT
 from infotree.data.reading.numbers import from_arrow
 from infotree.data.reading.request import Request
+from infotree.data.values import EXACT_IN_DOUBLE, parsed
 
 DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
 
@@ -21,19 +22,20 @@ def parse_parquet(data: bytes) -> pd.DataFrame:
         table = stored.to_pandas(date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"This is not a readable Parquet file ({error}). Save it again.") from None
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise ValueError(f"Several columns are named {name!r}. Rename them.")
     named = [name for name in table.index.names if name is not None and name not in table]
     if named:
         table = table.reset_index(named)
     for name, column in zip(stored.column_names, stored.columns, strict=True):
-        if stored.column_names.count(name) > 1:
-            raise ValueError(f"Several columns are named {name!r}. Rename them.")
         if name not in table:
             continue
         if pa.types.is_decimal(column.type):
             column = column.cast(TEXT)  # Arrow's direct cast does not round correctly.
             whole = stored[name].type.scale == 0 and stored[name].type.precision <= 18
             table[name] = from_arrow(column.cast(pa.int64() if whole else pa.float64())).array
-        elif pa.types.is_integer(column.type) and table[name].dtype == np.float64:
+        elif pa.types.is_integer(column.type) and column.null_count:
             table[name] = from_arrow(column).array
         elif pa.types.is_boolean(column.type) and column.null_count:
             table[name] = table[name].astype("boolean")
@@ -49,7 +51,18 @@ def apply_types(table: pd.DataFrame, request: Request) -> pd.DataFrame:
     }
     for name, column in convert(spelled, np.arange(1, len(table) + 1), request, None).items():
         table[name] = column.array
-    return table
+    return table.set_index(table.columns[0]) if request.index else table
+
+
+def blank_out(table: pd.DataFrame, missing: list[str]) -> None:
+    """Make the values in `missing` missing: -999 however it is spelled, and in typed files too."""
+    numbers = [number for number in map(parsed, missing) if not isinstance(number, str)]
+    for name, column in table.items() if missing else ():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            table[name] = column.cat.remove_categories(column.cat.categories.intersection(missing))
+        elif (gaps := column.isin(numbers if column.dtype.kind in "iuf" else missing)).any():
+            wide = column.dtype.kind in "iu" and column.abs().max() > EXACT_IN_DOUBLE
+            table[name] = (column.convert_dtypes() if wide else column).mask(gaps)
 
 
 def _spell(column: pd.Series) -> list[str]:

@@ -1,0 +1,59 @@
+"""Reading a file as a model's training table was read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from infotree.data.reading.grid import TEXT, tidy
+from infotree.data.reading.request import Request
+from infotree.data.schema import Kind, Schema
+
+TYPE_OF_KIND = {
+    Kind.NUMBER: "number",
+    Kind.INTEGER: "number",
+    Kind.DATETIME: "datetime",
+    Kind.DURATION: "duration",
+}
+TYPE_OF_VALUES = {
+    "boolean": "boolean",
+    "integer": "number",
+    "floating": "number",
+    "mixed-integer-float": "number",
+    "datetime": "datetime",
+    "timedelta": "duration",
+}
+
+
+def follow_model(request: Request, model: Any) -> None:
+    """Make `request` ask for the model's column types, except where it names its own."""
+    schema = getattr(model, "schema_", None)
+    if not isinstance(schema, Schema):
+        raise TypeError(f"model must be a fitted infotree model, not {model!r}. Call fit first.")
+    if not schema.named:  # Its columns are known by position, so none may become the index.
+        request.index = bool(request.index)
+        return
+    types = {c.name: TYPE_OF_KIND.get(c.kind) or _type_of(c.values) for c in schema.columns}
+    values = {c.name: c.values for c in schema.columns if types[c.name] == "text"}
+    if schema.target is not None and schema.target not in types:
+        values[schema.target] = tuple(schema.classes.tolist())
+        types[schema.target] = _type_of(values[schema.target])
+    request.types = types | dict(request.types)
+    request.categories = {name: [v for v in values[name] if isinstance(v, str)] for name in values}
+    request.other_type = "text"  # A column that the model never reads must not stop it.
+
+
+def _type_of(values: Sequence[Any]) -> str:
+    return TYPE_OF_VALUES.get(pd.api.types.infer_dtype(values), "text")
+
+
+def respelled(raw: pa.Array, values: pa.Array, categories: list[str]) -> pa.Array:
+    """Return `values`, but spelled as in training, where "?" or " a" may have been a category."""
+    tidied = tidy(pa.array(categories, TEXT)).to_pylist()
+    if tidied == categories and "?" not in tidied:
+        return values
+    spellings = dict(zip(tidied, categories, strict=True)) | {c: c for c in categories}
+    spellings.pop("", None)
+    cells = zip(raw.to_pylist(), tidy(raw).to_pylist(), values.to_pylist(), strict=True)
+    return pa.array([spellings.get(a, spellings.get(b, value)) for a, b, value in cells], TEXT)
