@@ -10,6 +10,7 @@ _MODULES = {
     "data.reading": ["read_table"],
     "estimators.classic": ["C45Classifier", "ID3Classifier"],
     "estimators.keeping": ["load"],
+    "estimators.evaluation": ["evaluate"],
     "learn.ranking": ["rank_features"],
     "measures.divergence": ["cross_entropy", "kl_divergence"],
     "measures.observations": [
