@@ -24,6 +24,7 @@ from infotree.data.values import (
 UNDECLARED = -1  # The code of a category that training never declared.
 TRUTH = {"true": True, "false": False}
 SPELLINGS_SEARCHED = 5_000
+STOPS_AT_NODE = "Such a row takes the class distribution of the node that tests the column."
 
 
 class UnseenValueWarning(UserWarning):
@@ -43,7 +44,7 @@ def conform(column: Column, values: Any) -> tuple[Numbers, list[Any]]:
         raise ValueError(f"Cannot use column {column.name!r}: {error}.") from None
 
 
-def warn_of_unseen(unseen: list[tuple[Column, list[Any]]]) -> None:
+def warn_of_unseen(unseen: list[tuple[Column, list[Any]]], outcome: str = STOPS_AT_NODE) -> None:
     """Give one warning for all the undeclared categories, with the nearest known spellings."""
     parts = []
     for column, values in unseen:
@@ -56,8 +57,7 @@ def warn_of_unseen(unseen: list[tuple[Column, list[Any]]]) -> None:
         parts.append(f"column {column.name!r} holds {', '.join(shown)}{more}")
     if parts:
         warnings.warn(
-            f"Values not seen in training: {'; '.join(parts)}. Such a row takes the class "
-            "distribution of the node that tests the column.",
+            f"Values not seen in training: {'; '.join(parts)}. {outcome}",
             UnseenValueWarning,
             stacklevel=2,
         )

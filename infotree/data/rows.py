@@ -1,8 +1,11 @@
 """New rows to classify, read a column at a time and only when a model asks for that column."""
 
+from collections.abc import Callable
 from typing import Any
 
-from infotree.data.conforming import conform, warn_of_unseen
+import numpy as np
+
+from infotree.data.conforming import STOPS_AT_NODE, conform, warn_of_unseen
 from infotree.data.schema import Schema
 from infotree.data.tables import positions_in, source_of
 from infotree.data.values import Numbers
@@ -27,7 +30,14 @@ class Rows:
             self._read[feature] = conform(self.schema.columns[feature], values)
         return self._read[feature][0]
 
-    def warn_of_unseen(self) -> None:
+    def numeric_matrix(self, features: list[int]) -> Callable[[slice], Any] | None:
+        """Return a way to copy some rows of these features at once, if they need no conversion."""
+        matrix = self.source.matrix
+        if matrix is None or matrix.dtype.kind not in "iufb" or not self.schema.all_numbers:
+            return None
+        return lambda part: np.ascontiguousarray(matrix[part, features].T, dtype=np.float64)
+
+    def warn_of_unseen(self, outcome: str = STOPS_AT_NODE) -> None:
         """Give one warning for all the undeclared categories in the columns read so far."""
         found = sorted((j, unseen) for j, (_, unseen) in self._read.items() if unseen)
-        warn_of_unseen([(self.schema.columns[j], unseen) for j, unseen in found])
+        warn_of_unseen([(self.schema.columns[j], unseen) for j, unseen in found], outcome)

@@ -15,7 +15,7 @@ MAX_TOTAL_WEIGHT = 1e15
 
 
 def training_weights(
-    y: Any, n_rows: int, sample_weight: Any, class_weight: Any
+    y: Any, n_rows: int, sample_weight: Any, class_weight: Any, *, scale_small: bool = True
 ) -> tuple[Floats | None, NDArray[np.bool_] | None]:
     """Return the weights of the rows to keep, and which those are; None means all ones or all."""
     if not n_rows or (sample_weight is None and class_weight is None):
@@ -32,7 +32,7 @@ def training_weights(
             f"The weights total more than {MAX_TOTAL_WEIGHT:g}; divide them by a constant."
         )
     # Minimum sizes count rows, so weights that sum to 1 must not look like a single row.
-    weights /= min(weights.mean(), 1)
+    weights /= min(weights.mean(), 1) if scale_small else 1
     return None if (weights == 1).all() else weights, None if keep.all() else keep
 
 

@@ -26,13 +26,18 @@ class Model(ClassifierMixin, BaseEstimator):
     """
 
     schema_: Schema
+    _scales_small_weights = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the classes `y` from the table `X`; a weight of 3 counts a row three times."""
         self._check_parameters()
         source = source_of(X)
         weights, keep = training_weights(
-            y, source.n_rows, sample_weight, getattr(self, "class_weight", None)
+            y,
+            source.n_rows,
+            sample_weight,
+            getattr(self, "class_weight", None),
+            scale_small=self._scales_small_weights,
         )
         with self._crew(source.n_rows * len(source.names)) as crew:
             nominal = getattr(self, "categorical_features", None)
