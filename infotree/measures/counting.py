@@ -8,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Codes = NDArray[Any]  # Integers from 0, with -1 for a missing value.
+# Left alone, pandas sizes its hash table for every row, which falls out of the cache.
+HASH_SIZE = 8192
 
 
 def as_column(values: Any, name: str) -> Any:
     """Return one column as a numpy or pandas array, without changing any value's type."""
     if isinstance(values, np.ma.MaskedArray):
-        values = pd.Series(values.astype(object).filled(np.nan))
+        values = pd.Series(np.ma.filled(values.astype(object), np.nan))
     if type(values).__module__.partition(".")[0] == "polars":
         values = values.to_arrow()
     if type(values).__module__.partition(".")[0] == "pyarrow":
@@ -29,9 +31,13 @@ def as_column(values: Any, name: str) -> Any:
         return array
     if isinstance(values, Mapping | Set) or not pd.api.types.is_list_like(values):
         raise TypeError(f"{name} must be a column of values; got {type(values).__name__}.")
-    objects = np.fromiter(values, dtype=object)  # numpy alone would turn 1 into '1' beside text.
+    objects = _objects(values)
     plain = pd.api.types.infer_dtype(objects, skipna=False) in ("integer", "floating", "boolean")
     return np.asarray(pd.Series(objects).infer_objects()) if plain else objects
+
+
+def _objects(values: Any) -> NDArray[Any]:
+    return np.fromiter(values, dtype=object)  # numpy alone would turn 1 into '1' beside text.
 
 
 def narrow_range(column: Any) -> tuple[int, int] | None:
@@ -45,16 +51,49 @@ def narrow_range(column: Any) -> tuple[int, int] | None:
 
 def coded(values: Any, name: str) -> tuple[Codes, int]:
     """Return a code for each observation, and a bound on the codes."""
-    column = as_column(values, name)
+    column = _objects(values) if isinstance(values, list) else as_column(values, name)
     if isinstance(column, pd.Categorical):
         return column.codes, len(column.categories)
+    if isinstance(column, np.ndarray) and len(column):
+        if column.dtype.kind in "US":
+            return jointly(*map(_coded_values, _words(column)))
+        if column.dtype.kind in "bf":
+            column = _whole(column)
+    try:
+        return _coded_values(column)
+    except TypeError as error:
+        raise TypeError(f"{name} must be one column of labels, such as text ({error}).") from None
+
+
+def _coded_values(column: Any) -> tuple[Codes, int]:
     if narrow := narrow_range(column):
         least, span = narrow
-        if least == 0 and column.dtype == np.intp:
-            return column, span
+        if least >= 0 and least + span <= 2 * span and np.can_cast(column.dtype, np.intp):
+            return column, least + span
         return np.subtract(column, column.min(), dtype=np.intp, casting="unsafe"), span
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column, size_hint=HASH_SIZE)
     return codes, len(distinct)
+
+
+def _whole(column: NDArray[Any]) -> NDArray[Any]:
+    """Return booleans and whole floats as small integers, which need no hashing."""
+    with np.errstate(invalid="ignore"):
+        integers = column.astype(np.int16)
+    return integers if column.dtype == bool or (integers == column).all() else column
+
+
+def _words(text: NDArray[Any]) -> list[NDArray[np.uint64]]:
+    """Return fixed-width text as columns of integers, sparing a Python string for each row."""
+    letters = np.ascontiguousarray(text).view(np.uint32 if text.dtype.kind == "U" else np.uint8)
+    letter = np.min_scalar_type(letters.max())
+    width = len(letters) // len(text) * letter.itemsize
+    packed = np.zeros(len(letters) + 8, dtype=letter)  # The last row's last word may overhang.
+    packed[:-8] = letters
+    words = []
+    for start in range(0, width, 8):
+        word = np.ndarray(len(text), "<u8", packed, start, (width,))
+        words.append(word & np.uint64(256 ** min(width - start, 8) - 1))
+    return [word for word in words if (word != word[0]).any()] or words[:1]
 
 
 def several(given: Any) -> list[Any]:
@@ -80,7 +119,7 @@ def jointly(*columns: tuple[Codes, int]) -> tuple[Codes, int]:
         combined += more
         span *= more_span
         if span > 4 * len(combined):  # Most combinations cannot occur; keep the counts small.
-            combined, seen = pd.factorize(combined)
+            combined, seen = pd.factorize(combined, size_hint=HASH_SIZE)
             span = len(seen)
         if min(codes.min(), more.min()) < 0:
             combined[(codes < 0) | (more < 0)] = -1

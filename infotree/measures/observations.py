@@ -6,7 +6,7 @@ import numpy as np
 
 from infotree.measures import formulas
 from infotree.measures.counting import Codes, coded, jointly, several
-from infotree.measures.distributions import in_base, normalised, row_weights
+from infotree.measures.distributions import Floats, entropy_of, in_base, normalised, row_weights
 from infotree.measures.formulas import total_bits, xlog2x
 
 Variable = tuple[Codes, int]
@@ -45,32 +45,44 @@ class Sample:
             self.weights = normalised(row_weights(self.weights, length, "weights"), "weights")
         self.n_rows = length
 
-    def terms(self, variable: Variable, rows: Any = slice(None)) -> float:
-        """Return Σ xlog2x over the share of all rows that each value has among `rows`."""
-        codes = variable[0][rows]
+    def shares(self, variable: Variable, rows: Any = slice(None)) -> Floats:
+        """Return the share of all rows that each value has among `rows`."""
+        codes, span = variable
         if self.weights is None:
-            return float(xlog2x(np.bincount(codes) / self.n_rows).sum())
-        return float(xlog2x(np.bincount(codes, self.weights[rows])).sum())
+            return np.bincount(codes[rows], minlength=span) / self.n_rows
+        return np.bincount(codes[rows], self.weights[rows], minlength=span).astype(np.float64)
 
-    def bits(self, y: Variable, given: Variable | None = None, rows: Any = slice(None)) -> float:
+    def cross(self, x: Variable, y: Variable, rows: Any = slice(None)) -> tuple[Floats, ...]:
+        """Return the shares of the values of `x`, of those of `y`, and of their pairs."""
+        pairs = self.shares(jointly(x, y), rows)
+        if x[1] * y[1] > self.n_rows:  # Too many for a table: `jointly` may have renumbered them.
+            return self.shares(x, rows), self.shares(y, rows), pairs
+        table = pairs.reshape(x[1], y[1])
+        return table.sum(axis=1), table.sum(axis=0), pairs
+
+    def bits(self, y: Variable, given: Variable | None = None) -> float:
         """Return the entropy of `y` within each value of `given`, weighted by its share."""
-        if given is not None:
-            sizes, cells = self.terms(given, rows), self.terms(jointly(given, y), rows)
-        elif isinstance(rows, slice):
-            sizes, cells = 0.0, self.terms(y)
-        else:
-            sizes = xlog2x(np.average(rows, weights=self.weights))
-            cells = self.terms(y, rows)
-        return max(total_bits(sizes, cells), 0.0)  # Rounding can fall just below zero.
+        if given is None:
+            return entropy_of(normalised(self.shares(y), "weights"))
+        sizes, _, cells = self.cross(given, y)
+        return _bits_within(sizes, cells)
 
     def gain(self, y: Variable, x: Variable) -> float:
         """Return the information gain of `x`, over the rows where it is known."""
-        known = slice(None) if x[0].min() >= 0 else x[0] >= 0
-        return max(formulas.gain(self.bits(y, None, known), self.bits(y, x, known), 1.0), 0.0)
+        sizes, classes, cells = self.cross(x, y, slice(None) if x[0].min() >= 0 else x[0] >= 0)
+        if np.count_nonzero(sizes) < 2:
+            return 0.0
+        before, after = _bits_within(classes.sum(), classes), _bits_within(sizes, cells)
+        return max(formulas.gain(before, after, 1.0), 0.0)
 
     def split_information(self, x: Variable) -> float:
         """Return the entropy of `x`, with its unknowns as one more value."""
         return self.bits((x[0].astype(np.intp) + 1, x[1] + 1))
+
+
+def _bits_within(sizes: Floats, cells: Floats) -> float:
+    bits = total_bits(xlog2x(sizes).sum(), xlog2x(cells).sum())
+    return max(float(bits), 0.0)  # Rounding can fall just below zero.
 
 
 def joint_entropy(*columns: Any, weights: Any = None, base: float = 2) -> float:
@@ -146,4 +158,5 @@ def gain_ratio(y: Any, given: Any, *, weights: Any = None, base: float = 2) -> f
     sample = Sample(weights)
     y, x = sample.read([y], "y"), sample.read(several(given), "given", unknowns=True)
     gain, split = in_base(sample.gain(y, x), base), in_base(sample.split_information(x), base)
-    return float(formulas.gain_ratio(gain, split))
+    # Dividing by a tiny split would magnify the rounding in the gain, which cannot exceed it.
+    return float(formulas.gain_ratio(min(gain, split), split))

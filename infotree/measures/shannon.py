@@ -1,14 +1,21 @@
 """Self-information and the entropy of one distribution."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from infotree.measures.counting import as_column
-from infotree.measures.distributions import in_base, non_negative, normalised, probabilities
-from infotree.measures.formulas import xlog2x
+from infotree.measures.distributions import (
+    entropy_of,
+    in_base,
+    non_negative,
+    normalised,
+    probabilities,
+)
+from infotree.measures.frozen import frozen_entropy, is_frozen
 from infotree.measures.observations import joint_entropy
 
 AMBIGUOUS = (
@@ -47,7 +54,8 @@ def entropy(
     """Return H = −Σ p·log p: the mean surprise of an outcome.
 
     Give `labels` (the outcomes observed, optionally with `weights`) or `counts` (how often each
-    occurs). `values` may be text or categorical labels, or probabilities.
+    occurs). `values` may be text or categorical labels, probabilities, or a discrete scipy
+    distribution.
 
     >>> round(entropy(counts=[9, 5]), 3)
     0.94
@@ -56,16 +64,18 @@ def entropy(
     """
     if (values is not None) + (labels is not None) + (counts is not None) != 1:
         raise TypeError("Give entropy() exactly one of: probabilities, labels= or counts=.")
-    if values is not None:
-        labels, counts = _labels_or_shares(values)
+    if values is not None and not is_frozen(values):
+        labels, values = _labels_or_shares(values)
     if labels is not None:
         return joint_entropy(labels, weights=weights, base=base)
     if weights is not None:
         raise TypeError("weights= goes with labels=; counts and probabilities are weights already.")
-    shares = normalised(non_negative(counts, "counts"), "counts")
+    if is_frozen(values):
+        return float(in_base(frozen_entropy(values, discrete=True), base))
+    shares = values if counts is None else normalised(non_negative(counts, "counts"), "counts")
     if shares.ndim != 1:
         raise ValueError(f"counts has shape {shares.shape}; give one count for each outcome.")
-    return float(in_base(-xlog2x(shares).sum(), base))
+    return float(in_base(entropy_of(shares), base))
 
 
 def _labels_or_shares(values: Any) -> tuple[Any, Any]:
@@ -75,9 +85,10 @@ def _labels_or_shares(values: Any) -> tuple[Any, Any]:
     plain = isinstance(values, list | tuple) and all(type(each) is float for each in values)
     column = np.array(values) if plain else as_column(values, "values")
     kind = pd.api.types.infer_dtype(column)
-    if kind == "integer":
+    if kind in ("integer", "integer-na"):
         raise ValueError(AMBIGUOUS)
-    if kind not in ("floating", "mixed-integer-float", "decimal", "empty"):
+    fractions = kind in ("mixed", "mixed-integer") and all(isinstance(v, Real) for v in column)
+    if not fractions and kind not in ("floating", "mixed-integer-float", "decimal", "empty"):
         return column, None
     try:
         return None, probabilities(column, "values")
