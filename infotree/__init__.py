@@ -11,6 +11,7 @@ _MODULES = {
     "estimators.classic": ["C45Classifier", "ID3Classifier"],
     "estimators.keeping": ["load"],
     "estimators.evaluation": ["evaluate"],
+    "estimators.maxent": ["MaxEntClassifier"],
     "learn.ranking": ["rank_features"],
     "measures.divergence": ["cross_entropy", "kl_divergence"],
     "measures.observations": [

@@ -1,0 +1,141 @@
+"""The conditional maximum-entropy model, also known as logistic regression."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from infotree.data.encoding import Encoded
+from infotree.estimators.keeping import Saved
+from infotree.export.model_data import Data, array_in, require
+from infotree.measures.distributions import Floats
+from infotree.probability.logistic import log_probabilities, minimise_cross_entropy
+from infotree.probability.terms import Terms, design_of
+from infotree.threads import Crew
+
+MAX_PENALTY = 1e300  # A term that is tiny beside its penalty gets no weight either way.
+
+
+class MaxEntClassifier(Saved):
+    """The most uncertain p(class | row) that reproduces the table's feature averages.
+
+    It minimises C·(total cross-entropy, in nats) + ½·Σ weight², as scikit-learn's
+    `LogisticRegression` does; `C=math.inf` removes the penalty. Two classes give a sigmoid and
+    more a softmax. `weights_` shows the result by feature name.
+
+    >>> from infotree import datasets
+    >>> model = MaxEntClassifier().fit(*datasets.load("play-tennis"))
+    >>> model.weights_["Yes"].idxmax()
+    'Outlook = Overcast'
+    """
+
+    # Here the total weight sets the strength of the penalty, as it does in scikit-learn.
+    _scales_small_weights = False
+
+    def __init__(
+        self, C: float = 1.0, *, class_weight: Any = None, categorical_features: Any = None
+    ) -> None:
+        self.C = C
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+
+    def _check_parameters(self) -> None:
+        if not (isinstance(self.C, Real) and float(self.C) > 0):
+            raise ValueError(f"C must be above 0, or math.inf for no penalty; got {self.C!r}.")
+
+    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+        weights = np.ones(len(table.labels)) if weights is None else weights
+        design, n_classes = design_of(table, weights), len(table.schema.classes)
+        with np.errstate(over="ignore"):
+            penalties = (self.C**-0.5 / weights.mean() ** 0.5 / design.scales) ** 2
+        penalties = np.append(np.minimum(penalties, MAX_PENALTY), 0)  # The bias goes free.
+        solution, self.n_iter_ = np.zeros((1, len(penalties))), 0
+        if n_classes > 1:
+            solution, self.n_iter_ = minimise_cross_entropy(
+                design.matrix, table.labels, n_classes, weights / weights.mean(), penalties
+            )
+        self.terms_ = design.terms
+        self.coef_ = solution[:, :-1] / design.scales
+        # Scores start from an average row's, since the intercept of, say, dates cancels digits.
+        self.average_scores_ = solution[:, -1] + self.coef_ @ design.centres
+
+    @property
+    def intercept_(self) -> Floats:
+        """The scores of a row whose terms are all zero."""
+        self._fitted_schema()
+        return self.average_scores_ - self.coef_ @ np.concatenate([t.means for t in self.terms_])
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """`intercept_` and `coef_`, with a row for each term and a column for each score.
+
+        With two classes the one column is the natural log odds of the second.
+        """
+        intercept = self.intercept_
+        names = ["(intercept)", *(name for terms in self.terms_ for name in terms.names)]
+        return pd.DataFrame(
+            np.vstack([intercept, self.coef_.T]),
+            index=pd.Index(names, name="feature"),
+            columns=pd.Index(self.classes_[-len(intercept) :], name=self.schema_.target),
+        )
+
+    def to_text(self) -> str:
+        """Return the weights as a table of text."""
+        with pd.option_context("display.unicode.east_asian_width", True):
+            return self.weights_.to_string(float_format="{:.4g}".format)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return each row's score for each class; for two classes, the second one's log odds."""
+        scores = self._scores(X)
+        return scores[0] if len(scores) == 1 else scores.T
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the natural logarithms of `predict_proba`."""
+        scores = self._scores(X)
+        return (log_probabilities(scores) if len(self.classes_) > 1 else scores).T
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each row's class probabilities, in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's most probable class; of equals, the first."""
+        scores = self._scores(X)
+        return self.classes_.take(scores[0] > 0 if len(scores) == 1 else scores.argmax(axis=0))
+
+    def _scores(self, X: Any) -> Floats:
+        rows = self._rows(X)
+        scores = np.repeat(self.average_scores_[:, None], len(rows), axis=1)
+        for j, (terms, coefficients) in enumerate(self._by_column()):
+            if coefficients.any():
+                scores += terms.score(rows.column(j), coefficients)
+        rows.warn_of_unseen("Such a value counts as the column's average.")
+        return scores
+
+    def _by_column(self) -> Iterator[tuple[Terms, Floats]]:
+        start = 0
+        for terms in self.terms_:
+            yield terms, self.coef_[:, start : start + len(terms.means)]
+            start += len(terms.means)
+
+    def _fitted_data(self) -> Data:
+        return {
+            "terms": [{"means": terms.means} for terms in self.terms_],
+            "coef": self.coef_,
+            "average_scores": self.average_scores_,
+            "n_iter": self.n_iter_,
+        }
+
+    def _restore(self, data: Data) -> None:
+        means = [array_in(each, "means", np.float64, None) for each in data["terms"]]
+        self.terms_ = [Terms(*pair) for pair in zip(self.schema_.columns, means, strict=True)]
+        require(all(len(t.means) - t.n_values in (0, 1) for t in self.terms_), "'terms'")
+        n_scores = len(self.classes_) if len(self.classes_) > 2 else 1
+        self.coef_ = array_in(data, "coef", np.float64, n_scores, sum(map(len, means)))
+        self.average_scores_ = array_in(data, "average_scores", np.float64, n_scores)
+        numbers = np.concatenate([*means, self.coef_.ravel(), self.average_scores_])
+        require(np.isfinite(numbers), "a weight")
+        self.n_iter_ = int(data["n_iter"])
