@@ -107,6 +107,8 @@ def test_an_accent_far_into_a_file_decides_its_encoding(read):
         (["007", "12"], ["007", "12"]),
         (["0x1F", "12"], ["0x1F", "12"]),
         (["2", "3", "4", "5more"], ["2", "3", "4", "5more"]),
+        (["555-1234", "555-1235"], ["555-1234", "555-1235"]),
+        (["0,5", "-1,25e-2", "NA"], [0.5, -0.0125, None]),
         (["1.2.10", "1.2.11"], ["1.2.10", "1.2.11"]),
         (["(1)", "(2)"], ["(1)", "(2)"]),
         (["caf\u00e9", "cafe\u0301"], ["café", "café"]),
@@ -309,6 +311,20 @@ def test_any_text_gives_a_table_or_a_refusal(read, pieces, types):
         assert read("".join(pieces), types=types).columns.is_unique
     except ValueError as error:
         assert str(error).startswith("table.csv: ") and str(error).endswith((".", "?"))
+
+
+@given(
+    st.sampled_from(sorted(way for way in SAVED if isinstance(SAVED[way], str))),
+    st.lists(st.tuples(st.integers(0, 90), st.sampled_from(["", *PIECES])), max_size=3),
+)
+def test_a_damaged_file_gives_a_table_or_a_refusal(read, way, edits):
+    text = SAVED[way]
+    for place, piece in edits:
+        text = text[:place] + piece + text[place + 1 :]
+    try:
+        assert len(read(text)) <= len(text.splitlines())
+    except ValueError as error:
+        assert str(error).startswith("table.csv: ") and str(error).endswith(".")
 
 
 @pytest.mark.parametrize(

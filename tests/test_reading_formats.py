@@ -59,6 +59,7 @@ def test_arff(tmp_path):
         ("2\t?", "2", "Line 10 has 3 values for 4"),
         ("\tNA", "\t'NA", "Line 10 opens a quote"),
         ("01/02", "31/02", "Line 9.*date format"),
+        ("dd/MM", "dd/mm", "Line 7 repeats a field"),
         ("2 x", "4 x", "Line 11 names attribute 4"),
         ("{}", "{}, {2}", "row weight"),
         ("note string", "id string", "declares 'id' again"),
@@ -186,6 +187,18 @@ def test_truncated_files_are_refused(workbook, tmp_path):
         path.write_bytes(path.read_bytes()[:-40])
         with pytest.raises(ValueError, match="not a readable"):
             read_table(path)
+
+
+@given(st.integers(0, 10_000), st.integers(0, 255))
+def test_damaged_parquet_gives_a_table_or_a_refusal(tmp_path_factory, place, byte):
+    data = bytearray(pd.DataFrame({"a": [5, 6], "b": ["x", None]}).to_parquet())
+    data[place % len(data)] = byte
+    path = tmp_path_factory.getbasetemp() / "damaged.parquet"
+    path.write_bytes(data)
+    try:
+        assert read_table(path).shape[1] <= 2
+    except ValueError as error:
+        assert str(error).startswith("damaged.parquet: ") and str(error).endswith(".")
 
 
 def test_arff_keeps_large_integers_apart():

@@ -131,8 +131,11 @@ def _attribute(tokens: list[str]) -> Attribute:
     if kind == "date":
         if len(tokens) == 2:
             return Attribute(name, kind)
-        pattern = " ".join(map(_unquote, tokens[2:]))
-        return Attribute(name, kind, date_format=JAVA_DATE_FIELD.sub(_date_field, pattern))
+        pattern = JAVA_DATE_FIELD.sub(_date_field, " ".join(map(_unquote, tokens[2:])))
+        fields = re.findall("%.", pattern.replace("%%", ""))
+        if len(set(fields)) < len(fields):
+            raise ValueError("repeats a field of its date format. MM is the month, mm the minute.")
+        return Attribute(name, kind, date_format=pattern)
     raise ValueError(
         f"gives {name!r} the type {tokens[1]!r}. Use numeric, string, date or {{a, b}}, "
         "and quote a name that holds spaces."

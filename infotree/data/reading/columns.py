@@ -136,7 +136,7 @@ def _read(
     name: str, raw: pa.ChunkedArray, lines: np.ndarray, request: Request, separator: str | None
 ) -> Column:
     wanted = request.types.get(name, request.other_type)
-    if wanted in (None, "number") and (column := _quick_numbers(name, raw, request, separator)):
+    if wanted in (None, "number") and (column := _quick_numbers(name, raw, request)):
         return column
     encoded = pc.dictionary_encode(raw).combine_chunks()
     values = tidy(encoded.dictionary)
@@ -158,19 +158,21 @@ def _read(
                 column.default = "."
             return column
     _note_spellings(cells, request)
-    return Column(name, {None: values.take(encoded.indices).to_pandas()})
+    text = raw if values.equals(encoded.dictionary) else values.take(encoded.indices)
+    return Column(name, {None: text.to_pandas()})
 
 
 def _has_only_points(values: pa.Array) -> bool:
     return not fits(values, ".*,.*").any()
 
 
-def _quick_numbers(
-    name: str, raw: pa.ChunkedArray, request: Request, separator: str | None
-) -> Column | None:
+def _quick_numbers(name: str, raw: pa.ChunkedArray, request: Request) -> Column | None:
     """Read a column of ordinary numbers without examining each value."""
+    mark, markers = ".", pa.array(MISSING + COMMON_NO_VALUE + request.missing, TEXT)
+    if fits(raw[:HEAD_ROWS], r" *-?\d+,\d+ *").any() and not _has_point(raw):
+        mark = ","
+        raw, markers = (pc.replace_substring(cells, ",", ".") for cells in (raw, markers))
     column = None if request.missing else numbers.plain_numbers(raw)
-    markers = pa.array(MISSING + COMMON_NO_VALUE + request.missing, TEXT)
     for cells in () if column is not None else (raw[:HEAD_ROWS], raw):
         cells = trim(cells)
         column = numbers.plain_numbers(pc.if_else(pc.is_in(cells, markers), None, cells))
@@ -179,14 +181,16 @@ def _quick_numbers(
     if column is None or not column.count():
         return None
     head = trim(raw[:HEAD_ROWS])
-    pointed = fits(head, r".*\..*")
-    if column.dtype.kind != "f" or (not pointed.any() and not fits(raw, r".*\..*").any()):
+    if column.dtype.kind != "f" or not (_has_point(head) or _has_point(raw)):
         return Column(name, {None: column})
-    if request.decimal == "." or (
-        request.decimal is None and not fits(head.filter(pointed), POINT_OR_THOUSANDS).all()
-    ):
-        return Column(name, {".": column}, "decimal")
+    plain = not fits(head.filter(pc.match_substring(head, ".")), POINT_OR_THOUSANDS).all()
+    if request.decimal == mark or (request.decimal is None and plain):
+        return Column(name, {mark: column}, "decimal")
     return None
+
+
+def _has_point(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ".")).as_py())
 
 
 def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wanted: bool) -> bool:
@@ -224,9 +228,7 @@ def _booleans(cells: Cells, request: Request, wanted: bool) -> Column | None:
 
 
 def _numbers(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    if not wanted and not _worth_trying(
-        cells, r"[^\pL:]*\pN[^:/]*(?:/\w+)?|\pL{1,2}\$.*|[-+]?inf\w*"
-    ):
+    if not wanted and not _worth_trying(cells, numbers.NUMBER_LIKE):
         return None
     if not wanted and fits(cells.values, numbers.CODE).any():
         return None

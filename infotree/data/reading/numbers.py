@@ -12,6 +12,11 @@ from infotree.data.reading.grid import TEXT, fits, only
 from infotree.data.values import EXACT_IN_DOUBLE
 
 CODE = r"0\d.*"
+# A quick test that spares names, codes and telephone numbers a closer look.
+NUMBER_LIKE = (
+    r"[-+(−－＋]?(?:[a-z]{0,2}[$€£¥₹₩₽￥＄] ?)?[-+−]?[.,]?[\d０-９](?:[^-:/]|e-)*-?(?:/\w+)?"
+    r"|[-+]?inf\w*"
+)
 UNIT = re.compile(
     r"(?P<sign>[-+(]?)(?P<before>[A-Z]{0,2}[$€£¥₹₩₽] ?)?(?P<digits>[-+]?[\d.,' ]*\d)"
     r"(?P<after> ?[%$€£¥₹₩₽]| ?°[CF]?| [^\W\d]{1,8}(?:/\w{1,3})?)?(?P<close>[-)]?)"

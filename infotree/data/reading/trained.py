@@ -34,17 +34,18 @@ def follow_model(request: Request, model: Any) -> None:
     if not schema.named:  # Its columns are known by position, so none may become the index.
         request.index = bool(request.index)
         return
-    types = {c.name: TYPE_OF_KIND.get(c.kind) or _type_of(c.values) for c in schema.columns}
+    types = {c.name: TYPE_OF_KIND.get(c.kind) or type_of(c.values) for c in schema.columns}
     values = {c.name: c.values for c in schema.columns if types[c.name] == "text"}
     if schema.target is not None and schema.target not in types:
         values[schema.target] = tuple(schema.classes.tolist())
-        types[schema.target] = _type_of(values[schema.target])
+        types[schema.target] = type_of(values[schema.target])
     request.types = types | dict(request.types)
     request.categories = {name: [v for v in values[name] if isinstance(v, str)] for name in values}
     request.other_type = "text"  # A column that the model never reads must not stop it.
 
 
-def _type_of(values: Sequence[Any]) -> str:
+def type_of(values: Sequence[Any]) -> str:
+    """Return the type to read a column in, so that its cells can equal these values."""
     return TYPE_OF_VALUES.get(pd.api.types.infer_dtype(values), "text")
 
 

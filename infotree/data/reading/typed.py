@@ -20,7 +20,8 @@ def parse_parquet(data: bytes) -> pd.DataFrame:
     try:
         stored = parquet.ParquetFile(pa.BufferReader(data)).read()
         table = stored.to_pandas(date_as_object=False)
-    except (pa.ArrowException, OSError) as error:
+    # The last three come from damage to the description that pandas stores in the file.
+    except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"This is not a readable Parquet file ({error}). Save it again.") from None
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
