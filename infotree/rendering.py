@@ -3,18 +3,28 @@
 import html
 import os
 import re
+import sys
 import threading
+import unicodedata
+import warnings
+from functools import cache
 from pathlib import Path
 
 from infotree.files import write_atomically
 
 FORMATS = ("svg", "png", "pdf", "dot")
+# Twice the screen's resolution, to stay sharp on a slide; the inches keep within cairo's limit.
+PNG_DEFAULTS = {"dpi": "192", "size": "80,80"}
 
 # Graphviz keeps its parser and its layout in global variables.
 _ONE_AT_A_TIME = threading.Lock()
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 # Controls and lone surrogates, which have no glyph, and most of which XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class MissingFontWarning(UserWarning):
+    """A picture needs a font that is not installed."""
 
 
 def literal(text: object) -> str:
@@ -45,16 +55,88 @@ def render(dot_source: str, format: str) -> bytes:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}; got {format!r}.")
     if format == "dot":
         return dot_source.encode()
+    with _ONE_AT_A_TIME:
+        _start()
+        # macOS draws with Quartz, which cannot be asked, and comes with fonts for every script.
+        if sys.platform != "darwin":
+            _report_missing_glyphs(dot_source)
+        return _draw(dot_source, format)
+
+
+def _draw(dot_source: str, format: str) -> bytes:
     import pygraphviz
 
+    graph = pygraphviz.AGraph(string=dot_source)
+    try:
+        for name, value in PNG_DEFAULTS.items() if format == "png" else ():
+            graph.graph_attr[name] = graph.graph_attr.get(name) or value
+        # Naming the layout in `args` spares large graphs a warning printed for `prog`.
+        graph.has_layout = True
+        return graph.draw(format=format, args=f"-K{graph.graph_attr.get('layout') or 'dot'}")
+    finally:
+        graph.close()
+
+
+@cache
+def _start() -> None:
+    """Draw once, with the C libraries' stderr shut.
+
+    The bundled fontconfig grumbles at newer systems' settings as it loads them, and nodes get
+    their default label only in graphs read after the first drawing.
+    """
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            _draw("graph { a [label=a] }", "svg")
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _outlines(text: str, font: str = "sans-serif") -> bytes:
+    """Return the shapes that Graphviz draws for some text, as SVG."""
+    label = f'<FONT FACE="{html.escape(font)}">{literal(text)}</FONT>'
+    drawn = _draw(f"graph {{ bgcolor=transparent a [shape=plain label=<{label}>] }}", "svg:cairo")
+    return re.sub(rb'id="surface\d+"', b"", drawn)
+
+
+def _has_glyphs(text: str) -> bool:
+    # Glyphs are filled; only the box that stands for a missing one is stroked.
+    return b"stroke-width" not in _outlines(text)
+
+
+def _report_missing_glyphs(dot_source: str) -> None:
+    used = "a" + "".join(sorted(c for c in set(dot_source) if not c.isascii() and c.isprintable()))
+    if _has_glyphs(" ".join(used)):
+        return
+    lacking = next((c for c in used if not _has_glyphs(c)), used[-1])
+    package, family = "fonts-noto-core", "a Noto font for its script"
+    if lacking.isascii():
+        package, family = "fonts-liberation", "Liberation Sans"
+    elif unicodedata.name(lacking, "").startswith(("CJK", "HANGUL", "HIRAGANA", "KATAKANA")):
+        package, family = "fonts-noto-cjk", "Noto Sans CJK"
+    elif unicodedata.category(lacking) == "So" and unicodedata.east_asian_width(lacking) == "W":
+        package, family = "fonts-noto-color-emoji", "Noto Color Emoji"
+    warnings.warn(
+        f"No installed font has {lacking!r}, so PNG and PDF pictures show boxes for such text and "
+        f"SVG may space it badly. Install {family} (Debian, Ubuntu: apt install {package}).",
+        MissingFontWarning,
+        stacklevel=3,
+    )
+
+
+def report_missing_font(font: str) -> None:
+    """Warn if no font of this name is installed."""
+    if sys.platform == "darwin":
+        return
     with _ONE_AT_A_TIME:
-        graph = pygraphviz.AGraph(string=dot_source)
-        try:
-            # Naming the layout in `args` spares large graphs a warning printed for `prog`.
-            graph.has_layout = True
-            return graph.draw(format=format, args=f"-K{graph.graph_attr.get('layout') or 'dot'}")
-        finally:
-            graph.close()
+        _start()
+        # What follows the name is used only if the name finds nothing.
+        found = _outlines("ag", f"{font},serif") == _outlines("ag", f"{font},monospace")
+    if not found:
+        message = f"The font {font!r} is not installed, so another is used. Install it."
+        warnings.warn(message, MissingFontWarning, stacklevel=2)
 
 
 def write_picture(dot_source: str, path: str | os.PathLike[str]) -> Path:

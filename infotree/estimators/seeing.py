@@ -1,10 +1,156 @@
 """The methods that show and explain a fitted tree."""
 
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.labels import label_column
+from infotree.data.rows import Rows
+from infotree.data.tables import listed
+from infotree.engine.routing import Router
 from infotree.estimators.base import TreeModel
+from infotree.export.drawing.histograms import Sample
+from infotree.export.drawing.page import to_page
+from infotree.export.drawing.picture import Picture, to_graphviz
+from infotree.export.drawing.view import check_count
+from infotree.export.explanation import Explanation
+from infotree.export.leaf_rules import LeafRules
 from infotree.export.text import to_text
+from infotree.export.trace import Trace, values_of
+from infotree.files import write_atomically
+from infotree.rendering import FORMATS, write_picture
+from infotree.threads import Crew
+from infotree.tree.node import Node
 
 
 class Seeing(TreeModel):
     def to_text(self, *, max_depth: int | None = None) -> str:
         """Return the tree as indented text, down to `max_depth` tests if given."""
+        check_count("max_depth", max_depth, 0)
         return to_text(self._fitted_tree(), max_depth=max_depth)
+
+    def to_graphviz(
+        self,
+        *,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        root: Node | int = 0,
+        left_to_right: bool = False,
+        font: str | None = None,
+        style: str = "default",
+        highlight: Any = None,
+        data: tuple[Any, Any] | None = None,
+    ) -> Picture:
+        """Return the tree's picture as a `graphviz.Digraph`, folded to suit a slide.
+
+        Parameters
+        ----------
+        max_leaves : Show this many ends of branches, however large the picture grows.
+        max_depth : Show this many levels of questions, as far as 3,000 points allow.
+        root : The node, or the id of the node, to start from.
+        left_to_right : Grow sideways instead of downwards.
+        font : The name of a font.
+        style : "textbook" shows every branch, with counts, entropy and gain.
+        highlight : A row whose path to show.
+        data : `(X, y)`, to chart the classes at each question.
+        """
+        return to_graphviz(
+            self._fitted_tree(),
+            max_leaves=max_leaves,
+            max_depth=max_depth,
+            root=root,
+            left_to_right=left_to_right,
+            font=font,
+            style=style,
+            **self._overlays(highlight, data),
+        )
+
+    def draw(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        highlight: Any = None,
+        data: tuple[Any, Any] | None = None,
+        **options: Any,
+    ) -> Path:
+        """Write a picture (.svg, .png, .pdf, .dot) or a page to explore (.html); return its path.
+
+        The options are those of `to_graphviz`.
+        """
+        suffix = Path(path).suffix.lower()[1:]
+        if suffix in FORMATS:
+            picture = self.to_graphviz(highlight=highlight, data=data, **options)
+            return write_picture(picture.source, path)
+        if suffix != "html":
+            raise ValueError(
+                f"Cannot draw {path}: end its name with .svg, .png, .pdf, .dot or .html."
+            )
+        page = to_page(self._fitted_tree(), **self._overlays(highlight, data), **options)
+        return write_atomically(path, page)
+
+    def explain(self, row: Any) -> Explanation:
+        """Return why a row (a dict, a Series, a list or a one-row table) gets its class."""
+        return Explanation(self._trace(row))
+
+    def rules(self, *, empty: bool = True) -> LeafRules:
+        """Return one rule for each leaf; `empty=False` skips those that no training row reached."""
+        return LeafRules(self._fitted_tree(), empty=empty)
+
+    def _overlays(self, highlight: Any, data: Any) -> dict[str, Any]:
+        return {
+            "trace": None if highlight is None else self._trace(highlight),
+            "sample": None if data is None else self._sample(data),
+        }
+
+    def _trace(self, row: Any) -> Trace:
+        def trace(router: Router, rows: Rows, crew: Crew) -> Trace:
+            if len(rows) != 1:
+                raise ValueError(f"Give one row, such as X.iloc[0]; this table has {len(rows):,}.")
+            path = router.paths(rows, crew)
+            visits = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
+            probabilities = router.probabilities(rows, crew)[0]
+            return Trace(self.tree_, values_of(rows, self.tree_), visits, probabilities)
+
+        return self._routed(_as_table(row), trace)
+
+    def _sample(self, data: Any) -> Sample:
+        if not isinstance(data, tuple | list) or len(data) != 2:
+            raise TypeError("data must be the pair (X, y): a table and its classes.")
+
+        def sample(router: Router, rows: Rows, crew: Crew) -> Sample:
+            labels = label_column(data[1], len(rows))[0]
+            classes = pd.Index(self.classes_).get_indexer(labels)
+            if (classes < 0).any():
+                strangers = listed(pd.unique(labels[classes < 0]).tolist())
+                raise ValueError(f"y holds {strangers}, which is not in classes_; drop such rows.")
+            return Sample(rows, classes, router.paths(rows, crew).tocsc())
+
+        return self._routed(data[0], sample)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        picture = self.to_graphviz().pipe("svg", encoding="utf-8")
+        return {"text/plain": repr(self), "image/svg+xml": picture}
+
+    @property
+    def _repr_html_(self) -> Any:
+        if self.__sklearn_is_fitted__():
+            # Notebooks would prefer scikit-learn's table of parameters to the picture.
+            raise AttributeError("A fitted tree shows itself as SVG.")
+        return super()._repr_html_
+
+
+def _as_table(row: Any) -> Any:
+    if isinstance(row, pd.Series):
+        return pd.DataFrame([row.tolist()], columns=row.index, dtype=object)
+    if isinstance(row, np.ndarray):
+        return np.atleast_2d(row) if not row.dtype.names else row
+    if isinstance(row, list | tuple) and not any(map(pd.api.types.is_list_like, row)):
+        return [row]
+    if np.isscalar(row):
+        raise TypeError(f"Give the row itself, such as a dict or X.iloc[0]; got {row!r}.")
+    return row

@@ -3,7 +3,7 @@
 from infotree.tree.conditions import Condition
 from infotree.tree.node import Node
 from infotree.tree.structure import Tree
-from infotree.tree.wording import support_text, value_text, visible
+from infotree.tree.wording import leaves_text, support_text, value_text, visible
 
 # Deeper lines state their depth, so that the text grows linearly with the tree.
 MAX_INDENT = 40
@@ -33,7 +33,7 @@ def to_text(tree: Tree, *, max_depth: int | None = None) -> str:
 def _head(root: Node, max_depth: int | None) -> str:
     tree = root.tree
     rows = support_text(root.weight, weighted=tree.weighted)
-    leaves = "1 leaf" if root.is_leaf else f"{tree.n_leaves[0]:,} leaves"
+    leaves = leaves_text(tree.n_leaves[0])
     return f"{tree.schema.target or 'class'} ({rows}, {leaves}){_outcome(root, max_depth)}"
 
 

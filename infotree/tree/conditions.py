@@ -1,7 +1,7 @@
 """What a row must satisfy to take a branch, or several branches on one column."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from infotree.data.schema import Column, Kind
 from infotree.tree.wording import value_text
@@ -49,7 +49,7 @@ class Condition:
         """Whether no known value satisfies it."""
         return self.codes == frozenset() and not self.negated
 
-    def __and__(self, other: Self) -> Self:
+    def __and__(self, other: "Condition") -> "Condition":
         aboves = [each.above for each in (self, other) if each.above]
         up_tos = [each.up_to for each in (self, other) if each.up_to]
         codes, negated = self.codes, self.negated
@@ -62,7 +62,7 @@ class Condition:
                 codes = codes - other.codes if other.negated else codes & other.codes
             negated = negated and other.negated
         rules = (self.missing, other.missing)
-        return replace(
+        both = replace(
             self,
             above=max(aboves, default=None),
             up_to=min(up_tos, default=None),
@@ -70,8 +70,14 @@ class Condition:
             negated=negated,
             missing=False if False in rules else None if None in rules else True,
         )
+        if codes is None or not (aboves or up_tos):
+            return both
+        # Levels that were both cut and picked by name.
+        kept = set(both.values) & set(replace(both, codes=None).values)
+        codes = frozenset(self.column.codes[value] for value in kept)
+        return Condition(self.column, codes=codes, missing=both.missing)
 
-    def _relation(self) -> tuple[str, str]:
+    def relation(self) -> tuple[str, str]:
         """Return the operator and what it compares with, for a condition on known values."""
         if self.codes is None:
             if self.above and self.up_to:
@@ -95,7 +101,7 @@ class Condition:
         """The condition without the column's name, such as "≤ 22" or "= sunny or missing"."""
         if self.only_missing:
             return "is missing"
-        return " ".join(self._relation()) + (" or missing" if self.missing else "")
+        return " ".join(self.relation()) + (" or missing" if self.missing else "")
 
     def __str__(self) -> str:
         if self.above and self.up_to and self.column.kind != Kind.ORDINAL and not self.missing:
@@ -104,3 +110,11 @@ class Condition:
 
     def __repr__(self) -> str:
         return f"Condition({str(self)!r})"
+
+
+def narrowed(met: dict[str, Condition], condition: Condition | None) -> dict[str, Condition]:
+    """Return the conditions met so far, one for each column, once another is met too."""
+    if condition is None:
+        return met
+    earlier = met.get(condition.feature)
+    return met | {condition.feature: earlier & condition if earlier else condition}

@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from infotree.data.schema import Column, Kind
 from infotree.measures.shannon import entropy
-from infotree.tree.conditions import Bound, Condition
+from infotree.tree.conditions import Bound, Condition, narrowed
 from infotree.tree.structure import CUT, FRACTIONAL, LEAF, MULTIWAY, Floats, Tree
 from infotree.tree.wording import rounded_threshold, value_text
+
+
+def class_label(classes: NDArray[Any], position: int) -> Any:
+    """Return one class as a Python value."""
+    # `item` would turn dates that count nanoseconds into integers.
+    return pd.Index(classes)[position] if classes.dtype.kind in "mM" else classes.item(position)
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,11 @@ class Node:
     @property
     def is_leaf(self) -> bool:
         return self.is_empty or self._field("test") == LEAF
+
+    @property
+    def is_multiway(self) -> bool:
+        """Whether the test has a branch for each category."""
+        return not self.is_empty and self._field("test") == MULTIWAY
 
     def _field(self, name: str) -> Any:
         return self.tree.nodes[name][self.id].item()
@@ -120,6 +133,22 @@ class Node:
             return Condition(column, missing=missing)
         return Condition(column, codes=members, negated=branch == 1, missing=missing)
 
+    @property
+    def path(self) -> list["Node"]:
+        """The nodes from the root down to this one."""
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes[::-1]
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """What a row must satisfy to come here from the root, merged into one for each column."""
+        met: dict[str, Condition] = {}
+        for node in self.path:
+            met = narrowed(met, node.condition)
+        return tuple(met.values())
+
     def _bound(self, column: Column) -> Bound:
         exact = self.tree.thresholds[self.id]
         if column.kind == Kind.NUMBER:
@@ -150,7 +179,7 @@ class Node:
     @property
     def prediction(self) -> Any:
         """The class of a row that stops here."""
-        return self.tree.schema.classes.item(self.class_index)
+        return class_label(self.tree.schema.classes, self.class_index)
 
     @property
     def entropy(self) -> float:

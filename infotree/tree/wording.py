@@ -9,6 +9,7 @@ import pandas as pd
 from infotree.measures.formulas import EPSILON
 
 SHORT_DIGITS, FEWEST_DIGITS = 7, 4
+ROUNDING_ERROR = 1e-12
 
 
 def value_text(value: Any) -> str:
@@ -65,6 +66,23 @@ def support_text(weight: float, *, of: float | None = None, weighted: bool = Fal
     if weighted:
         return "weight " + " of ".join(amounts)
     return " of ".join(amounts) + (" row" if amounts[-1] == "1" else " rows")
+
+
+def percent_text(share: float) -> str:
+    """Return a whole percentage, which is 0% or 100% only if the share is.
+
+    >>> percent_text(0.869), percent_text(0.999), percent_text(0.001), percent_text(1)
+    ('87%', '>99%', '<1%', '100%')
+    """
+    text = f"{share:.0%}"
+    if ROUNDING_ERROR < share < 1 - ROUNDING_ERROR:
+        return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+    return text
+
+
+def leaves_text(count: int) -> str:
+    """Return "1 leaf" or "1,200 leaves"."""
+    return "1 leaf" if count == 1 else f"{count:,} leaves"
 
 
 def visible(text: str) -> str:

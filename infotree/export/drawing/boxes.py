@@ -1,0 +1,131 @@
+"""What is written in each box of a picture, and in its legend."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from infotree.export.drawing.folding import Box
+from infotree.export.drawing.lettering import LINE_CELLS, cells, flowed, shortened, wrapped
+from infotree.export.drawing.markup import patch, table, text
+from infotree.export.drawing.palette import COLOURS, INK, OTHER, QUIET_INK, class_colours, tint
+from infotree.tree.node import class_label
+from infotree.tree.structure import Floats, Tree, decide
+from infotree.tree.wording import amount_text, leaves_text, percent_text, support_text, value_text
+
+TITLE, BODY, SMALL = 16, 14, 13  # Sizes of type, in points.
+BAR_WIDTH, BAR_HEIGHT = 100, 9
+LEADING = 3  # How many classes a box names when there are more than colours.
+COUNTED = 6  # How many classes a textbook box counts.
+FADED = 0.4
+
+
+@dataclass
+class Painter:
+    """Writes the boxes of one picture, in one set of colours."""
+
+    tree: Tree
+    boxes: list[Box]
+    textbook: bool
+
+    def __post_init__(self) -> None:
+        self.names = self.tree.schema.classes
+        self.many = len(self.names) > len(COLOURS)
+        ends = sorted((box for box in self.boxes if not box.children), key=lambda b: -b.weight)
+        prominent = [self.winner(box) for box in ends] + leading(self.boxes[0].class_weights)
+        self.colours = class_colours(len(self.names), prominent)
+
+    def winner(self, box: Box) -> int:
+        """Return the class that a box stands for."""
+        if not box.waiting or not box.weight:
+            return box.node.class_index
+        return int(decide(box.class_weights[None] / box.weight, self.tree.costs)[0])
+
+    def colour(self, k: int, strength: float = 1) -> str:
+        return tint(self.colours.get(k, OTHER), strength)
+
+    def name(self, k: int) -> str:
+        return value_text(class_label(self.names, k))
+
+    def contents(self, box: Box, strength: float, chart: str | None) -> list[str]:
+        """Return the lines of a box, top to bottom; `chart` replaces the class bar."""
+        ink, quiet = tint(INK, max(strength, 0.6)), tint(QUIET_INK, max(strength, 0.7))
+        weights, winner = box.class_weights, self.winner(box)
+        lines = wrapped(box.node.feature or "" if box.children else self.name(winner))
+        parts = [text(line, TITLE, ink, bold=True) for line in lines]
+        if not box.weight:
+            notes = ["no rows"]
+        else:
+            parts.append(chart or self.bar(weights, strength))
+            if not box.children and not self.textbook:
+                share = percent_text(weights[winner] / box.weight)
+                parts[len(lines) - 1] += text(f"  {share}", TITLE, ink)
+            notes = self._textbook_notes(box) if self.textbook else self._notes(box)
+        parts += [text(note, SMALL, quiet) for note in notes]
+        if box.is_folded:
+            where = "" if box.waiting else text(f"  #{box.node.id}", SMALL, quiet)
+            parts.append(text(f"+{leaves_text(box.n_leaves)}", SMALL, ink, bold=True) + where)
+        return parts
+
+    def _notes(self, box: Box) -> list[str]:
+        weights, winner, weighted = box.class_weights, self.winner(box), self.tree.weighted
+        if box.children:
+            support, named = support_text(box.weight, weighted=weighted), leading(weights)[:LEADING]
+        else:
+            support = support_text(weights[winner], of=box.weight, weighted=weighted)
+            named = [k for k in leading(weights) if k != winner][: LEADING - 1]
+        shares = [
+            f"{shortened(self.name(k), LINE_CELLS + 4)} {percent_text(weights[k] / box.weight)}"
+            for k in (named if self.many else ())
+        ]
+        lines = _listed(shares)[: 2 if box.children else 1]
+        return [*(line.removesuffix(",") for line in lines), support]
+
+    def _textbook_notes(self, box: Box) -> list[str]:
+        weights = box.class_weights
+        shown = range(len(weights)) if len(weights) <= LEADING else leading(weights)
+        counts = [
+            f"{shortened(self.name(k), LINE_CELLS)}: {amount_text(weights[k])}"
+            for k in sorted(shown[:COUNTED])
+        ]
+        counts += [f"+{len(shown) - COUNTED:,} more"] * (len(shown) > COUNTED)
+        notes = [*_listed(counts), support_text(box.weight, weighted=self.tree.weighted)]
+        if not box.waiting:
+            notes.append(f"entropy {box.node.entropy:.3f}")
+        return notes + ([f"gain {box.node.gain:.3f}"] if box.children else [])
+
+    def segments(self, weights: Floats, length: float, strength: float) -> list[tuple[int, str]]:
+        """Return the length and colour of each class's part of a bar."""
+        coloured = [k for k in leading(weights) if k in self.colours] if self.many else self.colours
+        parts = [weights[k] for k in coloured]
+        ends = np.rint(np.cumsum([0, *parts, weights.sum() - sum(parts)]) * length / weights.sum())
+        colours = [self.colour(k, strength) for k in (*coloured, -1)]
+        return [(int(n), colour) for n, colour in zip(np.diff(ends), colours, strict=True) if n > 0]
+
+    def bar(self, weights: Floats, strength: float) -> str:
+        patches = [patch(n, BAR_HEIGHT, c) for n, c in self.segments(weights, BAR_WIDTH, strength)]
+        return table([patches], fixedsize="TRUE", width=BAR_WIDTH, height=BAR_HEIGHT)
+
+    def legend(self, line_cells: int) -> list[str]:
+        """Return the lines that say which colour is which class."""
+        entries = [(self.name(k), self.colours[k]) for k in sorted(self.colours)]
+        if others := np.count_nonzero(np.delete(self.boxes[0].class_weights, list(self.colours))):
+            entries.append((f"{others:,} other {'class' if others == 1 else 'classes'}", OTHER))
+        target = shortened(self.tree.schema.target or "class", 2 * LINE_CELLS)
+        lines, used = [text(f"{target}:", BODY + 1, bold=True)], cells(target)
+        for name, colour in entries:
+            name = shortened(name, 2 * LINE_CELLS) or '""'
+            if (used := used + cells(name) + 5) > line_cells:
+                lines.append("")
+                used = cells(name) + 5
+            lines[-1] += text("   ■", BODY + 1, colour) + text(f" {name}", BODY + 1)
+        return lines
+
+
+def leading(weights: Floats) -> list[int]:
+    """Return the classes that occur, the commonest first."""
+    return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+
+
+def _listed(items: list[str]) -> list[str]:
+    lines = flowed([f"{item}, " for item in items], LINE_CELLS + 2) if items else []
+    return [line.rstrip() for line in lines[:-1]] + [line[:-2] for line in lines[-1:]]

@@ -1,0 +1,57 @@
+// Typed text becomes what the tree compares: a category's code, a double, or a BigInt of ticks.
+
+const NANOSECONDS = { s: 10n ** 9n, ms: 10n ** 6n, us: 1000n, ns: 1n };
+const DAY_MS = 86400000;
+const EXAMPLES = { number: "2.5", integer: "25", datetime: "2024-01-31 18:30", duration: "2 days 03:00:00" };
+
+// Returns null if the value is missing, and undefined if the text cannot be read.
+function readValue(column, typed) {
+  const text = typed.trim();
+  if (text === "" || text === "?") return null;
+  if (column.kind === "nominal" || column.kind === "ordinal") return Number(text);
+  if (column.kind === "integer" && /^[-+]?\d+$/.test(text)) return BigInt(text);
+  if (column.kind === "number" || column.kind === "integer") {
+    const numeric = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)$/i.test(text);
+    return numeric ? Number(text.replace(/inf/i, "Infinity")) : undefined;
+  }
+  const nanoseconds = column.kind === "datetime" ? readMoment(text, column.zone) : readDuration(text);
+  if (nanoseconds === undefined) return undefined;
+  // Rounding up keeps "value ≤ threshold" exact when the text is finer than the column.
+  const unit = NANOSECONDS[column.unit];
+  return nanoseconds / unit + (nanoseconds % unit > 0n ? 1n : 0n);
+}
+
+function clock(hours = 0, minutes = 0, seconds = 0, fraction = "") {
+  const whole = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+  return BigInt(whole) * NANOSECONDS.s + BigInt(fraction.padEnd(9, "0"));
+}
+
+function readDuration(text) {
+  const parts = /^(?:(-?\d+) ?days?,? ?\+?)?(?:(\d+):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?)?$/.exec(text);
+  return parts ? BigInt(parts[1] ?? 0) * clock(24) + clock(...parts.slice(2)) : undefined;
+}
+
+function readMoment(text, zone) {
+  const parts = /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)?(Z|[-+]\d\d:\d\d)?)?$/.exec(text);
+  const day = parts ? Date.parse(parts[1]) : NaN;
+  // Date.parse lets 30 February through.
+  if (Number.isNaN(day) || !new Date(day).toISOString().startsWith(parts[1])) return undefined;
+  const wall = BigInt(day) * NANOSECONDS.ms + clock(...parts.slice(2, 6));
+  if (!zone) return parts[6] ? undefined : wall;
+  if (parts[6]) return wall - BigInt(offsetIn(parts[6])) * NANOSECONDS.ms;
+  // A time that the clocks skip or repeat has no one meaning, and needs its offset typed.
+  const near = Number(wall / NANOSECONDS.ms);
+  const offsets = [...new Set([offsetAt(near - DAY_MS, zone), offsetAt(near + DAY_MS, zone)])]
+    .filter((offset) => offsetAt(near - offset, zone) === offset);
+  return offsets.length === 1 ? wall - BigInt(offsets[0]) * NANOSECONDS.ms : undefined;
+}
+
+// The milliseconds that text such as "GMT+05:30" is ahead of UTC.
+function offsetIn(text) {
+  const parts = /([-+])(\d\d):(\d\d)(?::(\d\d))?$/.exec(text);
+  return parts ? Number(parts[1] + 1) * Number(clock(...parts.slice(2)) / NANOSECONDS.ms) : 0;
+}
+
+function offsetAt(moment, timeZone) {
+  return offsetIn(new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(moment));
+}
