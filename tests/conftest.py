@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from infotree.engine.compiling import Kernel
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -14,3 +16,11 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the reference tables are not here")
     return folder
+
+
+@pytest.fixture(params=[True, False], ids=["compiled", "uncompiled"])
+def engine(request, monkeypatch):
+    """Run a test once with the engine compiled and once with it interpreted."""
+    if request.param and Kernel.compiled is False:
+        pytest.skip("compilation is switched off")
+    monkeypatch.setattr(Kernel, "compiled", request.param)

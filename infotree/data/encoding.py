@@ -47,6 +47,7 @@ class Ranked(NamedTuple):
     # The value of ranks 1, 2, ...; made on demand, since it can be as large as the column.
     levels: Callable[[], NDArray[Any]]
     note: str | None = None
+    all_observed: bool = False  # Whether every rank is known to occur.
 
 
 @dataclass(eq=False)
@@ -68,6 +69,13 @@ class Encoded:
     def identifiers(self) -> list[int]:
         """The positions of the columns that name rows instead of describing them."""
         return [j for j, each in enumerate(self.columns) if each.note == IDENTIFIER_NOTE]
+
+    def last_observed(self, column: int, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Move places in a column's levels down to the nearest level that some row has."""
+        if self.columns[column].all_observed:
+            return places
+        observed = np.flatnonzero(np.bincount(self.ranks[column])[1:])
+        return observed[observed.searchsorted(places, side="right") - 1]
 
 
 def encode(
@@ -207,7 +215,8 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
         n_levels, extremes, levels = _rank_known(values[~missing], known)
         out[:] = UNKNOWN
         out[~missing] = known
-    if levels is None:
+    all_observed = levels is None
+    if all_observed:
         levels = _levels_from(numbers.values, out, n_levels)
     whole = values.dtype.kind != "f"
     if whole and column.kind == Kind.NUMBER and max(map(abs, extremes)) > EXACT_IN_DOUBLE:
@@ -215,7 +224,8 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
     counter = column.kind in (Kind.NUMBER, Kind.INTEGER) and n_levels >= len(out) >= IDENTIFIER_ROWS
     unique = counter and IDENTIFIER_NAME.fullmatch(column.name) and len(np.unique(out)) == len(out)
     note = IDENTIFIER_NOTE if unique and (whole or (values % 1 == 0).all()) else None
-    return Ranked(column, n_levels + 1, levels, note if n_levels else "has no known value")
+    note = note if n_levels else "has no known value"
+    return Ranked(column, n_levels + 1, levels, note, all_observed)
 
 
 def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any], Any]:

@@ -68,3 +68,7 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind == Kind.NUMBER for column in self.columns)

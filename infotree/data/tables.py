@@ -22,6 +22,7 @@ class Source:
     named: bool
     n_rows: int
     column: Callable[[int], Any]
+    matrix: np.ndarray | None = None  # The table itself, if it is an array.
 
 
 def listed(items: Iterable[Any], most: int = 5) -> str:
@@ -51,7 +52,8 @@ def source_of(X: Any) -> Source:
         names = X.columns if library == "polars" else X.column_names
         return Source(names, True, len(X), lambda j: as_column(X[names[j]], names[j]))
     array = _as_matrix(X)
-    return Source(_positional_names(array.shape[1]), False, len(array), lambda j: array[:, j])
+    names = _positional_names(array.shape[1])
+    return Source(names, False, len(array), lambda j: array[:, j], array)
 
 
 def _frame_column(frame: pd.DataFrame, labels: list[Any], position: int) -> Any:

@@ -1,0 +1,42 @@
+"""Reading the costs of misclassification."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from infotree.data.tables import listed
+from infotree.measures.distributions import Floats, non_negative
+
+FORMS = (
+    "Give {true class: {predicted class: cost}}, or a DataFrame with the true classes as rows "
+    "and the predicted classes as columns."
+)
+
+
+def cost_matrix(costs: Any, classes: NDArray[Any]) -> Floats | None:
+    """Return costs[true, predicted]. An error that is not named costs 1, a right answer 0.
+
+    >>> cost_matrix({"bad": {"good": 5}}, np.array(["bad", "good"]))
+    array([[0., 5.],
+           [1., 0.]])
+    """
+    if costs is None:
+        return None
+    if isinstance(costs, pd.DataFrame):
+        costs = {true: row.dropna().to_dict() for true, row in costs.iterrows()}
+    if not isinstance(costs, Mapping) or not all(isinstance(r, Mapping) for r in costs.values()):
+        raise ValueError(f"costs must name its classes. {FORMS}")
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    named = dict.fromkeys(label for true, row in costs.items() for label in (true, *row))
+    # A fold may lack a rare class, so a stranger is an error only if it may be a misspelling.
+    if (strangers := [label for label in named if label not in places]) and places.keys() - named:
+        raise ValueError(f"costs names {listed(strangers)}, but the classes are {listed(places)}.")
+    matrix = 1 - np.eye(len(places))
+    for true, row in costs.items():
+        for predicted, cost in row.items():
+            if true in places and predicted in places:
+                matrix[places[true], places[predicted]] = non_negative(cost, "costs")
+    return matrix

@@ -1,0 +1,126 @@
+"""The best test of a nominal column, from a count table with one block for each value."""
+
+import math
+
+from infotree.engine.compiling import Pointer, Record, jitable
+from infotree.engine.counting import (
+    at_least,
+    bits_of,
+    gain_of,
+    rate,
+    split_information_of,
+    term,
+    two_way_gain,
+)
+from infotree.engine.layout import Node, Tally
+from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
+from infotree.tree.structure import FRACTIONAL, GROUP, MULTIWAY
+
+FIRST_DECLARED = 1  # The rank of a column's first category.
+EXACT_CHOICES = 60  # Beyond this many values, each one simply costs another bit.
+
+
+@jitable
+def offer_every_value(node: Node, tally: Tally, offer: Record, n_blocks: int, known: float) -> None:
+    """Offer a branch for each value, if two of them hold enough weight."""
+    k, terms = node.state.n_present, node.terms
+    after = size_terms = 0.0
+    large = 0
+    for block in range(1, n_blocks):
+        large += at_least(tally.sizes[block], node.rules.min_cases)
+    if large >= 2:
+        for block in range(1, n_blocks):
+            after += bits_of(terms, tally.counts, block * k, (block + 1) * k)
+            size_terms += term(terms, tally.sizes[block])
+        offer.test = MULTIWAY
+        offer.gain = gain_of(bits_of(terms, tally.known, 0, k), after, known, node.state.weight)
+        rate(node, offer, size_terms, known)
+
+
+@jitable
+def _gain_against_rest(
+    node: Node, tally: Tally, counts: Pointer, first: int, size: float, known: float, before: float
+) -> float:
+    """Return the gain of parting counts[first:] from the rest; −∞ if a side is too light."""
+    if not at_least(min(size, known - size), node.rules.min_cases):
+        return -math.inf
+    count_terms = 0.0
+    for slot in range(node.state.n_present):
+        part = counts[first + slot]
+        count_terms += term(node.terms, part) + term(node.terms, tally.known[slot] - part)
+    return two_way_gain(node, before, count_terms, size, known)
+
+
+@jitable
+def offer_one_value(node: Node, tally: Tally, offer: Record, n_blocks: int, known: float) -> None:
+    """Offer the value that has the best gain ratio against the rest, as J48 -B does."""
+    k, record = node.state.n_present, 0.0
+    before = bits_of(node.terms, tally.known, 0, k)
+    for block in range(1, n_blocks):
+        size = tally.sizes[block]
+        gained = _gain_against_rest(node, tally, tally.counts, block * k, size, known, before)
+        tally.gains[block] = gained
+        if gained > -math.inf:
+            offer.made, offer.test = True, GROUP
+            size_terms = term(node.terms, size) + term(node.terms, known - size)
+            ratio = gain_ratio(gained, split_information_of(node, size_terms, known))
+            if ratio > record + EPSILON or tally.lows[block] == FIRST_DECLARED:
+                record, offer.gain, offer.below = ratio, gained, tally.lows[block]
+                rate(node, offer, size_terms, known)
+
+
+@jitable
+def offer_two_groups(
+    node: Node, tally: Tally, offer: Record, first_block: int, n_blocks: int, known: float
+) -> None:
+    """Offer the best group found among single values and, in each class's order, prefixes.
+
+    With two classes this finds the best of all groups (Breiman et al., 1984). `tally.chosen`
+    marks the lighter side, so that values unseen here go with the heavier.
+    """
+    k, n_values = node.state.n_present, n_blocks - first_block
+    before = bits_of(node.terms, tally.known, 0, k)
+    best, best_size = -math.inf, 0.0
+    for turn in range(1 if n_values <= 3 else 2 if k == 2 else k + 1):
+        for i in range(n_values):
+            block = tally.order[i] = first_block + i
+            share = tally.counts[block * k + max(turn - 1, 0)] / max(tally.sizes[block], EPSILON)
+            tally.bounds[block] = share
+        if turn:
+            _sort(tally.order, n_values, tally.bounds)
+        size, start, stop = 0.0, 0, 0
+        for i in range(n_values):
+            block, adding = tally.order[i], turn > 0 and i > 0
+            size = tally.sizes[block] + (size if adding else 0.0)
+            for slot in range(k):
+                earlier = tally.left[slot] if adding else 0.0
+                tally.left[slot] = earlier + tally.counts[block * k + slot]
+            gained = _gain_against_rest(node, tally, tally.left, 0, size, known, before)
+            if gained > best + EPSILON:
+                best, best_size, start, stop = gained, size, 0 if turn else i, i + 1
+        for i in range(n_values if stop else 0):
+            tally.chosen[tally.order[i]] = int((start <= i < stop) == (2 * best_size <= known))
+    if best == -math.inf:
+        return
+    weight, exact = node.state.weight, min(n_values, EXACT_CHOICES)
+    cost = choice_cost(float((1 << (exact - 1)) - 1), weight) + (n_values - exact) / weight
+    offer.test, offer.gain, offer.charge = GROUP, best, node.rules.charge * cost
+    offer.missing_branch = FRACTIONAL if first_block else 1 - tally.chosen[0]
+    if best - offer.charge >= EPSILON or not node.rules.must_gain:
+        rate(node, offer, term(node.terms, best_size) + term(node.terms, known - best_size), known)
+
+
+@jitable
+def _sort(order: Pointer, count: int, keys: Pointer) -> None:
+    """Shell sort by key: numba's own sorts allocate, and take seconds to compile."""
+    gap = 1
+    while gap < count // 3:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, count):
+            item, at = order[i], i
+            while at >= gap and keys[order[at - gap]] > keys[item]:
+                order[at] = order[at - gap]
+                at -= gap
+            order[at] = item
+        gap //= 3

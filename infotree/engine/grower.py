@@ -1,0 +1,249 @@
+"""The arrays of one growing tree or subtree, and the calls that advance it."""
+
+import threading
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infotree.data.encoding import Encoded
+from infotree.data.schema import Kind
+from infotree.engine import growing
+from infotree.engine.choosing import SMALLEST_BLOCK
+from infotree.engine.counting import whole_terms
+from infotree.engine.layout import (
+    COLUMN,
+    LIST,
+    OFFER,
+    STATE,
+    TASK,
+    Growth,
+    Node,
+    Rules,
+    Spill,
+    Tally,
+)
+from infotree.engine.sorting import Lists
+from infotree.engine.splitting import is_settled
+from infotree.measures.formulas import EPSILON
+from infotree.tree.structure import NODE, Floats, make_leaves, spans
+
+NODE_RECORD = np.dtype((np.record, NODE))
+MANY_VALUED_SHARE = 0.3
+MAX_TABLE_CELLS = 500_000_000
+NO_LIMIT = 2**62
+TYPICAL_STEPS = 12  # Per entry of the root, over the whole growth.
+
+_LEAF = np.zeros(1, NODE_RECORD)
+make_leaves(_LEAF, 0)
+
+
+class Grown(NamedTuple):
+    """A tree as the engine leaves it: children come after parents, and cuts are between ranks."""
+
+    nodes: NDArray[Any]
+    class_weights: Floats
+    members: NDArray[np.int32]
+
+
+def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """Return `array`, or a copy with room to spare if it is shorter than `length`."""
+    if length <= len(array):
+        return array
+    longer = np.zeros(length + length // 2, array.dtype)  # Untouched zeros take no memory.
+    longer[: len(array)] = array
+    return longer
+
+
+class Setting:
+    """What all the subtrees of one tree share."""
+
+    def __init__(self, table: Encoded, lists: Lists, rules: Rules, total_weight: float) -> None:
+        self.rules = rules.record()
+        self.n_rows, self.n_classes = len(table.labels), len(table.schema.classes)
+        self.state = np.zeros(1, STATE)
+        for field, value in (
+            ("n_classes", self.n_classes),
+            ("n_declared_classes", table.n_declared_classes),
+            ("class_shift", lists.class_shift),
+            ("rank_shift", lists.rank_shift),
+        ):
+            self.state[field] = value
+        self.columns = np.zeros(len(table.columns), COLUMN)
+        self.columns["common"], self.columns["first_level"] = lists.commons, -1
+        nominal = np.array([each.column.kind == Kind.NOMINAL for each in table.columns])
+        n_ranks = np.array([each.n_ranks for each in table.columns])
+        many = nominal & (MANY_VALUED_SHARE * total_weight - (n_ranks - 1) < EPSILON)
+        self.columns["nominal"], self.columns["many_valued"] = nominal, many
+        self.levels = self._close_levels(table, rules.min_gap)
+        by_value = nominal | (self.columns["first_level"] >= 0) | rules.every_cut
+        in_blocks = min(self.n_rows // SMALLEST_BLOCK, 2 * int(self.n_rows**0.5))
+        self.n_blocks = 4 + max(in_blocks, min(int((n_ranks * by_value).max()), self.n_rows))
+        if self.n_blocks * self.n_classes > MAX_TABLE_CELLS:
+            name = table.schema.names[(n_ranks * by_value).argmax()]
+            raise ValueError(
+                f"Column {name!r} has too many values for {self.n_classes:,} classes: the limit is "
+                f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
+            )
+        self.run = growing.advance.runner(len(lists.entries) * TYPICAL_STEPS)
+        self._local = threading.local()
+
+    def _close_levels(self, table: Encoded, min_gap: float) -> Floats:
+        """Return, end to end and by rank, the values of columns where `min_gap` forbids a cut."""
+        parts, start = [np.zeros(0)], 0
+        for j, each in enumerate(table.columns if min_gap else ()):
+            if each.column.kind in (Kind.NUMBER, Kind.INTEGER):
+                values = np.append(-np.inf, each.levels())
+                if not (values[1:-1] + min_gap < values[2:]).all():
+                    self.columns["first_level"][j] = start
+                    parts.append(values)
+                    start += len(values)
+        return np.concatenate(parts)
+
+    def scratch(self) -> tuple[Tally, Spill]:
+        """Return the calling thread's own working space."""
+        if not hasattr(self._local, "scratch"):
+            blocks, k = self.n_blocks, self.n_classes
+            sizes, gains, bounds = np.empty((3, blocks))
+            lows, highs, ends, order, chosen, cursors = np.empty((6, blocks), np.int64)
+            counts, by_slot = np.empty(blocks * k), np.empty((3, k + 8))
+            rows = self.n_rows + 1
+            self._local.scratch = (
+                Tally(counts, sizes, lows, highs, ends, gains, bounds, order, chosen, *by_slot),
+                Spill(np.empty(rows, np.int64), np.empty(rows, np.int32), cursors),
+            )
+        return self._local.scratch
+
+    def marks(self) -> tuple[NDArray[Any], ...]:
+        """Return a set of weights, sides and branches, by row."""
+        return tuple(np.empty(self.n_rows, dtype) for dtype in (np.float64, np.int8, np.int32))
+
+
+class Grower:
+    """A tree or subtree in the making."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        entries: NDArray[np.int64],
+        lists: NDArray[Any],
+        class_weights: Floats,
+        weights: Floats | None,
+        *,
+        depth: int = 0,
+        seed: int = 0,
+    ) -> None:
+        """Start at a node with these lists. `weights` follows the roster, the first of them."""
+        self.setting, self.state = setting, setting.state.copy()[0]
+        k, n_rows = setting.n_classes, int(lists["stop"][0])
+        room = 16 + n_rows // 4 // k
+        self.entries, self.lists = entries, enlarged(lists, 8 * len(lists))
+        self.nodes, self.class_weights = enlarged(_LEAF, room), np.zeros((room + room // 2) * k)
+        self.class_weights[:k] = class_weights
+        self.members = np.zeros(64, np.int32)
+        self.fraction_weights = np.zeros(0) if weights is None else weights.copy()
+        rows = entries[: len(self.fraction_weights)] & ((1 << int(self.state["class_shift"])) - 1)
+        self.fraction_rows = rows.astype(np.int32)
+        self.tasks, self.offers = np.zeros(32, TASK), np.zeros(len(lists) + 1, OFFER)
+        self.tasks[0] = (
+            0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, len(entries), 0
+        )  # fmt: skip
+        weight, majority = class_weights.sum(), class_weights.max()
+        self.state["n_nodes"] = 1
+        self.state["n_tasks"] = not is_settled(setting.rules, weight, majority, depth)
+
+    def take_up(self, marks: tuple[NDArray[Any], ...]) -> Self:
+        """Get ready to advance, using `marks`, which nothing else may use meanwhile."""
+        self.weights, self.sides, self.branches = marks
+        k, blocks = self.setting.n_classes, self.setting.n_blocks
+        self._by_class = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k)
+        self._by_branch = np.empty(blocks, np.int64), np.empty(blocks), np.empty(blocks, np.int64)
+        self._gather_arguments()
+        return self
+
+    def _gather_arguments(self) -> None:
+        setting = self.setting
+        self.node = Node(
+            self.state,
+            setting.rules,
+            self.entries,
+            self.weights,
+            *self._by_class,
+            whole_terms(),
+            setting.levels,
+        )
+        self.growth = Growth(
+            setting.columns,
+            self.offers,
+            self.tasks,
+            self.lists,
+            self.nodes,
+            self.class_weights,
+            self.members,
+            self.fraction_rows,
+            self.fraction_weights,
+            self.sides,
+            self.branches,
+            *self._by_branch,
+            len(self.entries),
+            len(self.members),
+            len(self.fraction_rows),
+        )
+
+    @property
+    def n_tasks(self) -> int:
+        return int(self.state["n_tasks"])
+
+    def advance(
+        self,
+        steps: int,
+        first: int = 0,
+        last: int = NO_LIMIT,
+        *,
+        budget: int = NO_LIMIT,
+        largest: int = NO_LIMIT,
+    ) -> int:
+        """Call `growing.advance`, making room as often as it asks."""
+        tally, spill = self.setting.scratch()
+        while True:
+            result = self.setting.run(
+                self.node, self.growth, tally, spill, steps, first, last, budget, largest
+            )
+            if result != growing.OUT_OF_ROOM:
+                return result
+            for name in ("entries", "lists", "tasks", "nodes", "members"):
+                setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
+            if len(self.class_weights) < (cells := len(self.nodes) * self.setting.n_classes):
+                self.class_weights = np.append(
+                    self.class_weights, np.zeros(cells - len(self.class_weights))
+                )
+            self.fraction_rows = enlarged(self.fraction_rows, self.state["fractions_needed"])
+            self.fraction_weights = enlarged(self.fraction_weights, self.state["fractions_needed"])
+            self._gather_arguments()
+
+    def detach(self) -> tuple[int, "Grower"]:
+        """Give up the task just entered; return its node, and a grower for its subtree."""
+        state, k = self.state, self.setting.n_classes
+        state["n_tasks"] -= 1
+        task, offers = self.tasks[self.n_tasks], self.offers[: state["n_offers"]]
+        lengths = offers["stop"] - offers["start"]
+        lists = np.empty(len(offers), LIST)
+        lists["column"], lists["stop"] = offers["column"], lengths.cumsum()
+        lists["start"] = lists["stop"] - lengths
+        if lengths.mean() > 200:
+            ranges = zip(offers["start"].tolist(), offers["stop"].tolist(), strict=True)
+            entries = np.concatenate([self.entries[start:stop] for start, stop in ranges])
+        else:
+            entries = self.entries[spans(offers["start"], lengths)]
+        rows = (1 << int(state["class_shift"])) - 1
+        weights = None if task["unit"] else self.weights[entries[: lengths[0]] & rows]
+        node = int(task["node"])
+        totals = self.class_weights[node * k : (node + 1) * k]
+        depth, seed = int(task["depth"]), int(task["seed"])
+        return node, Grower(self.setting, entries, lists, totals, weights, depth=depth, seed=seed)
+
+    def result(self) -> Grown:
+        """Return the tree grown so far."""
+        count, k = self.state["n_nodes"], self.setting.n_classes
+        class_weights = self.class_weights[: count * k].reshape(count, k)
+        return Grown(self.nodes[:count], class_weights, self.members[: self.state["n_members"]])

@@ -1,0 +1,110 @@
+"""The arrays of a tree being pruned, and the calls that advance it."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infotree.data.encoding import UNKNOWN, Encoded
+from infotree.engine import pruning
+from infotree.engine.counting import whole_terms
+from infotree.engine.grower import NODE_RECORD, enlarged
+from infotree.engine.growing import OUT_OF_ROOM
+from infotree.engine.rerouting import BRANCH, FRAME, NOTE, PRUNING, SAVED, SLOT_SHIFT, Pruning
+from infotree.tree.structure import NODE, Floats, Tree
+
+TYPICAL_STEPS = 30  # Per row or node.
+
+
+class Pruner:
+    """Collapses and prunes a copy of a tree, whose children need only come after their parents.
+
+    Raising needs the training `table`, its `weights`, and `cuts`: for each node, the highest rank
+    that takes the first branch.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        confidence: float,
+        table: Encoded | None = None,
+        weights: Floats | None = None,
+        cuts: Any = 0,
+    ) -> None:
+        self._tree, k = tree, len(tree.schema.classes)
+        self.nodes = np.zeros(len(tree) + 16, NODE_RECORD)
+        self.nodes[: len(tree)] = tree.nodes
+        self.notes = np.zeros(len(self.nodes), NOTE)
+        self.notes["origin"][: len(tree)], self.notes["cut"][: len(tree)] = range(len(tree)), cuts
+        self.class_weights = np.append(tree.class_weights, np.zeros(16 * k))
+        ranks = table.ranks if table else np.zeros((len(tree.schema.columns), 0), np.int32)
+        n_rows = ranks.shape[1]
+        n_ranks = np.array([each.n_ranks for each in table.columns] if table else [0] * len(ranks))
+        self._table = (
+            ranks.reshape(-1),
+            n_ranks,
+            (ranks.min(axis=1, initial=1) == UNKNOWN).view(np.int8),
+            table.labels if table else np.zeros(0, np.int32),
+        )
+        self.items, self.weights = np.empty(2 * n_rows, np.int64), np.empty(2 * n_rows)
+        self.items[:n_rows] = np.arange(n_rows) * ((1 << SLOT_SHIFT) + 1)
+        self.weights[:n_rows] = 1.0 if weights is None else weights
+        self.saved, self.branches = np.zeros(n_rows, SAVED), np.zeros(128, BRANCH)
+        self.frames = np.zeros(64, FRAME)
+        self.frames["stop"][0] = n_rows
+        self._scratch = np.zeros(n_ranks.max() + 2, np.int32), np.empty(3 * k), whole_terms()
+        state = np.zeros(1, PRUNING)
+        z = -NormalDist().inv_cdf(confidence)
+        first = (n_rows, k, confidence, z, table is not None, 1, 0, n_rows, 0, len(tree))
+        state[0] = first + (0,) * (len(PRUNING) - len(first))
+        self.state = state[0]
+        self._run = pruning.advance.runner(TYPICAL_STEPS * (n_rows + len(tree)))
+        self._gather_arguments()
+
+    def _gather_arguments(self) -> None:
+        self._arguments = Pruning(
+            self.state,
+            self.nodes,
+            self.notes,
+            self.frames,
+            self.branches,
+            self.saved,
+            self.class_weights,
+            self._tree.members,
+            *self._table,
+            self.items,
+            np.empty(len(self.items) + 1, np.int64),
+            self.weights,
+            *self._scratch,
+            len(self.items),
+        )
+
+    def collapse(self) -> Floats:
+        """Collapse the tree, and return the training errors that each node's leaves made before."""
+        self._run(self._arguments, pruning.COLLAPSE)
+        return self.notes["estimate"][: len(self._tree)].copy()
+
+    def advance(self, budget: int = 0) -> bool:
+        """Prune up to a decision, which `state` then holds; return whether more are to come."""
+        while self._run(self._arguments, budget) == OUT_OF_ROOM:
+            for name in ("items", "saved", "branches", "frames", "nodes"):
+                setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
+            self.weights = enlarged(self.weights, len(self.items))
+            self.notes = enlarged(self.notes, len(self.nodes))
+            cells = len(self.nodes) * self.state["n_classes"]
+            self.class_weights = enlarged(self.class_weights, cells)
+            self._gather_arguments()
+        return bool(self.state["n_frames"])
+
+    def draft(self) -> Tree:
+        """Return a view of the tree as it stands, with unreachable nodes among the others."""
+        count, k = self.state["n_nodes"], self.state["n_classes"]
+        origins: NDArray[Any] = self.notes["origin"][:count]
+        return replace(
+            self._tree,
+            nodes=self.nodes[:count].view(NODE),
+            class_weights=self.class_weights[: count * k].reshape(count, k),
+            thresholds=self._tree.thresholds[origins],
+        )

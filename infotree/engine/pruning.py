@@ -1,0 +1,249 @@
+"""C4.5's collapsing and pessimistic pruning, with subtree raising."""
+
+import math
+
+from infotree.engine.compiling import Record, jitable, kernel, pointers
+from infotree.engine.counting import at_least, bits_of, gain_of
+from infotree.engine.estimates import estimated_errors
+from infotree.engine.growing import OUT_OF_ROOM
+from infotree.engine.rerouting import (
+    ANY_RANK,
+    NO_CHILD,
+    ROW_MASK,
+    SLOT_SHIFT,
+    Pruning,
+    add_item,
+    bring_forward,
+    divide,
+    weigh_missing,
+)
+from infotree.measures.formulas import EPSILON
+from infotree.tree.structure import FRACTIONAL, LEAF, MULTIWAY
+
+COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
+PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
+
+COLLAPSE = -1  # As a budget: collapse instead of pruning.
+ARRIVED, DESCENDING, DECIDING = 0, 1, 2  # The stages of a frame.
+KEEP, REPLACE, RAISE = 0, 1, 2  # The verdicts on a node.
+
+
+@kernel(compile_seconds=3)
+def advance(arrays: Pruning, budget: int) -> int:
+    """Prune, children first, up to the first decision after `budget` items have been routed."""
+    work = pointers(arrays)
+    state = work.state
+    if budget == COLLAPSE:
+        _collapse(work)
+        return 0
+    while state.n_frames:
+        frame = work.frames[state.n_frames - 1]
+        if not _has_room(work, frame):
+            return OUT_OF_ROOM
+        if frame.stage == DESCENDING:
+            _descend(work, frame)
+        elif frame.stage == DECIDING:
+            _decide(work, frame)
+            if budget <= 0:
+                break
+        elif frame.node == NO_CHILD or work.nodes[frame.node].test == LEAF:
+            _visit_leaf(work, frame)
+            state.n_frames -= 1
+        else:
+            frame.first_saved, frame.first_free = state.n_saved, state.n_items
+            divide(work, frame)
+            frame.stage, frame.next_branch = DESCENDING, 0
+            budget -= frame.stop - frame.start + frame.n_branches
+    return 0
+
+
+@jitable
+def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, float]:
+    """Return those of a node as a leaf, with `work.counts` added to its class weights if asked."""
+    k, weight, majority = work.state.n_classes, 0.0, 0.0
+    for label in range(k):
+        total = work.class_weights[node * k + label] if node != NO_CHILD else 0.0
+        total += work.counts[label] if added else 0.0
+        weight, majority = weight + total, max(majority, total)
+    return weight, weight - majority
+
+
+@jitable
+def _make_leaf(node: Record) -> None:
+    node.test, node.feature, node.missing_branch = LEAF, -1, FRACTIONAL
+    node.n_children = node.n_members = 0
+    node.gain = node.below = node.above = 0.0
+
+
+@jitable
+def _collapse(work: Pruning) -> None:
+    """Make a leaf of each subtree that saves no training errors; note those as its `estimate`."""
+    for index in range(work.state.n_nodes - 1, -1, -1):
+        node, errors = work.nodes[index], _weight_and_errors(work, index, False)[1]
+        below = errors if node.test == LEAF else 0.0
+        for child in range(node.first_child, node.first_child + node.n_children):
+            below += work.notes[child].estimate
+        work.notes[index].estimate = below
+        if below >= errors - COLLAPSE_SLACK:
+            _make_leaf(node)
+
+
+@jitable
+def _has_room(work: Pruning, frame: Record) -> bool:
+    state, size, branches = work.state, frame.stop - frame.start, 0
+    if frame.stage == ARRIVED and frame.node != NO_CHILD:
+        node = work.nodes[frame.node]
+        size += work.notes[frame.node].n_saved if frame.trial else 0
+        branches = node.n_children + (
+            min(size, work.n_ranks[node.feature]) if node.test == MULTIWAY else 0
+        )
+    state.items_needed, state.saved_needed = state.n_items + size, state.n_saved + size
+    state.branches_needed, state.frames_needed = state.n_branches + branches, state.n_frames + 1
+    state.nodes_needed = state.n_nodes + branches
+    return (
+        state.items_needed <= work.items_room
+        and state.saved_needed <= len(work.saved)
+        and state.branches_needed <= len(work.branches)
+        and state.frames_needed <= len(work.frames)
+        and state.nodes_needed <= len(work.nodes)
+    )
+
+
+@jitable
+def _push(work: Pruning, node: int, trial: bool, start: int, stop: int) -> None:
+    frame = work.frames[work.state.n_frames]
+    frame.node, frame.trial, frame.stage, frame.start, frame.stop = (
+        node,
+        trial,
+        ARRIVED,
+        start,
+        stop,
+    )
+    work.state.n_frames += 1
+
+
+@jitable
+def _visit_leaf(work: Pruning, frame: Record) -> None:
+    state, k = work.state, work.state.n_classes
+    for label in range(k):
+        work.counts[label] = 0.0
+    for i in range(frame.start, frame.stop):
+        item = work.items[i]
+        work.counts[work.labels[item & ROW_MASK]] += work.weights[item >> SLOT_SHIFT]
+    for label in range(k if state.raising and not frame.trial else 0):
+        work.class_weights[frame.node * k + label] = work.counts[label]
+    weight, errors = _weight_and_errors(work, frame.node, frame.trial)
+    estimate = estimated_errors(weight, errors, state.confidence, state.z)
+    if not frame.trial:
+        work.notes[frame.node].estimate = estimate
+    else:
+        before = work.notes[frame.node].estimate if frame.node != NO_CHILD else 0.0
+        state.as_raised += estimate - before
+
+
+@jitable
+def _start_of(work: Pruning, frame: Record, b: int) -> int:
+    """Return where a branch's items start while the missing ones stand before them."""
+    return work.branches[frame.first_branch + b - 1].stop - frame.n_saved if b else frame.start
+
+
+@jitable
+def _descend(work: Pruning, frame: Record) -> None:
+    """Enter a frame's next branch or, after the last, leave the frame or start its trial."""
+    state, b = work.state, frame.next_branch
+    if b and frame.n_saved:
+        start, stop = _start_of(work, frame, b - 1), work.branches[frame.first_branch + b - 1].stop
+        bring_forward(work, int(work.nodes[frame.node].feature), start, stop, 1, ANY_RANK)
+    if b < frame.n_branches:
+        branch, start = work.branches[frame.first_branch + b], _start_of(work, frame, b)
+        old = work.notes[branch.child].share if branch.child != NO_CHILD else 0.0
+        weigh_missing(work, frame, branch.share, old)
+        frame.next_branch += 1
+        if branch.stop > start or not frame.trial:
+            _push(work, branch.child, frame.trial, start, branch.stop)
+        return
+    weigh_missing(work, frame, 1.0, 0.0)
+    if frame.trial:
+        state.n_saved, state.n_items = frame.first_saved, frame.first_free
+        state.n_branches = frame.first_branch
+        state.n_frames -= 1
+    else:
+        if state.raising:
+            _reweigh(work, frame)
+        _start_trial(work, frame)
+        frame.stage = DECIDING
+
+
+@jitable
+def _reweigh(work: Pruning, frame: Record) -> None:
+    """Bring a node's class weights and gain into line with the rows that it has now."""
+    k, weights, missing, terms = work.state.n_classes, work.class_weights, work.counts, work.terms
+    own, note, missing_weight = frame.node * k, work.notes[frame.node], 0.0
+    note.first_saved, note.n_saved = frame.first_saved, frame.n_saved
+    for label in range(k):
+        weights[own + label] = missing[label] = missing[k + label] = 0.0
+    for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
+        missing[work.labels[work.saved[i].code & ROW_MASK]] += work.saved[i].weight
+        missing_weight += work.saved[i].weight
+    after = known = 0.0
+    for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
+        child, share, size = work.branches[b].child, work.branches[b].share, 0.0
+        for label in range(k):
+            weights[own + label] += weights[child * k + label]
+            part = missing[2 * k + label] = weights[child * k + label] - share * missing[label]
+            missing[k + label] += part
+            size += part
+        after += bits_of(terms, missing, 2 * k, 3 * k)
+        work.notes[child].known, work.notes[child].share = size, share
+        known += size
+    before = bits_of(terms, missing, k, 2 * k)
+    work.nodes[frame.node].gain = gain_of(before, after, known, known + missing_weight)
+
+
+@jitable
+def _start_trial(work: Pruning, frame: Record) -> None:
+    """Estimate the errors as a leaf and as a subtree, and set about those with a child raised."""
+    state, best, most = work.state, 0, 0.0
+    weight, errors = _weight_and_errors(work, frame.node, False)
+    state.node, state.as_subtree = frame.node, 0.0
+    state.as_leaf = estimated_errors(weight, errors, state.confidence, state.z)
+    for b in range(frame.n_branches):
+        child = work.branches[frame.first_branch + b].child
+        state.as_subtree += work.notes[child].estimate
+        weight = _weight_and_errors(work, child, False)[0]
+        # A tie goes to the last branch; those that raising added are not in order.
+        later = not b or work.nodes[child].category >= work.nodes[state.heaviest].category
+        if weight - most > EPSILON or (later and at_least(weight, most)):
+            best, most, state.heaviest = b, weight, child
+    state.as_raised = state.as_leaf if state.raising else math.inf
+    if not state.raising or work.nodes[state.heaviest].test == LEAF:
+        return
+    state.as_raised, first = work.notes[state.heaviest].estimate, state.n_items
+    heaviest, known = work.branches[frame.first_branch + best], frame.stop - frame.n_saved
+    start, stop = _start_of(work, frame, best), heaviest.stop - frame.n_saved
+    for i in range(start - frame.start):
+        work.items[first + i] = work.items[frame.start + i]
+    for i in range(known - stop):
+        work.items[first + start - frame.start + i] = work.items[stop + i]
+    state.n_items += known - frame.start - (stop - start)
+    for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
+        add_item(work, work.saved[i].code, work.saved[i].weight * (1 - heaviest.share))
+    _push(work, state.heaviest, True, first, state.n_items)
+
+
+@jitable
+def _decide(work: Pruning, frame: Record) -> None:
+    state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
+    state.n_items, state.n_branches = frame.first_free, frame.first_branch
+    if at_least(min(state.as_subtree, state.as_raised) + PRUNING_SLACK, state.as_leaf):
+        state.verdict, note.estimate, state.n_saved = REPLACE, state.as_leaf, frame.first_saved
+        _make_leaf(node)
+    elif at_least(state.as_subtree + PRUNING_SLACK, state.as_raised):
+        state.verdict, frame.stage, state.n_saved = RAISE, ARRIVED, frame.first_saved
+        work.nodes[state.heaviest].category = node.category
+        work.nodes[frame.node] = work.nodes[state.heaviest]
+        note.origin, note.cut = work.notes[state.heaviest].origin, work.notes[state.heaviest].cut
+        return
+    else:
+        state.verdict, note.estimate = KEEP, state.as_subtree
+    state.n_frames -= 1

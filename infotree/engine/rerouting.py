@@ -1,0 +1,257 @@
+"""Sending training rows down a tree again, as subtree raising needs.
+
+Rows travel as *items*, `slot << 32 | row`, where the slot finds the item's weight. A node's items
+are one range, reordered in place: the missing ones stand just before each branch in turn.
+
+A *trial* asks what a subtree would make of some more rows, and sends only those. They change the
+branches' shares, so the missing rows that the subtree already has join them, weighing the change.
+"""
+
+from typing import NamedTuple
+
+from infotree.data.encoding import UNKNOWN
+from infotree.engine.compiling import Pointer, Record, jitable, record_type
+from infotree.measures.formulas import EPSILON
+from infotree.tree.structure import CUT, FRACTIONAL, GROUP, LEAF
+
+SLOT_SHIFT, ROW_MASK = 32, 2**32 - 1
+ANY_RANK = 2**31
+NO_CHILD = -1
+
+# What pruning knows about each node.
+NOTE = record_type(
+    origin=int,  # The node of the grown tree whose test it has.
+    cut=int,  # The highest rank that takes a cut's first branch.
+    estimate=float,  # The estimated errors of its leaves.
+    first_saved=int,  # Its rows whose value is missing.
+    n_saved=int,
+    known=float,  # The weight that it takes whole from its parent,
+    share=float,  # and its share of the rest.
+)
+SAVED = record_type(code=int, weight=float, old_weight=float)
+BRANCH = record_type(child=int, rank=int, stop=int, share=float)
+# A node being visited.
+FRAME = record_type(
+    node=int,
+    trial=bool,
+    stage=int,
+    start=int,
+    stop=int,
+    next_branch=int,
+    first_branch=int,
+    n_branches=int,
+    first_saved=int,
+    n_saved=int,
+    first_free=int,
+)
+PRUNING = record_type(
+    n_rows=int,
+    n_classes=int,
+    confidence=float,
+    z=float,
+    raising=bool,
+    n_frames=int,
+    n_branches=int,
+    n_items=int,
+    n_saved=int,
+    n_nodes=int,
+    # The latest decision.
+    node=int,
+    heaviest=int,
+    as_leaf=float,
+    as_subtree=float,
+    as_raised=float,
+    verdict=int,
+    items_needed=int,
+    saved_needed=int,
+    branches_needed=int,
+    frames_needed=int,
+    nodes_needed=int,
+)
+
+
+class Pruning(NamedTuple):
+    """A tree being pruned, and its training rows."""
+
+    state: Record
+    nodes: Pointer
+    notes: Pointer
+    frames: Pointer
+    branches: Pointer
+    saved: Pointer
+    class_weights: Pointer
+    members: Pointer
+    ranks: Pointer
+    n_ranks: Pointer
+    has_missing: Pointer
+    labels: Pointer
+    items: Pointer
+    spill: Pointer
+    weights: Pointer
+    branch_of: Pointer  # By rank: a branch plus one. It is all zero between uses.
+    counts: Pointer  # By class.
+    terms: Pointer
+    items_room: int
+
+
+@jitable
+def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, high: int) -> int:
+    """Put first the items whose rank is from `low` to `high`, and return where they end."""
+    items, spill, ranks, n_spilled = work.items, work.spill, work.ranks, 0
+    offset, end = feature * work.state.n_rows, start
+    for i in range(start, stop):
+        item = items[i]
+        rank = ranks[offset + (item & ROW_MASK)]
+        items[end] = spill[n_spilled] = item
+        first = (rank >= low) & (rank <= high)
+        end += first
+        n_spilled += 1 - first
+    for i in range(n_spilled):
+        items[end + i] = spill[i]
+    return end
+
+
+@jitable
+def divide(work: Pruning, frame: Record) -> None:
+    """Order a frame's items as missing, then branch by branch, and find the branches' shares."""
+    state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
+    first_old = work.items_room
+    if frame.trial and note.n_saved:
+        first_old = _add_saved_rows(work, frame, note)
+    frame.first_branch, frame.n_branches = state.n_branches, node.n_children
+    for b in range(node.n_children):
+        branch = work.branches[frame.first_branch + b]
+        branch.child, branch.stop, branch.share = node.first_child + b, frame.stop, 0.0
+    known = frame.start
+    if node.test == CUT:
+        known = bring_forward(work, int(node.feature), frame.start, frame.stop, UNKNOWN, note.cut)
+        work.branches[frame.first_branch].stop = known
+        stop = known if work.has_missing[node.feature] else frame.start
+        known = bring_forward(work, int(node.feature), frame.start, stop, UNKNOWN, UNKNOWN)
+    elif frame.stop > frame.start:
+        known = _sort_by_branch(work, frame, node)
+    state.n_branches += frame.n_branches
+    if not frame.trial and frame.n_branches > node.n_children:
+        _add_children(work, frame, node)
+    frame.n_saved = known - frame.start
+    for i in range(frame.n_saved):
+        saved, item = work.saved[frame.first_saved + i], work.items[frame.start + i]
+        saved.code, saved.weight = item, work.weights[item >> SLOT_SHIFT]
+        saved.old_weight = saved.weight if item >> SLOT_SHIFT >= first_old else 0.0
+    state.n_saved += frame.n_saved
+    if frame.n_saved:
+        _find_shares(work, frame, known)
+
+
+@jitable
+def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> int:
+    """Copy a trial's items and add the node's own missing rows; return the first new slot."""
+    state = work.state
+    for i in range(frame.stop - frame.start):
+        work.items[state.n_items + i] = work.items[frame.start + i]
+    frame.start, frame.stop = state.n_items, state.n_items + frame.stop - frame.start
+    first = state.n_items = frame.stop
+    for i in range(note.first_saved, note.first_saved + note.n_saved):
+        add_item(work, work.saved[i].code, work.saved[i].weight)
+    frame.stop = state.n_items
+    return first
+
+
+@jitable
+def add_item(work: Pruning, item: int, weight: float) -> None:
+    """Append a copy of an item with a weight of its own."""
+    at = work.state.n_items
+    work.items[at], work.weights[at] = at << SLOT_SHIFT | (item & ROW_MASK), weight
+    work.state.n_items += 1
+
+
+@jitable
+def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
+    """Order items by a test on categories, adding a branch for each that is new to the node."""
+    items, branch_of, branches, first = (
+        work.items,
+        work.branch_of,
+        work.branches,
+        frame.first_branch,
+    )
+    offset, count, grouped = node.feature * work.state.n_rows, frame.n_branches, node.test == GROUP
+    for b in range(count):
+        branches[first + b].stop = 0
+        branches[first + b].rank = work.nodes[node.first_child + b].category + 1
+        if not grouped:
+            branch_of[branches[first + b].rank] = b + 1
+    for i in range(node.first_member, node.first_member + node.n_members):
+        branch_of[work.members[i] + 1] = 1
+    n_missing = 0
+    for i in range(frame.start, frame.stop):
+        rank = work.ranks[offset + (items[i] & ROW_MASK)]
+        work.spill[i - frame.start] = items[i]
+        if rank == UNKNOWN:
+            n_missing += 1
+            continue
+        if not branch_of[rank] and not grouped:
+            branch = branches[first + count]
+            branch.child, branch.rank, branch.stop, branch.share = NO_CHILD, rank, 0, 0.0
+            count = branch_of[rank] = count + 1
+        branches[first + (1 - branch_of[rank] if grouped else branch_of[rank] - 1)].stop += 1
+    known = at = frame.start + n_missing
+    for b in range(count):
+        at, branches[first + b].stop = at + branches[first + b].stop, at
+    at = frame.start
+    for i in range(frame.stop - frame.start):
+        rank = work.ranks[offset + (work.spill[i] & ROW_MASK)]
+        if rank == UNKNOWN:
+            items[at] = work.spill[i]
+            at += 1
+        else:
+            branch = branches[first + (1 - branch_of[rank] if grouped else branch_of[rank] - 1)]
+            items[branch.stop] = work.spill[i]
+            branch.stop += 1
+    for b in range(count):
+        branch_of[branches[first + b].rank] = 0
+    for i in range(node.first_member, node.first_member + node.n_members):
+        branch_of[work.members[i] + 1] = 0
+    frame.n_branches = count
+    return known
+
+
+@jitable
+def _add_children(work: Pruning, frame: Record, node: Record) -> None:
+    """Move a node's children to the end of the tree, where the new ones can join them."""
+    first = work.state.n_nodes
+    for b in range(frame.n_branches):
+        branch, child = work.branches[frame.first_branch + b], work.nodes[first + b]
+        if branch.child == NO_CHILD:
+            child.test, child.feature, child.missing_branch = LEAF, -1, FRACTIONAL
+            child.category, work.notes[first + b].origin = branch.rank - 1, NO_CHILD
+        else:
+            work.nodes[first + b], work.notes[first + b] = (
+                work.nodes[branch.child],
+                work.notes[branch.child],
+            )
+        branch.child = first + b
+    node.first_child, node.n_children = first, frame.n_branches
+    work.state.n_nodes += frame.n_branches
+
+
+@jitable
+def _find_shares(work: Pruning, frame: Record, start: int) -> None:
+    total = 0.0
+    for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
+        branch = work.branches[b]
+        known = work.notes[branch.child].known if frame.trial and branch.child != NO_CHILD else 0.0
+        for i in range(start, branch.stop):
+            known += work.weights[work.items[i] >> SLOT_SHIFT]
+        branch.share, start = known, branch.stop
+        total += known
+    for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
+        share = work.branches[b].share / total
+        work.branches[b].share = share if share > EPSILON else 0.0
+
+
+@jitable
+def weigh_missing(work: Pruning, frame: Record, share: float, old_share: float) -> None:
+    """Give a frame's missing items the weights that they have in one branch."""
+    for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
+        saved = work.saved[i]
+        work.weights[saved.code >> SLOT_SHIFT] = saved.weight * share - saved.old_weight * old_share

@@ -1,0 +1,110 @@
+"""The root's lists: each column sorted once, by counting."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infotree.data.encoding import UNKNOWN, Encoded
+from infotree.engine.compiling import Pointer, kernel, pointers
+from infotree.engine.layout import LIST, NO_RANK, ROSTER
+from infotree.threads import Crew
+
+ENTRY_BITS = 62
+SAMPLED_ROWS, COMMON_SHARE = 48, 0.1
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The roster and the columns' lists for some rows of a table. Growing consumes them."""
+
+    entries: NDArray[np.int64]
+    lists: NDArray[Any]  # LIST records, the roster's first.
+    commons: NDArray[np.int64]  # By column.
+    class_shift: int
+    rank_shift: int
+
+    def select(self, rows: NDArray[np.bool_]) -> Self:
+        """Return a copy with only the marked rows of the table."""
+        kept = rows.take(self.entries & ((1 << self.class_shift) - 1))
+        places = np.flatnonzero(kept)
+        lists = self.lists.copy()
+        for end in ("start", "stop"):
+            lists[end] = places.searchsorted(lists[end])
+        return replace(self, entries=self.entries.take(places), lists=lists)
+
+
+class _Sorting(NamedTuple):
+    ranks: Pointer
+    n_ranks: Pointer
+    commons: Pointer
+    entries: Pointer
+    counts: Pointer
+    spill: Pointer
+
+
+def sort_columns(table: Encoded, crew: Crew, columns: Any = None) -> Lists:
+    """Return the lists of all the table's rows, for the given columns or all."""
+    ranks, (n_columns, n_rows) = table.ranks, table.ranks.shape
+    n_ranks = np.array([column.n_ranks for column in table.columns])
+    class_shift = (n_rows - 1).bit_length()
+    rank_shift = class_shift + (len(table.schema.classes) - 1).bit_length()
+    if rank_shift + int(n_ranks.max()).bit_length() > ENTRY_BITS:
+        raise ValueError(
+            f"The table is too large: rows × classes × a column's distinct values must stay below "
+            f"2^{ENTRY_BITS - 3}. Round the finest columns, or use fewer rows."
+        )
+    commons = _common_ranks(ranks)
+    lists = np.empty(1 + (n_columns if columns is None else len(columns)), LIST)
+    lists["column"] = [ROSTER, *(range(n_columns) if columns is None else columns)]
+    lengths = [
+        n_rows if j == ROSTER or commons[j] == NO_RANK else np.count_nonzero(ranks[j] != commons[j])
+        for j in lists["column"].tolist()
+    ]
+    stops = lists["stop"] = np.cumsum(lengths)
+    lists["start"] = stops - lengths
+    entries = np.empty(stops[-1], dtype=np.int64)
+    np.left_shift(table.labels, class_shift, out=entries[:n_rows], dtype=np.int64)
+    entries[:n_rows] += np.arange(n_rows)
+    run = _sort.runner(ranks.size)
+
+    def sort_share(share: int) -> None:
+        counts, spill = np.empty(n_ranks.max() + 1, np.int32), np.empty(n_rows, np.int32)
+        arrays = _Sorting(ranks.reshape(-1), n_ranks, commons, entries, counts, spill)
+        run(arrays, lists, 1 + share, crew.size, n_rows, rank_shift)
+
+    crew.map(sort_share, range(crew.size))
+    return Lists(entries, lists, commons, class_shift, rank_shift)
+
+
+def _common_ranks(ranks: NDArray[np.int32]) -> NDArray[np.int64]:
+    """Return each column's commonest known rank in a sample. A wrong guess only costs time."""
+    sample = ranks[:, :: ranks.shape[1] // SAMPLED_ROWS + 1]
+    votes = (sample[:, :, None] == sample[:, None, :]).sum(axis=2) * (sample != UNKNOWN)
+    commons = sample[np.arange(len(sample)), votes.argmax(axis=1)].astype(np.int64)
+    commons[votes.max(axis=1) < COMMON_SHARE * sample.shape[1]] = NO_RANK
+    return commons
+
+
+@kernel(compile_seconds=2)
+def _sort(
+    arrays: _Sorting, lists: Pointer, first: int, step: int, n_rows: int, rank_shift: int
+) -> None:
+    ranks, n_ranks, commons, entries, counts, spill = pointers(arrays)
+    for place in range(first, len(lists), step):
+        column, start = lists[place].column, lists[place].start
+        offset, common, count = column * n_rows, commons[column], 0
+        for row in range(n_rows):
+            spill[count] = row
+            count += ranks[offset + row] != common
+        for rank in range(n_ranks[column] + 1):
+            counts[rank] = 0
+        for i in range(count):
+            counts[ranks[offset + spill[i]] + 1] += 1
+        for rank in range(n_ranks[column]):
+            counts[rank + 1] += counts[rank]
+        for i in range(count):
+            rank = ranks[offset + spill[i]]
+            entries[start + counts[rank]] = entries[spill[i]] | (rank << rank_shift)
+            counts[rank] += 1

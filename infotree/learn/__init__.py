@@ -1,0 +1,1 @@
+"""Growing and pruning trees, rule sets and ensembles."""

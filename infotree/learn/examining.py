@@ -1,0 +1,68 @@
+"""One node's offers and the choice among them, as the engine sees them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infotree.data.encoding import Encoded
+from infotree.engine.growing import ENTER, OFFER, SPLIT
+from infotree.engine.layout import OFFER as OFFER_RECORD
+from infotree.engine.layout import Rules
+from infotree.engine.sorting import Lists
+from infotree.learn.growing import root_grower
+from infotree.threads import Crew
+from infotree.tree.structure import Floats
+
+
+class CountTable(NamedTuple):
+    """A column's known values at a node, in order, and its missing ones."""
+
+    ranks: NDArray[np.int64]
+    counts: Floats  # values × classes
+    missing: Floats  # By class.
+    # Of the cut after each value, or of each value against the rest; −∞ where that is not allowed.
+    gains: Floats
+
+
+class Examination:
+    """The root of some rows, opened up. It consumes `lists`."""
+
+    def __init__(self, table: Encoded, lists: Lists, weights: Floats | None, rules: Rules) -> None:
+        self._table = table
+        self._grower = grower = root_grower(table, lists, weights, rules)
+        self.class_weights = grower.result().class_weights[0].copy()
+        self.settled = not grower.n_tasks  # Whether it is a leaf whatever the columns offer.
+        grower.state["n_tasks"] = 1
+        grower.take_up(grower.setting.marks()).advance(ENTER)
+        self._live = grower.offers[: grower.state["n_offers"]]
+        self._places = {column: i for i, column in enumerate(self._live["column"].tolist())}
+
+    def offers(self, crew: Crew | None = None) -> NDArray[Any]:
+        """Return an OFFER record for each column of the table; a constant column's is blank."""
+        crew = crew or Crew()
+        ends = np.linspace(1, len(self._live), 4 * crew.size + 1).astype(int).tolist()
+        crew.map(lambda span: self._grower.advance(OFFER, *span), zip(ends, ends[1:], strict=False))
+        offers = np.zeros(len(self._table.columns), OFFER_RECORD)
+        offers[self._live["column"][1:]] = self._live[1:]
+        offers["column"] = np.arange(len(offers))
+        return offers
+
+    def count_table(self, column: int) -> CountTable | None:
+        """Return a column's table, or None if it is constant. Numbers need `Rules.every_cut`."""
+        if (place := self._places.get(column)) is None:
+            return None
+        node, tally = self._grower.node, self._grower.setting.scratch()[0]
+        tally.gains[:] = -np.inf
+        blocks, k = self._grower.advance(OFFER, place, place + 1), node.state["n_present"]
+        counts = np.zeros((blocks, len(self.class_weights)))
+        counts[:, node.present[:k]] = tally.counts[: blocks * k].reshape(blocks, k).clip(min=0)
+        gains = tally.gains[1:blocks].copy()
+        return CountTable(tally.lows[1:blocks].copy(), counts[1:], counts[0], gains)
+
+    def choice(self) -> tuple[int | None, float]:
+        """Return the winning column, if any, and the average gain. Call it after the others."""
+        self.offers()
+        self._grower.advance(SPLIT)
+        winner, average = self._grower.state["winner"], float(self._grower.state["average_gain"])
+        return int(self._live["column"][winner]) if winner else None, average
