@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
@@ -22,6 +20,7 @@ from infotree.data.conforming import UnseenValueWarning
 from infotree.data.labels import Labels, encode_labels, label_column
 from infotree.data.tables import listed, source_of
 from infotree.estimators.evaluation_report import CONFIDENCE, Report
+from infotree.progress import progress_bar
 
 Positions = NDArray[np.intp]
 Fold = tuple[Positions, Positions]
@@ -80,11 +79,11 @@ def evaluate(
     target = pd.Series(label_column(y, len(table))[0], index=table.index, name=labels.name)
     classes, truth = labels.classes.tolist(), labels.codes.astype(np.intp)
     trials = []
-    shown = track(folds, "Cross-validating", console=Console(stderr=True), transient=True)
-    with _each_warning_once():
-        for train, test in shown if verbose else folds:
+    with _each_warning_once(), progress_bar("Cross-validating", len(folds), verbose) as done:
+        for train, test in folds:
             copy = clone(model).fit(table.iloc[train], target.iloc[train])
             trials.append(_try(copy, table.iloc[test], test, truth, classes))
+            done(len(trials))
     return _report(name, trials, len(folds), truth, classes, notes)
 
 

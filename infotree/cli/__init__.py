@@ -1,0 +1,65 @@
+"""The `infotree` command. Each subcommand is one function in a file of its own.
+
+These files import pandas and the learners inside functions, so that --help is quick.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+from infotree.cli.evaluate import evaluate
+from infotree.cli.explain import explain
+from infotree.cli.export import export
+from infotree.cli.gains import gains
+from infotree.cli.options import with_groups
+from infotree.cli.predict import predict
+from infotree.cli.show import show
+from infotree.cli.terminal import emit, fail, plain_streams
+from infotree.cli.train import train
+
+COMMANDS: list[Callable[..., None]] = [train, predict, evaluate, show, explain, gains, export]
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for command in COMMANDS:
+    app.command()(with_groups(command))
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", metavar="", help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn decision trees from tables, draw them and use them.
+
+    Examples:
+      infotree train play-tennis --draw tree.svg
+      infotree train loans.csv --target repaid --save model.json
+      infotree predict model.json applicants.xlsx --output answers.csv
+    """
+    if version:
+        from importlib import metadata
+
+        emit(f"infotree {metadata.version('infotree')}")
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with plain_streams():
+        try:
+            # Typer itself ends quietly on Ctrl-C and on a closed pipe.
+            return app(arguments or ["--help"], "infotree", standalone_mode=False) or 0
+        except typer.TyperException as error:
+            fail(f"{error.format_message().removesuffix('.')}. See --help.")
+            return error.exit_code
+        except OSError as error:
+            fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except MemoryError:
+            fail("Out of memory. Use fewer rows or columns.")
+        except (ValueError, TypeError, ImportError) as error:
+            fail(str(error))
+    return 1

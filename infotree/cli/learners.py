@@ -1,0 +1,165 @@
+"""Choosing a learner and its options, and describing a fitted one."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Annotated, Any
+
+from typer import Option
+
+import infotree
+from infotree.cli.options import chosen, pairs
+from infotree.cli.terminal import shows_progress
+
+CLASSES = {
+    "c45": "C45Classifier",
+    "id3": "ID3Classifier",
+    "tree": "TreeClassifier",
+    "rules": "RuleClassifier",
+    "forest": "ForestClassifier",
+    "boosted": "BoostedClassifier",
+    "maxent": "MaxEntClassifier",
+}
+Algorithm = StrEnum("Algorithm", list(CLASSES))  # type: ignore[misc]
+LISTED_FEATURES = 15
+LearnerOption = partial(Option, rich_help_panel="The learner (each takes only its own options)")
+Count = partial(LearnerOption, metavar="N")
+Amount = partial(LearnerOption, metavar="X")
+TurnOff = partial(LearnerOption, metavar="", callback=lambda given: False if given else None)
+
+
+@dataclass
+class Learner:
+    """The learners' parameters under their own names; None leaves one at its default."""
+
+    algorithm: Annotated[
+        Algorithm, LearnerOption("--algorithm", "-a", metavar="NAME", help=f"{', '.join(CLASSES)}.")
+    ] = Algorithm["c45"]
+    max_depth: Annotated[int | None, Count(help="The most tests on a path.")] = None
+    max_leaf_nodes: Annotated[int | None, Count(help="The most leaves.")] = None
+    categorical_features: Annotated[
+        list[str] | None,
+        LearnerOption(
+            "--categorical", metavar="COLUMN", help="Treat a column's numbers as categories."
+        ),
+    ] = None
+    class_weight: Annotated[
+        list[str] | None,
+        LearnerOption(metavar="CLASS=X", help="A class's weight, or the word balanced."),
+    ] = None
+    confidence: Annotated[float | None, Amount(help="C4.5: smaller prunes more.")] = None
+    min_cases: Annotated[float | None, Count(help="C4.5: the fewest rows in two branches.")] = None
+    pruning: Annotated[bool | None, TurnOff("--no-pruning", help="C4.5: do not prune.")] = None
+    subtree_raising: Annotated[
+        bool | None, TurnOff("--no-subtree-raising", help="C4.5: prune only to leaves.")
+    ] = None
+    binary_splits: Annotated[
+        bool | None,
+        LearnerOption("--binary-splits", metavar="", help="C4.5: two branches for categories too."),
+    ] = None
+    min_gap: Annotated[float | None, Amount(help="C4.5: never cut between closer values.")] = None
+    criterion: Annotated[
+        str | None, LearnerOption(metavar="NAME", help="ID3: gain or gain_ratio.")
+    ] = None
+    min_gain: Annotated[float | None, Amount(help="ID3: the least gain worth a test.")] = None
+    n_estimators: Annotated[int | None, Count(help="Ensembles: the number of trees.")] = None
+    n_jobs: Annotated[int | None, Count(help="The number of threads.")] = None
+    param: Annotated[
+        list[str] | None,
+        LearnerOption(metavar="NAME=VALUE", help="Any other parameter of the Python class."),
+    ] = None
+
+    def build(self, classes: Any, seed: int | None = None) -> Any:
+        """Return the unfitted model, for a class column that holds `classes`."""
+        given = chosen(self)
+        algorithm = given.pop("algorithm")
+        model = getattr(infotree, CLASSES[algorithm])()
+        known = model.get_params()
+        if self.class_weight:
+            given["class_weight"] = _class_weights(self.class_weight, classes)
+        others = pairs("--param", given.pop("param", None))
+        given |= {name: _literal(value) for name, value in others.items()}
+        for name in given.keys() - known.keys():
+            raise ValueError(
+                f"--algorithm {algorithm} has no {flag(name)}. "
+                f"It takes {', '.join(flag(each) for each in known if each != 'verbose')}."
+            )
+        offered = {"verbose": shows_progress()} | ({} if seed is None else {"random_state": seed})
+        return model.set_params(**{k: v for k, v in offered.items() if k in known} | given)
+
+
+def flag(parameter: str) -> str:
+    """Return the option that sets one of a learner's parameters."""
+    renamed = {
+        "categorical_features": "--categorical",
+        "pruning": "--no-pruning",
+        "subtree_raising": "--no-subtree-raising",
+        "random_state": "--seed",
+    }
+    if parameter in renamed or parameter in Learner.__annotations__:
+        return renamed.get(parameter, "--" + parameter.replace("_", "-"))
+    return f"--param {parameter}"
+
+
+def _literal(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    return text
+
+
+def _class_weights(items: list[str], classes: Any) -> Any:
+    from infotree.data.tables import listed
+    from infotree.tree.wording import value_text
+
+    if items == ["balanced"]:
+        return "balanced"
+    labels = {value_text(label): label for label in classes.dropna().unique().tolist()}
+    weights = {}
+    for name, weight in pairs("--class-weight", items, last=True).items():
+        if name not in labels or not isinstance(_literal(weight), int | float):
+            raise ValueError(
+                f"--class-weight takes one of the classes ({listed(labels)}) and a number, "
+                f"not {f'{name}={weight}'!r}."
+            )
+        weights[labels[name]] = float(weight)
+    return weights
+
+
+def method_of(model: Any, name: str, purpose: str) -> Any:
+    """Return one of the model's methods, or say what this kind of model cannot do."""
+    if not hasattr(model, name):
+        raise ValueError(
+            f"A {type(model).__name__} cannot {purpose}. Train one tree, with --algorithm tree, "
+            "or look at one of an ensemble's with show --member."
+        )
+    return getattr(model, name)
+
+
+def summary(model: Any, **options: Any) -> dict[str, Any]:
+    """Return what a script may want to know about a fitted model."""
+    return {
+        "model": type(model).__name__,
+        "target": model.schema_.target,
+        "classes": model.classes_,
+        "features": model.schema_.names,
+        "text": describe(model, **options),
+    }
+
+
+def describe(model: Any, **options: Any) -> str:
+    """Return a model as text; one too large to read is summed up by its leading columns."""
+    from infotree.estimators.evaluation_report import aligned
+
+    if hasattr(model, "to_text"):
+        return model.to_text(**options)
+    title = type(model).__name__
+    if hasattr(model, "estimators_"):
+        title += f" of {len(model.estimators_):,} trees"
+    if not hasattr(model, "feature_importances_"):
+        return title
+    shares = zip(model.schema_.names, model.feature_importances_, strict=True)
+    leading = sorted(shares, key=lambda pair: -pair[1])[:LISTED_FEATURES]
+    rows = [[name, f"{share:.1%}"] for name, share in leading]
+    return f"{title}\n\n{aligned([['Column', 'Importance'], *rows])}"

@@ -1,0 +1,111 @@
+"""`infotree show`."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import infotree
+from infotree.cli.learners import describe, method_of, summary
+from infotree.cli.options import AsJson, ModelPath, Settings, chosen
+from infotree.cli.outputs import PICTURE_SUFFIXES, check_outputs, check_suffix
+from infotree.cli.tables import Reading, described_row, new_rows, test_rows
+from infotree.cli.terminal import emit, emit_json, naming_flags
+
+PictureOption = partial(Option, rich_help_panel="The picture (with --draw)")
+
+
+@dataclass
+class Drawing:
+    """The options of `draw` that need no table."""
+
+    max_leaves: Annotated[
+        int | None, PictureOption(metavar="N", help="Fold the tree to this many leaves.")
+    ] = None
+    root: Annotated[int | None, PictureOption(metavar="ID", help="Start at this node.")] = None
+    left_to_right: Annotated[
+        bool | None, PictureOption("--left-to-right", metavar="", help="Grow sideways.")
+    ] = None
+    style: Annotated[
+        str | None, PictureOption(metavar="NAME", help="textbook shows entropies and gains.")
+    ] = None
+    font: Annotated[str | None, PictureOption(metavar="NAME", help="Such as Georgia.")] = None
+
+
+def show(
+    path: ModelPath,
+    drawing: Drawing,
+    reading: Reading,
+    draw: Annotated[
+        Path | None, Option(metavar="FILE", help="Write .svg, .png, .pdf, .dot or .html instead.")
+    ] = None,
+    rules: Annotated[
+        bool, Option("--rules", metavar="", help="Print one rule for each leaf.")
+    ] = False,
+    max_depth: Annotated[
+        int | None, Option(metavar="N", min=0, help="Show only this many tests down.")
+    ] = None,
+    member: Annotated[
+        int | None, Option(metavar="N", min=1, help="Show one tree of an ensemble, from 1.")
+    ] = None,
+    data: Annotated[
+        str | None, PictureOption(metavar="TABLE", help="Draw its histograms, or its --row.")
+    ] = None,
+    row: Annotated[
+        int | None, PictureOption(metavar="N", min=1, help="Highlight a row of --data, from 1.")
+    ] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a saved model as a tree or as rules, or draw it.
+
+    Examples:
+      infotree show model.json --max-depth 2
+      infotree show model.json --draw tree.png --style textbook --left-to-right
+      infotree show model.json --draw path.svg --data applicants.csv --row 3
+    """
+    options = chosen(drawing)
+    of_rows = {"data": data, "row": row, "set": settings}
+    for_picture = [*options, *filter(of_rows.get, of_rows)]
+    if for_picture and not draw:
+        raise ValueError(f"--{for_picture[0].replace('_', '-')} is for pictures. Add --draw FILE.")
+    if rules and (draw or max_depth is not None):
+        raise ValueError("--rules prints every rule, so it takes neither --draw nor --max-depth.")
+    check_outputs([draw], [path, data])
+    check_suffix("--draw", draw, PICTURE_SUFFIXES)
+    model = _member(infotree.load(path), member)
+    if max_depth is not None:
+        method_of(model, "get_depth", "be shown to a depth")
+        options["max_depth"] = max_depth
+    if draw:
+        paint = method_of(model, "draw", "be drawn")
+        if row or settings:
+            table = new_rows(data, reading, model) if data else None
+            options["highlight"] = described_row(model, table, row, settings)
+        elif data:
+            options["X"], options["y"] = test_rows(data, reading, model)
+        with naming_flags({name: "--" + name.replace("_", "-") for name in chosen(drawing)}):
+            paint(draw, **options)
+    elif rules and not hasattr(model, "rules_"):
+        found = method_of(model, "rules", "be shown as rules")()
+        if as_json:
+            emit_json(found.to_frame().reset_index())
+        else:
+            emit(found.to_text())
+    elif as_json:
+        emit_json(summary(model, **options))
+    else:
+        emit(describe(model, **options))
+
+
+def _member(model: Any, number: int | None) -> Any:
+    if number is None:
+        return model
+    trees = getattr(model, "estimators_", [])
+    if number > len(trees):
+        raise ValueError(
+            f"--member is {number}, but this {type(model).__name__} has {len(trees)} members."
+        )
+    return trees[number - 1]

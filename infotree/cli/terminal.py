@@ -1,0 +1,101 @@
+"""Results to stdout and messages to stderr, as literal text."""
+
+import io
+import json
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+# The library's messages name its Python options; here each is given its flag.
+FLAGS = {
+    r"\b(header|index|dayfirst)=True": r"--\1",
+    r"\b(header|index)=False": r"--no-\1",
+    r"\bdayfirst=False": "--monthfirst",
+    rf"\b(decimal|separator|sheet)=({QUOTED}|NAME)": r"--\1 \2",
+    r"\b(encoding|sheet)=": r"--\1",
+    rf"\bmissing=\[({QUOTED})\]": r"--missing \1",
+    rf"\btypes=\{{({QUOTED}): 'text'\}}": r"--text \1",
+    r"^X (?=lacks|has)": "The table ",
+    r"\bwhich X lacks": "which the table lacks",
+}
+# Quoted text is the user's own, and stays as it is.
+OPTION_OR_QUOTED = re.compile("|".join([*FLAGS, rf"(?<!\w){QUOTED}"]))
+
+_said: set[str] = set()
+
+
+@contextmanager
+def plain_streams() -> Iterator[None]:
+    """Write results as UTF-8 whatever the locale, and show each warning as a note."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _said.clear()
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(str(message))
+        yield
+
+
+def emit(text: str) -> None:
+    """Print a result."""
+    print(text.removesuffix("\n"), flush=True)
+
+
+def emit_json(result: Any) -> None:
+    """Print a result as JSON."""
+    emit(json_text(result))
+
+
+def json_text(result: Any) -> str:
+    """Return a result as JSON; a table becomes a list of rows, with null for a missing value."""
+    return json.dumps(result, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        return value.astype(object).where(value.notna(), None).to_dict("records")
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def note(message: str) -> None:
+    """Tell the user something, once."""
+    if message not in _said:
+        _said.add(message)
+        _say("note", message)
+
+
+def fail(message: str) -> None:
+    """Tell the user why the command stops."""
+    _say("error", message)
+
+
+def _say(kind: str, message: str) -> None:
+    from infotree.tree.wording import visible
+
+    line = re.sub(r"\s*\n\s*", " ", OPTION_OR_QUOTED.sub(_as_flag, message).strip())
+    print(f"{kind}: {visible(line)}", file=sys.stderr, flush=True)
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    for pattern, flag in FLAGS.items():
+        if match := re.compile(pattern).match(found.string, found.start()):
+            return match.expand(flag)
+    return found[0]
+
+
+@contextmanager
+def naming_flags(flags: dict[str, str]) -> Iterator[None]:
+    """Reword a refusal that starts with a parameter's name, so that it starts with the flag."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        name, space, rest = str(error).partition(" ")
+        raise ValueError(flags.get(name, name) + space + rest) from None
+
+
+def shows_progress() -> bool:
+    """Return whether someone is watching stderr."""
+    return sys.stderr.isatty()
