@@ -96,7 +96,7 @@ class Kernel:
         with _compiling:
             from infotree.engine import lowering
 
-            lowering.compile_as_addresses(pointers)
+            lowering.compile_as_bundle(pointers)
             while _unregistered:
                 lowering.register(_unregistered.pop())
             if self._dispatcher is None:

@@ -32,6 +32,7 @@ NODE_RECORD = np.dtype((np.record, NODE))
 MANY_VALUED_SHARE = 0.3
 MAX_TABLE_CELLS = 500_000_000
 NO_LIMIT = 2**62
+ELASTIC = ("entries", "lists", "tasks", "nodes", "members")  # Arrays that grow on demand.
 TYPICAL_STEPS = 12  # Per entry of the root, over the whole growth.
 
 _LEAF = np.zeros(1, NODE_RECORD)
@@ -185,8 +186,7 @@ class Grower:
             self.sides,
             self.branches,
             *self._by_branch,
-            len(self.entries),
-            len(self.members),
+            *(len(getattr(self, name)) for name in ELASTIC),
             len(self.fraction_rows),
         )
 
@@ -211,7 +211,7 @@ class Grower:
             )
             if result != growing.OUT_OF_ROOM:
                 return result
-            for name in ("entries", "lists", "tasks", "nodes", "members"):
+            for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
             if len(self.class_weights) < (cells := len(self.nodes) * self.setting.n_classes):
                 self.class_weights = np.append(

@@ -193,5 +193,8 @@ class Growth(NamedTuple):
     branch_shares: Pointer  # its share of the others,
     branch_targets: Pointer  # and its place among the growing children, or -1.
     entries_room: int
+    lists_room: int
+    tasks_room: int
+    nodes_room: int
     members_room: int
     fractions_room: int

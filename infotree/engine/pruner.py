@@ -16,6 +16,7 @@ from infotree.engine.rerouting import BRANCH, FRAME, NOTE, PRUNING, SAVED, SLOT_
 from infotree.tree.structure import NODE, Floats, Tree
 
 TYPICAL_STEPS = 30  # Per row or node.
+ELASTIC = ("items", "saved", "branches", "frames", "nodes")  # Arrays that grow on demand.
 
 
 class Pruner:
@@ -78,7 +79,7 @@ class Pruner:
             np.empty(len(self.items) + 1, np.int64),
             self.weights,
             *self._scratch,
-            len(self.items),
+            *(len(getattr(self, name)) for name in ELASTIC),
         )
 
     def collapse(self) -> Floats:
@@ -89,7 +90,7 @@ class Pruner:
     def advance(self, budget: int = 0) -> bool:
         """Prune up to a decision, which `state` then holds; return whether more are to come."""
         while self._run(self._arguments, budget) == OUT_OF_ROOM:
-            for name in ("items", "saved", "branches", "frames", "nodes"):
+            for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
             self.weights = enlarged(self.weights, len(self.items))
             self.notes = enlarged(self.notes, len(self.nodes))

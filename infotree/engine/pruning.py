@@ -102,10 +102,10 @@ def _has_room(work: Pruning, frame: Record) -> bool:
     state.nodes_needed = state.n_nodes + branches
     return (
         state.items_needed <= work.items_room
-        and state.saved_needed <= len(work.saved)
-        and state.branches_needed <= len(work.branches)
-        and state.frames_needed <= len(work.frames)
-        and state.nodes_needed <= len(work.nodes)
+        and state.saved_needed <= work.saved_room
+        and state.branches_needed <= work.branches_room
+        and state.frames_needed <= work.frames_room
+        and state.nodes_needed <= work.nodes_room
     )
 
 

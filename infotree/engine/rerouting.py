@@ -92,6 +92,10 @@ class Pruning(NamedTuple):
     counts: Pointer  # By class.
     terms: Pointer
     items_room: int
+    saved_room: int
+    branches_room: int
+    frames_room: int
+    nodes_room: int
 
 
 @jitable

@@ -91,7 +91,9 @@ def _common_ranks(ranks: NDArray[np.int32]) -> NDArray[np.int64]:
 def _sort(
     arrays: _Sorting, lists: Pointer, first: int, step: int, n_rows: int, rank_shift: int
 ) -> None:
-    ranks, n_ranks, commons, entries, counts, spill = pointers(arrays)
+    work = pointers(arrays)
+    ranks, n_ranks, commons = work.ranks, work.n_ranks, work.commons
+    entries, counts, spill = work.entries, work.counts, work.spill
     for place in range(first, len(lists), step):
         column, start = lists[place].column, lists[place].start
         offset, common, count = column * n_rows, commons[column], 0

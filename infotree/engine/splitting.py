@@ -68,7 +68,7 @@ def make_children(node: Node, tally: Tally, growth: Growth, offer: Record, n_blo
     state.n_branches = n_blocks - 1 if offer.test == MULTIWAY else 2
     state.nodes_needed = first + state.n_branches
     state.members_needed = state.n_members + n_blocks
-    if state.nodes_needed > len(growth.nodes) or state.members_needed > growth.members_room:
+    if state.nodes_needed > growth.nodes_room or state.members_needed > growth.members_room:
         return False
     for i in range(first * width, state.nodes_needed * width):
         weights[i] = 0.0
@@ -187,8 +187,8 @@ def plan_tasks(node: Node, growth: Growth, offer: Record, n_missing: int) -> boo
     state.fractions_needed = task.free_fraction + n_missing
     if (
         free > growth.entries_room
-        or state.tasks_needed > len(growth.tasks)
-        or state.lists_needed > len(growth.lists)
+        or state.tasks_needed > growth.tasks_room
+        or state.lists_needed > growth.lists_room
         or state.fractions_needed > growth.fractions_room
     ):
         return False
