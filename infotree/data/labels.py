@@ -58,9 +58,9 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
     observed: Any = range(len(found))
     if isinstance(column, pd.Categorical):
         observed = np.flatnonzero(np.bincount(codes)).tolist()
-    elif odd := [
-        v for v in found if isinstance(v, complex) or (isinstance(v, float) and v % 1 != 0)
-    ]:
+    elif any(isinstance(v, complex) for v in found):
+        raise ValueError(f"Complex data not supported. {title} must hold classes, such as text.")
+    elif odd := [v for v in found if isinstance(v, float) and v % 1 != 0]:
         raise ValueError(
             f"Unknown label type: continuous. {title} holds values such as {listed(odd[:3])}, but "
             "a classifier needs classes. Choose another target, or group the values into ranges."
