@@ -11,7 +11,7 @@ from infotree.data.schema import Kind
 from infotree.export.trace import Trace
 from infotree.tree.conditions import Bound, Condition
 from infotree.tree.node import Node, class_label
-from infotree.tree.wording import percent_text, support_text, value_text, visible
+from infotree.tree.wording import amount_text, percent_text, value_text, visible
 
 # How much the text spells out; the attributes hold everything.
 LISTED_PATHS, LISTED_CLASSES, LISTED_VALUES = 6, 5, 6
@@ -115,13 +115,13 @@ class Explanation:
 
 
 def _support(node: Node) -> str:
-    name, weighted = value_text(node.prediction), node.tree.weighted
     speaker = node.parent if node.is_empty and node.parent else node
-    right = speaker.class_weights[speaker.class_index]
-    support = f"{name} in {support_text(right, of=speaker.weight, weighted=weighted)}"
+    amounts = map(amount_text, (speaker.class_weights[speaker.class_index], speaker.weight))
+    measure = "weight" if node.tree.weighted else "rows"
+    record = f"{' of '.join(amounts)} had the class {value_text(node.prediction)}"
     if node.is_empty:
-        return f"No training row came this way; just before the last test, the class was {support}."
-    return f"In training, the class here was {support}."
+        return f"No training row took this path. Training {measure} at its last test: {record}."
+    return f"Training {measure} on this path: {record}."
 
 
 def _reason(condition: Condition, value: Any) -> str:

@@ -12,9 +12,10 @@ from infotree.tree.node import class_label
 from infotree.tree.structure import Floats, Tree, decide
 from infotree.tree.wording import amount_text, leaves_text, percent_text, support_text, value_text
 
-TITLE, BODY, SMALL = 16, 14, 13  # Sizes of type, in points.
+TITLE, BODY, SMALL = 17, 15, 14  # Sizes of type, in points.
 BAR_WIDTH, BAR_HEIGHT = 100, 9
 LEADING = 3  # How many classes a box names when there are more than colours.
+NOTABLE = 0.1  # The share that earns a mention beside a leaf's own class.
 COUNTED = 6  # How many classes a textbook box counts.
 FADED = 0.4
 
@@ -30,9 +31,12 @@ class Painter:
     def __post_init__(self) -> None:
         self.names = self.tree.schema.classes
         self.many = len(self.names) > len(COLOURS)
-        ends = sorted((box for box in self.boxes if not box.children), key=lambda b: -b.weight)
-        prominent = [self.winner(box) for box in ends] + leading(self.boxes[0].class_weights)
-        self.colours = class_colours(len(self.names), prominent)
+        won, placed = np.zeros((2, len(self.names)))
+        for box in self.boxes:
+            if not box.children:
+                for tally, named in ((won, [self.winner(box)]), (placed, self._runners_up(box))):
+                    tally[named] += box.class_weights[named]
+        self.colours = class_colours(len(self.names), leading(won) + leading(placed))
 
     def winner(self, box: Box) -> int:
         """Return the class that a box stands for."""
@@ -62,23 +66,30 @@ class Painter:
             notes = self._textbook_notes(box) if self.textbook else self._notes(box)
         parts += [text(note, SMALL, quiet) for note in notes]
         if box.is_folded:
-            where = "" if box.waiting else text(f"  #{box.node.id}", SMALL, quiet)
-            parts.append(text(f"+{leaves_text(box.n_leaves)}", SMALL, ink, bold=True) + where)
+            hidden = text(f"+{leaves_text(box.n_leaves)}", SMALL, ink, bold=True)
+            parts.append(hidden if self.textbook else parts.pop() + text("  ", SMALL) + hidden)
         return parts
 
+    def _runners_up(self, box: Box) -> list[int]:
+        weights, winner = box.class_weights, self.winner(box)
+        return [
+            k
+            for k in leading(weights)[:LEADING]
+            if k != winner and weights[k] >= NOTABLE * box.weight
+        ]
+
     def _notes(self, box: Box) -> list[str]:
-        weights, winner, weighted = box.class_weights, self.winner(box), self.tree.weighted
-        if box.children:
-            support, named = support_text(box.weight, weighted=weighted), leading(weights)[:LEADING]
-        else:
-            support = support_text(weights[winner], of=box.weight, weighted=weighted)
-            named = [k for k in leading(weights) if k != winner][: LEADING - 1]
+        weights, weighted = box.class_weights, self.tree.weighted
+        support = support_text(box.weight, weighted=weighted)
+        if not box.children and not box.is_folded:
+            support = support_text(weights[self.winner(box)], of=box.weight, weighted=weighted)
+        if not self.many:
+            return [support]
         shares = [
             f"{shortened(self.name(k), LINE_CELLS + 4)} {percent_text(weights[k] / box.weight)}"
-            for k in (named if self.many else ())
+            for k in (leading(weights)[:LEADING] if box.children else self._runners_up(box))
         ]
-        lines = _listed(shares)[: 2 if box.children else 1]
-        return [*(line.removesuffix(",") for line in lines), support]
+        return [*_listed(shares, ", ")[: 2 if box.children else 1], support]
 
     def _textbook_notes(self, box: Box) -> list[str]:
         weights = box.class_weights
@@ -88,10 +99,11 @@ class Painter:
             for k in sorted(shown[:COUNTED])
         ]
         counts += [f"+{len(shown) - COUNTED:,} more"] * (len(shown) > COUNTED)
-        notes = [*_listed(counts), support_text(box.weight, weighted=self.tree.weighted)]
-        if not box.waiting:
-            notes.append(f"entropy {box.node.entropy:.3f}")
-        return notes + ([f"gain {box.node.gain:.3f}"] if box.children else [])
+        notes = _listed([support_text(box.weight, weighted=self.tree.weighted), *counts], " · ")
+        if box.waiting:
+            return notes
+        gain = f" · gain {box.node.gain:.3f}" if box.children else ""
+        return [*notes, f"entropy {box.node.entropy:.3f}{gain}"]
 
     def segments(self, weights: Floats, length: float, strength: float) -> list[tuple[int, str]]:
         """Return the length and colour of each class's part of a bar."""
@@ -126,6 +138,6 @@ def leading(weights: Floats) -> list[int]:
     return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
 
 
-def _listed(items: list[str]) -> list[str]:
-    lines = flowed([f"{item}, " for item in items], LINE_CELLS + 2) if items else []
-    return [line.rstrip() for line in lines[:-1]] + [line[:-2] for line in lines[-1:]]
+def _listed(items: list[str], separator: str) -> list[str]:
+    lines = flowed([item + separator for item in items], LINE_CELLS + 8) if items else []
+    return [line.removesuffix(separator) for line in lines]

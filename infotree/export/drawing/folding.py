@@ -15,7 +15,7 @@ from infotree.tree.structure import Floats
 from infotree.tree.wording import value_text
 
 FIRST_BRANCHES = 4  # A wider test shows its other branches only as their weight earns them room.
-CELL_POINTS, NARROWEST_BOX, BOX_MARGINS = 7.5, 110, 40
+CELL_POINTS, NARROWEST_BOX, BOX_MARGINS = 8, 125, 30
 
 
 class Room(NamedTuple):

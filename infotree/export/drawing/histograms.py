@@ -17,6 +17,7 @@ from infotree.tree.structure import Floats
 from infotree.tree.wording import value_text
 
 BINS, WIDTH, HEIGHT = 20, 160, 46
+EDGE_DECIMALS = 6  # A value this close to a bin's edge is on it.
 MOST_VALUES, VALUE_BAR, VALUE_HEIGHT = 6, 80, 9
 # If this share of the rows at each end stretches the axis severalfold, it joins the end bin.
 TAIL, STRETCH = 0.01, 3
@@ -73,9 +74,12 @@ def binned(values: Floats, cut: float) -> tuple[NDArray[np.intp], int, int, list
     if 0 < inner_high / 2 - inner_low / 2 < (high / 2 - low / 2) / STRETCH:
         low, high = inner_low, inner_high
     step = high / BINS - low / BINS or 1.0
-    if not (finite[:-1] % 1).any():  # Otherwise bins would hold unequal numbers of integers.
-        step = np.ceil(step)
-    places = np.ceil(np.clip(values, low, high) / step - finite[-1] / step).astype(np.intp)
+    # Bins span a whole number of the data's own steps, or they would rise and fall by turns.
+    grain = 2 * np.diff(np.unique(finite[:-1] / 2)).min(initial=np.inf)
+    if step / BINS < grain < high / 2 - low / 2:
+        step = grain * np.ceil(step / grain)
+    steps = np.clip(values, low, high) / step - finite[-1] / step
+    places = np.ceil(steps.round(EDGE_DECIMALS)).astype(np.intp)
     places = np.where(values <= cut, np.minimum(places, 0), np.maximum(places, 1))
     first, last = min(places.min(), 0), max(places.max(), 1)
     shown = np.clip([values.min(), values.max()], low, high).tolist()

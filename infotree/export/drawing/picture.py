@@ -22,6 +22,7 @@ CJK_FONTS = "Noto Sans CJK SC,PingFang SC,Microsoft YaHei"
 LARGEST_INCHES = 41.6  # Just under 3,000 points.
 MOST_LEAVES = 2_000  # Graphviz needs minutes for many more.
 THINNEST_EDGE, THICKEST_EDGE = 1.2, 11
+FAN_RANKS = 4  # The gap from a question to its labels, in gaps from a label to its box.
 
 
 class Picture(graphviz.Digraph):
@@ -47,8 +48,9 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
     for box in boxes:
         _add_box(graph, box, painter, view)
         if box.parent:
+            _balance(graph, box, box.parent)
             _add_branch(graph, box, box.parent, boxes[0].weight, view)
-    heading = stack(_heading(painter, view), cellspacing=3)
+    heading = stack([*_heading(painter, view), text(" ", 4)], cellspacing=3)
     if view.font:
         report_missing_font(view.font)
     fonts = [view.font or FONT]
@@ -60,9 +62,10 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
         fontname=fontname,
         rankdir="LR" if view.left_to_right else "TB",
         ordering="out",
-        nodesep="0.16",
-        ranksep="0.1",
+        nodesep="0.13",
+        ranksep="0.09",
         pad="0.15",
+        outputorder="edgesfirst",
     )
     if view.max_leaves is None:
         graph.graph_attr["size"] = str(LARGEST_INCHES)
@@ -102,8 +105,20 @@ def _add_box(graph: Picture, box: Box, painter: Painter, view: View) -> None:
         fillcolor=fill,
         penwidth="3" if lit else "1.2" if box.children else "1.8",
         margin="0.1,0.04",
+        tooltip=f"node {parent.node.id if (parent := box.parent) and box.waiting else box.node.id}",
         style="rounded,filled,dashed" if box.is_folded or not box.weight else None,
     )
+
+
+def _balance(graph: Picture, box: Box, parent: Box) -> None:
+    """Hang a question over the middle of its branches, which Graphviz would not see to."""
+    half, odd = divmod(len(parent.children), 2)
+    if not odd and parent.children[half] is box:
+        middle = f"under {parent.node.id}"
+        graph.node(middle, "", shape="point", style="invis")
+        graph.edge(
+            str(parent.node.id), middle, style="invis", minlen=str(FAN_RANKS + 1), weight="10"
+        )
 
 
 def _add_branch(graph: Picture, box: Box, parent: Box, total: float, view: View) -> None:
@@ -121,7 +136,9 @@ def _add_branch(graph: Picture, box: Box, parent: Box, total: float, view: View)
     width = THINNEST_EDGE + (THICKEST_EDGE - THINNEST_EDGE) * box.weight / total
     line = {"color": colour, "penwidth": f"{width:.1f}", "style": None if box.weight else "dashed"}
     out, into = ("e", "w") if view.left_to_right else ("s", "n")
-    graph.edge(str(parent.node.id), label, minlen="3", headport=into, **line)
+    graph.edge(
+        str(parent.node.id), label, minlen=str(FAN_RANKS), tailport=out, headport=into, **line
+    )
     graph.edge(label, str(box.node.id), weight="100", tailport=out, headport=into, **line)
 
 

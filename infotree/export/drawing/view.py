@@ -7,13 +7,16 @@ from typing import Any
 
 from infotree.export.drawing.folding import Box, Folder, Room
 from infotree.export.drawing.histograms import Sample
+from infotree.export.drawing.palette import COLOURS
 from infotree.export.trace import Trace
 from infotree.tree.node import Node
 from infotree.tree.structure import Tree
 
 STYLES = ("default", "textbook")
-# What stays legible on a slide and on a poster, top down and left to right.
-SLIDE = {False: Room(leaves=14, depth=5, width=1300), True: Room(leaves=10, depth=5)}
+# What stays legible on a slide and on a poster, top down and left to right. A tree that is only
+# a little too large for a slide is better seen whole.
+SLIDE = {False: Room(leaves=12, depth=5, width=1150), True: Room(leaves=9, depth=5)}
+WHOLE = {False: Room(leaves=16, depth=8, width=1400), True: Room(leaves=12, depth=6)}
 POSTER = {False: Room(leaves=30, depth=14, width=2300), True: Room(leaves=24, depth=8)}
 
 
@@ -55,15 +58,24 @@ class View:
 
     def boxes(self, tree: Tree) -> list[Box]:
         """Return what is shown of a tree."""
-        textbook = self.style == "textbook"
-        room, path_room = SLIDE[bool(self.left_to_right)], POSTER[bool(self.left_to_right)]
-        depth = inf if self.max_depth is None else self.max_depth
-        if self.max_leaves is not None:
-            room = path_room = Room(self.max_leaves, depth)
-        elif self.max_depth is not None or textbook:
-            room = path_room = path_room._replace(depth=min(depth, path_room.depth))
+        top, textbook, sideways = self.top(tree), self.style == "textbook", bool(self.left_to_right)
         visits = self.trace.visits if self.trace else {}
-        return Folder(room, path_room, visits, every_branch=textbook).unfold(self.top(tree))
+
+        def unfolded(room: Room, path_room: Room | None = None) -> list[Box]:
+            return Folder(room, path_room or room, visits, every_branch=textbook).unfold(top)
+
+        depth, poster = inf if self.max_depth is None else self.max_depth, POSTER[sideways]
+        if self.max_leaves is not None:
+            return unfolded(Room(self.max_leaves, depth))
+        if self.max_depth is not None or textbook:
+            return unfolded(poster._replace(depth=min(depth, poster.depth)))
+        boxes = unfolded(WHOLE[sideways])
+        if not any(box.is_folded for box in boxes):
+            return boxes
+        slide = SLIDE[sideways]
+        if self.sample or len(tree.schema.classes) > len(COLOURS):  # These make boxes taller.
+            slide = slide._replace(leaves=slide.leaves - 2, depth=slide.depth - 1)
+        return unfolded(slide, poster)
 
 
 def check_count(name: str, value: Any, least: int) -> None:
