@@ -76,3 +76,13 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
     if isinstance(column, np.ndarray) and column.dtype.kind in "biufUS":
         classes = classes.astype(column.dtype)
     return Labels(position.take(codes), classes, len(found), name)
+
+
+def class_positions(y: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
+    """Return each row's position among a fitted model's classes."""
+    column = label_column(y, n_rows)[0]
+    positions = pd.Index(classes).get_indexer(column)
+    if (positions < 0).any():
+        strangers = listed(pd.unique(column[positions < 0]).tolist())
+        raise ValueError(f"y holds {strangers}, which is not among classes_. Drop those rows.")
+    return positions
