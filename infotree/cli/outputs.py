@@ -1,7 +1,9 @@
 """The files that the subcommands write."""
 
+import csv
 import io
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +62,9 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 def as_csv(table: "pd.DataFrame", separator: str = ",") -> str:
     """Return separated text in which no cell is a spreadsheet formula."""
     safe = table.apply(_as_text).set_axis(_as_text(table.columns.to_series()), axis=1)
-    return safe.to_csv(sep=separator, index=False, lineterminator="\n")
+    write = partial(safe.to_csv, sep=separator, index=False, lineterminator="\n")
+    # The csv module may leave a carriage return unquoted, where it would start a new row.
+    return write(quoting=csv.QUOTE_ALL) if "\r" in (text := write()) else text
 
 
 def _as_text(column: "pd.Series") -> "pd.Series":

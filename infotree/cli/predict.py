@@ -62,8 +62,8 @@ def _answers(model: Any, rows: "pd.DataFrame", keep: list[str]) -> "pd.DataFrame
         keep = [rows.index.name, *keep]
     rows = rows.reset_index(drop=rows.index.name is None)
     require_columns("--keep", keep, rows.columns)
-    copied = rows[list(dict.fromkeys(keep))]
-    return copied.join(answers, lsuffix=" (given)")
+    renamed = {name: f"{name} (given)" for name in answers}
+    return pd.concat([rows[list(dict.fromkeys(keep))].rename(columns=renamed), answers], axis=1)
 
 
 def _for_reading(answers: "pd.DataFrame", n_classes: int) -> str:

@@ -82,10 +82,10 @@ def show(
     if draw:
         paint = method_of(model, "draw", "be drawn")
         if row or settings:
-            table = new_rows(data, reading, model) if data else None
+            table = new_rows(data, reading, model) if data and row else None
             options["highlight"] = described_row(model, table, row, settings)
-        elif data:
-            options["X"], options["y"] = test_rows(data, reading, model)
+        if data and not row:
+            options["data"] = test_rows(data, reading, model)
         with naming_flags({name: "--" + name.replace("_", "-") for name in chosen(drawing)}):
             paint(draw, **options)
     elif rules and not hasattr(model, "rules_"):

@@ -19,6 +19,7 @@ FLAGS = {
     r"\b(encoding|sheet)=": r"--\1",
     rf"\bmissing=\[({QUOTED})\]": r"--missing \1",
     rf"\btypes=\{{({QUOTED}): 'text'\}}": r"--text \1",
+    r"(?<=new rows\. )Leave it out": "Leave it out with --ignore",
     r"^X (?=lacks|has)": "The table ",
     r"\bwhich X lacks": "which the table lacks",
 }

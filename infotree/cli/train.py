@@ -58,8 +58,6 @@ def train(
     if draw:
         method_of(model, "draw", "be drawn whole")
     _fit(model, X, y)
-    for name, message in model.column_notes_.items():
-        note(f"Column {name!r}: {message}.")
 
     # The files come first, so that neither Ctrl-C nor a closed pipe can lose a long fit.
     if save:
@@ -84,7 +82,13 @@ def train(
 
 
 def _fit(model: Any, X: Any, y: Any) -> None:
+    from infotree.data.encoding import IDENTIFIER_NOTE
+    from infotree.estimators.classic import Classic
+
     with naming_flags({name: flag(name) for name in model.get_params()}):
         model.fit(X, y)
+    for name, message in model.column_notes_.items():
+        if not (message == IDENTIFIER_NOTE and isinstance(model, Classic)):  # Those warn of it.
+            note(f"Column {name!r}: {message}.")
     if "verbose" in model.get_params():  # The saved model and the folds need no bar.
         model.set_params(verbose=False)

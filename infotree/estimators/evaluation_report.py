@@ -23,10 +23,10 @@ Cells = list[list[str]]
 # The class names stop MathJax from taking two dollar signs for a formula.
 PAGE = """<div class="tex2jax_ignore mathjax_ignore">
 <p><strong>{{ title }}</strong></p>
-<table>{% for name, figure in summary %}
+<table cellpadding="5">{% for name, figure in summary %}
 <tr><th style="text-align:left">{{ name }}</th><td style="text-align:left">{{ figure }}</td></tr>
 {%- endfor %}</table>
-{% for rows in tables %}<table style="margin-top:1em">
+{% for rows in tables %}<table cellpadding="5" style="margin-top:1em">
 <thead><tr>{% for cell in rows[0] %}
 <th style="text-align:{{ 'left' if loop.first else 'right' }}">{{ cell }}</th>
 {%- endfor %}</tr></thead>

@@ -301,7 +301,7 @@ def _with_index(table: pd.DataFrame, named: bool, request: Request) -> pd.DataFr
     ):
         table[name], reason = column.astype(np.int64), "counts the rows"
     elif column.dtype.kind == "O" and column.is_unique:
-        reason = "is text with no repeats"
+        reason = "has no repeats" if request.other_type else "is text with no repeats"
     elif column.dtype.kind == "i" and named and name == "column 1" and column.is_unique:
         reason = "has no name and no repeats"  # The index of a shuffled table that pandas saved.
     else:

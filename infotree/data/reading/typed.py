@@ -23,6 +23,7 @@ def parse_parquet(data: bytes) -> pd.DataFrame:
     # The last three come from damage to the description that pandas stores in the file.
     except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"This is not a readable Parquet file ({error}). Save it again.") from None
+    table = table.rename(columns=str)  # As they are stored; pandas turns some back into numbers.
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"Several columns are named {name!r}. Rename them.")
