@@ -1,5 +1,6 @@
 """Turning columns of observations into codes, and codes into counts."""
 
+from array import array
 from collections.abc import Mapping, Set
 from typing import Any
 
@@ -25,10 +26,10 @@ def as_column(values: Any, name: str) -> Any:
     if isinstance(values, pd.api.extensions.ExtensionArray):
         return values
     if hasattr(values, "__array__"):
-        array = np.asarray(values)
-        if array.ndim != 1:
-            raise ValueError(f"{name} must be one column, but has shape {array.shape}.")
-        return array
+        column = np.asarray(values)
+        if column.ndim != 1:
+            raise ValueError(f"{name} must be one column, but has shape {column.shape}.")
+        return column
     if isinstance(values, Mapping | Set) or not pd.api.types.is_list_like(values):
         raise TypeError(f"{name} must be a column of values; got {type(values).__name__}.")
     objects = _objects(values)
@@ -51,7 +52,7 @@ def narrow_range(column: Any) -> tuple[int, int] | None:
 
 def coded(values: Any, name: str) -> tuple[Codes, int]:
     """Return a code for each observation, and a bound on the codes."""
-    column = _objects(values) if isinstance(values, list) else as_column(values, name)
+    column = _listed_labels(values) if isinstance(values, list) else as_column(values, name)
     if isinstance(column, pd.Categorical):
         return column.codes, len(column.categories)
     if isinstance(column, np.ndarray) and len(column):
@@ -63,6 +64,13 @@ def coded(values: Any, name: str) -> tuple[Codes, int]:
         return _coded_values(column)
     except TypeError as error:
         raise TypeError(f"{name} must be one column of labels, such as text ({error}).") from None
+
+
+def _listed_labels(values: list[Any]) -> NDArray[Any]:
+    try:  # The quickest reader of small whole numbers, and it refuses anything else.
+        return np.asarray(array("I", values))
+    except (TypeError, OverflowError):
+        return _objects(values)
 
 
 def _coded_values(column: Any) -> tuple[Codes, int]:

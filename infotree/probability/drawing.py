@@ -7,9 +7,10 @@ import graphviz
 
 from infotree.rendering import literal
 
-FONT = "Helvetica"
+FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
 INK, FAINT, FILL, BORDER = "#1f2933", "#52606d", "#eaf2fb", "#4a7fb5"
 MAX_STATES_TEXT = 28  # Characters; longer lists of states are counted instead.
+MAX_ROUTED = 150  # Beyond this, edges are straight: curving them round the boxes takes minutes.
 MAX_DRAWN = 5_000  # Variables and edges together; the time to lay out more grows steeply.
 
 
@@ -29,8 +30,9 @@ def network_graph(
     graph = graphviz.Digraph() if directed else graphviz.Graph()
     graph.attr(label=f"<<BR/>{literal(caption)}>", fontname=FONT, fontsize="11", fontcolor=FAINT)
     graph.attr(pad="0.2", ranksep="0.4")
+    graph.attr(splines="true" if len(states) + len(edges) <= MAX_ROUTED else "line")
     if not directed:  # Ranks would suggest a direction.
-        graph.attr(layout="neato", overlap="scale", sep="+12", splines="true")
+        graph.attr(layout="neato", mode="sgd", overlap="scale", sep="+12")
     graph.attr("node", shape="box", style="rounded,filled", fillcolor=FILL, color=BORDER)
     graph.attr("node", fontname=FONT, fontsize="13", fontcolor=INK, margin="0.14,0.07")
     graph.attr("edge", color=FAINT, arrowsize="0.8")

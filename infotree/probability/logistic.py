@@ -11,10 +11,13 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from infotree.measures.distributions import Floats
 
-MAX_STEPS = 100
+MAX_STEPS = 200
+# Forming the Hessian is the quicker way up to this many multiplications and coefficients.
+DIRECT_WORK, DIRECT_SIZE = 3e8, 500
 MAX_INNER_STEPS = 1000
 # A Newton step that promises a fall of less than this share of the loss is the last.
-TOLERANCE = 1e-13
+TOLERANCE = 1e-11
+DAMPING = 1e-13
 # Classes that a plane separates have no unpenalised optimum; stop at this many nats per row.
 SEPARATED = 1e-12
 SMALLEST_STEP = 2.0**-40
@@ -84,10 +87,10 @@ def _newton_step(
     diagonal: Floats,
     roughness: float,
 ) -> Floats:
-    """Solve Hessian·step = −gradient by conjugate gradients, never forming the Hessian."""
+    """Solve Hessian·step = −gradient: directly if it is small, else by conjugate gradients."""
     weighted, by_row = p * weights, design.T
     # A trace of damping stops rounding from driving the step along directions that change nothing.
-    damping = TOLERANCE * (design.shape[1] * weights.mean() * p.var() + diagonal) + 1e-300
+    damping = DAMPING * ((weighted * (1 - p)).sum() + diagonal) + 1e-300
     scale = (diagonal + damping) ** -0.5
 
     def curvature(flat: Floats) -> Floats:
@@ -96,8 +99,26 @@ def _newton_step(
         change -= (p * change).sum(axis=0)
         return (((weighted * change) @ by_row + (penalties + damping) * direction) * scale).ravel()
 
-    hessian = LinearOperator((scale.size, scale.size), curvature, dtype=np.float64)
-    flat, _ = cg(hessian, -(gradient * scale).ravel(), rtol=roughness, maxiter=MAX_INNER_STEPS)
+    size, target = scale.size, -(gradient * scale).ravel()
+    if size <= DIRECT_SIZE and size**2 * len(weights) <= DIRECT_WORK:
+        hessian = _hessian(design, p, weights) + np.diag((penalties + damping).ravel())
+        flat = np.linalg.solve(hessian * scale.ravel() * scale.reshape(-1, 1), target)
+    else:
+        operator = LinearOperator((size, size), curvature, dtype=np.float64)
+        flat, _ = cg(operator, target, rtol=roughness, maxiter=MAX_INNER_STEPS)
     step = flat.reshape(scale.shape) * scale
     # Adding to every class's score changes no probability, and only adds to the penalty.
     return step - step.mean(axis=0) if len(step) > 1 else step
+
+
+def _hessian(design: Any, p: Floats, weights: Floats) -> Floats:
+    """Return Σ weight·(diag(p) − p·pᵀ) ⊗ x·xᵀ over the rows x."""
+    terms = design if isinstance(design, np.ndarray) else design.toarray()
+    blocks = [(terms * (row * (1 - row) * weights)) @ terms.T for row in p]
+    if len(p) == 1:
+        return blocks[0]
+    roots = ((p * weights**0.5)[:, None] * terms).reshape(-1, len(weights))
+    hessian, width = -(roots @ roots.T), len(terms)
+    for k, block in enumerate(blocks):
+        hessian[k * width : (k + 1) * width, k * width : (k + 1) * width] = block
+    return hessian

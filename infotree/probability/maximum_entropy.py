@@ -6,6 +6,7 @@ is the mean of g and whose Hessian is its covariance.
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -18,6 +19,8 @@ from infotree.measures.distributions import Floats
 Constraint = tuple[Callable[[Any], Any], float]
 
 TOLERANCE = 1e-10  # On each expected value, relative to the spread of its function.
+# Targets that rounding has put just past the edge of what is possible get this share of the range.
+EDGE = 1e-11
 ROUNDING = 16 * np.finfo(np.float64).eps
 DEPENDENT = 1e-13  # A function this close to a combination of the others adds nothing.
 NEGLIGIBLE = 1e-9
@@ -46,16 +49,20 @@ def max_entropy(support: Iterable[Any], constraints: Iterable[Constraint] = ()) 
     # The second term lets a target at the edge of what is possible be met in the limit.
     slack = ROUNDING * (abs(targets / units) + abs(gaps).min(axis=0, where=gaps != 0, initial=1))
 
-    def meets(p: Floats) -> bool:
-        return bool((abs(p @ gaps) <= TOLERANCE * (p @ abs(gaps)) + slack).all())
+    for allowance in (slack, slack + EDGE * abs(gaps).max(axis=0)):
+        meets = partial(_meets, gaps, allowance)
+        with np.errstate(all="ignore"):  # The line search rejects a step that overflows.
+            p = _minimise_dual(_independent(gaps), meets)
+        if meets(p):
+            return p
+    raise ValueError(
+        "The constraints are impossible together: no distribution on this support has all "
+        "these expected values. Correct or drop one, or widen the support."
+    )
 
-    p = _minimise_dual(_independent(gaps), meets)
-    if not meets(p):
-        raise ValueError(
-            "The constraints are impossible together: no distribution on this support has all "
-            "these expected values. Correct or drop one, or widen the support."
-        )
-    return p
+
+def _meets(gaps: Floats, allowance: Floats, p: Floats) -> bool:
+    return bool((abs(p @ gaps) <= TOLERANCE * (p @ abs(gaps)) + allowance).all())
 
 
 def _tabulated(constraint: Any, outcomes: list[Any], position: int) -> tuple[Floats, float]:
@@ -131,12 +138,11 @@ def _line_search(log_p: Floats, move: Floats) -> tuple[float, float]:
     """Halve a step until the dual falls enough; return its size and the change in the dual."""
     p = np.exp(log_p)
     slope, size = p @ move, 1.0
-    with np.errstate(all="ignore"):
-        while slope < 0 and size > 0:
-            step = size * move
-            growth = np.where(step < 1, p * np.expm1(step), np.exp(log_p + step) - p)
-            fall = np.log1p(max(growth.sum(), -1))
-            if fall <= size * slope / 4:
-                return size, fall
-            size /= 2
+    while -np.inf < slope < 0 < size:
+        step = size * move
+        growth = np.where(step < 1, p * np.expm1(step), np.exp(log_p + step) - p)
+        fall = np.log1p(max(growth.sum(), -1))
+        if fall <= size * slope / 4:
+            return size, fall
+        size /= 2
     return 0.0, 0.0
