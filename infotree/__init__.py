@@ -25,7 +25,7 @@ _MODULES = {
     "measures.shannon": ["entropy", "self_information"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
-_SUBMODULES = {"datasets": "data.datasets", "probability": "probability"}
+_SUBMODULES = {"datasets": "data.datasets", "plots": "plots", "probability": "probability"}
 
 
 def __getattr__(name: str) -> Any:
