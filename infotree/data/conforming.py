@@ -75,7 +75,8 @@ def _codes(column: Column, values: Any) -> tuple[Numbers, list[Any]]:
     return Numbers(lookup.take(codes, mode="wrap")), unseen
 
 
-def _meaning(value: Any) -> Any:
+def meaning_of(value: Any) -> Any:
+    """Return the truth value or number that text spells, and otherwise `value`."""
     return TRUTH.get(value.strip().lower(), parsed(value)) if isinstance(value, str) else value
 
 
@@ -85,14 +86,14 @@ def _retyped(column: Column, strangers: list[Any]) -> list[float]:
     if not all(isinstance(value, str) for value in strangers):
         for value in column.values:
             if isinstance(value, str):
-                spellings.setdefault(_meaning(value), []).append(value)
+                spellings.setdefault(meaning_of(value), []).append(value)
     worded = any(isinstance(value, str) for value in column.values)
     # Levels such as intervals and dates come back from a file as text.
     by_text = {} if worded else {str(value): code for value, code in column.codes.items()}
     codes: list[float] = []
     for value in strangers:
         if isinstance(value, str):
-            meaning = _meaning(value)
+            meaning = meaning_of(value)
             missing = not worded and pd.isna(meaning)
             codes.append(
                 np.nan if missing else column.codes.get(meaning, by_text.get(value, UNDECLARED))
