@@ -55,13 +55,17 @@ def from_python_numbers(objects: NDArray[Any]) -> Any:
     missing = pd.isna(objects)
     doubles = np.where(missing, np.nan, objects).astype(np.float64)
     known = objects[~missing]
-    if not (np.abs(doubles) >= EXACT_IN_DOUBLE).any() or (doubles[~missing] == known).all():
+    if not (np.abs(doubles) >= EXACT_IN_DOUBLE).any():
         return doubles
-    if all(value % 1 == 0 for value in known):
+    exact = (doubles[~missing] == known).all()
+    # Large integers stay integers even if doubles hold them: as floats they would look rounded.
+    if all(isinstance(value, int | np.integer) if exact else value % 1 == 0 for value in known):
         integers = [0 if gap else int(value) for value, gap in zip(objects, missing, strict=True)]
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= min(integers) and max(integers) <= np.iinfo(dtype).max:
                 return pd.arrays.IntegerArray(np.array(integers, dtype=dtype), missing)
+    if exact:
+        return doubles
     raise ValueError(
         "it holds numbers that are neither doubles nor 64-bit integers. "
         "Convert them to floats or to text"
