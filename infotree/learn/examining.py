@@ -14,6 +14,9 @@ from infotree.learn.growing import root_grower
 from infotree.threads import Crew
 from infotree.tree.structure import Floats
 
+# The left-out value's counts come from a subtraction, which leaves this share of absent classes.
+TRACE = 1e-12
+
 
 class CountTable(NamedTuple):
     """A column's known values at a node, in order, and its missing ones."""
@@ -28,11 +31,18 @@ class CountTable(NamedTuple):
 class Examination:
     """The root of some rows, opened up. It consumes `lists`."""
 
-    def __init__(self, table: Encoded, lists: Lists, weights: Floats | None, rules: Rules) -> None:
+    def __init__(
+        self,
+        table: Encoded,
+        lists: Lists,
+        weights: Floats | None,
+        rules: Rules,
+        table_weight: float | None = None,
+    ) -> None:
         self._table = table
-        self._grower = grower = root_grower(table, lists, weights, rules)
+        self._grower = grower = root_grower(table, lists, weights, rules, 0, table_weight)
         self.class_weights = grower.result().class_weights[0].copy()
-        self.settled = not grower.n_tasks  # Whether it is a leaf whatever the columns offer.
+        self.many_valued = grower.setting.columns["many_valued"]
         grower.state["n_tasks"] = 1
         grower.take_up(grower.setting.marks()).advance(ENTER)
         self._live = grower.offers[: grower.state["n_offers"]]
@@ -48,21 +58,23 @@ class Examination:
         offers["column"] = np.arange(len(offers))
         return offers
 
-    def count_table(self, column: int) -> CountTable | None:
-        """Return a column's table, or None if it is constant. Numbers need `Rules.every_cut`."""
-        if (place := self._places.get(column)) is None:
-            return None
-        node, tally = self._grower.node, self._grower.setting.scratch()[0]
-        tally.gains[:] = -np.inf
+    def count_table(self, column: int) -> CountTable:
+        """Return a column's table. Numbers need `Rules.every_cut`."""
+        setting, totals = self._grower.setting, self.class_weights
+        if (place := self._places.get(column)) is None:  # Every row has the left-out value.
+            rank = setting.columns["common"][[column]]
+            return CountTable(rank, totals[None], 0 * totals, np.array([-np.inf]))
+        node, tally = self._grower.node, setting.scratch()[0]
+        tally.gains[: node.state["n_rows"] + 1] = -np.inf
         blocks, k = self._grower.advance(OFFER, place, place + 1), node.state["n_present"]
-        counts = np.zeros((blocks, len(self.class_weights)))
-        counts[:, node.present[:k]] = tally.counts[: blocks * k].reshape(blocks, k).clip(min=0)
+        counts = np.zeros((blocks, len(totals)))
+        counts[:, node.present[:k]] = tally.counts[: blocks * k].reshape(blocks, k)
+        counts[counts < TRACE * totals] = 0
         gains = tally.gains[1:blocks].copy()
         return CountTable(tally.lows[1:blocks].copy(), counts[1:], counts[0], gains)
 
     def choice(self) -> tuple[int | None, float]:
-        """Return the winning column, if any, and the average gain. Call it after the others."""
-        self.offers()
+        """Return the winning column, if any, and the mean gain. Call it last, after `offers`."""
         self._grower.advance(SPLIT)
         winner, average = self._grower.state["winner"], float(self._grower.state["average_gain"])
         return int(self._live["column"][winner]) if winner else None, average

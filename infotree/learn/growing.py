@@ -53,15 +53,23 @@ class Draft(NamedTuple):
 
 
 def root_grower(
-    table: Encoded, lists: Lists, weights: Floats | None, rules: Rules, seed: int = 0
+    table: Encoded,
+    lists: Lists,
+    weights: Floats | None,
+    rules: Rules,
+    seed: int = 0,
+    table_weight: float | None = None,
 ) -> Grower:
-    """Return a grower at the root of the rows in `lists`. `weights` covers the whole table."""
+    """Return a grower at the root of the rows in `lists`. `weights` covers the whole table.
+
+    Rows that are one node of a larger tree need that tree's `table_weight`.
+    """
     labels, n_rows = table.labels, lists.lists["stop"][0]
     if n_rows < len(labels):
         rows = lists.entries[:n_rows] & ((1 << lists.class_shift) - 1)
         labels, weights = labels[rows], None if weights is None else weights[rows]
     totals = np.bincount(labels, weights, len(table.schema.classes)).astype(np.float64)
-    setting = Setting(table, lists, rules, totals.sum())
+    setting = Setting(table, lists, rules, table_weight or totals.sum())
     return Grower(setting, lists.entries, lists.lists, totals, weights, seed=seed)
 
 
@@ -73,13 +81,15 @@ def grow(
     *,
     lists: Lists | None = None,
     seed: int = 0,
+    table_weight: float | None = None,
     report: Callable[[float], None] = lambda _: None,
 ) -> Draft:
     """Grow a tree on the whole table, or on the rows and columns of `lists`, which it consumes."""
     rules, limit = recipe.rules, recipe.max_leaf_nodes
     if limit is not None:
         rules = rules._replace(max_depth=min(rules.max_depth, limit - 1))
-    grower = root_grower(table, lists or sort_columns(table, crew), weights, rules, seed)
+    lists = lists or sort_columns(table, crew)
+    grower = root_grower(table, lists, weights, rules, seed, table_weight)
     grown = grow_all(grower, crew, report)
     del grower, lists  # The lists are the largest thing in memory.
     nodes = grown.nodes.view(NODE)
