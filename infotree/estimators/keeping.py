@@ -7,7 +7,7 @@ from typing import Any
 
 import infotree
 from infotree.estimators.base import Model, TreeModel
-from infotree.export import model_file
+from infotree.export import model_file, python, sql
 from infotree.export.model_data import Data, require, schema_data, schema_from, tree_data, tree_from
 
 FROM_SCHEMA = ("schema_", "column_notes_", "classes_", "n_features_in_", "feature_names_in_")
@@ -67,7 +67,7 @@ class Saved(Model):
     def __setstate__(self, state: Data) -> None:
         with model_file.refusing_damage("The pickle"):
             model_file.check_version(state, "The pickle")
-            vars(self).update(state["attributes"])
+            self.__dict__.update(state["attributes"])
             if "fitted" in state:
                 self._adopt_document(state)
 
@@ -98,3 +98,17 @@ class Keeping(Saved, TreeModel):
 
     def _restore(self, data: Data) -> None:
         self._adopt_tree(tree_from(data["tree"], self.schema_))
+
+    def to_sql(
+        self, table: str | tuple[str, ...], dialect: str = "sqlite", *, output: str = "prediction"
+    ) -> str:
+        """Return a SELECT of the table's columns and, as `output`, the class that `predict` gives.
+
+        `table` is a name, or a tuple such as ("schema", "table"). `dialect` is "sqlite", "duckdb"
+        or "postgresql".
+        """
+        return sql.to_sql(self._fitted_tree(), table, dialect, output)
+
+    def to_python(self) -> str:
+        """Return a module with no dependencies whose `predict(row: dict)` gives the same class."""
+        return python.to_python(self._fitted_tree())

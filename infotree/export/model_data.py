@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.schema import Column, Kind, Schema
+from infotree.export.tagged_json import UNITS
 from infotree.tree.structure import (
     CUT,
     FRACTIONAL,
@@ -23,7 +24,6 @@ from infotree.tree.structure import (
 )
 
 Data = dict[str, Any]
-UNITS = ("s", "ms", "us", "ns")
 SUM_TOLERANCE = 1e-6
 
 

@@ -21,8 +21,10 @@ from numpy.typing import NDArray
 
 from infotree.data.values import EXACT_IN_DOUBLE
 
-NUMBER_TYPES = {np.dtype(code).name: np.dtype(code) for code in "?bhiqBHIQefd"}
-OTHER_TYPES = {"object": "O", "str": "U", "bytes": "S"}
+UNITS = ("s", "ms", "us", "ns")
+NUMBER_TYPES = {np.dtype(code).name for code in "?bhiqBHIQefd"}
+TIME_TYPES = [f"{kind}64[{unit}]" for kind in ("datetime", "timedelta") for unit in UNITS]
+OTHER_TYPES = {"str": "U", "bytes": "S"} | {name: name for name in TIME_TYPES}
 TWISTER_WORDS = 624
 
 
@@ -145,11 +147,13 @@ def tagged(value: Any) -> Any:
 
 
 def _tagged_array(array: NDArray[Any]) -> dict[str, Any]:
-    if (name := array.dtype.name) not in NUMBER_TYPES:
+    if (name := array.dtype.name) in TIME_TYPES:
+        array = array.astype(np.int64)
+    elif name not in NUMBER_TYPES:
         name = {"U": "str", "S": "bytes"}.get(array.dtype.kind, "object")
     elif array.size and np.isfinite(array).all():
         # orjson writes narrow floats with too few digits to be read back through a double.
-        dtype = np.float64 if array.dtype.kind == "f" else NUMBER_TYPES[name]
+        dtype = np.float64 if array.dtype.kind == "f" else name
         return {f"${name}[]": np.ascontiguousarray(array, dtype)}
     return {f"${name}[]": tagged(array.tolist())}
 
@@ -173,16 +177,19 @@ def _array(name: str, items: list[Any]) -> NDArray[Any]:
     if name in OTHER_TYPES:
         return np.array(untagged(items), OTHER_TYPES[name])
     try:
-        return np.array(items, NUMBER_TYPES[name])
+        return np.array(items, name)
     except TypeError:  # Some items are tagged: they are infinite.
-        return np.array(untagged(items), NUMBER_TYPES[name])
+        return np.array(untagged(items), name)
 
 
 def checksum(data: Any) -> int:
     """Return a CRC-32 of tagged data that does not depend on how its JSON is laid out."""
 
     def of_array(array: NDArray[Any]) -> list[int]:
-        return [*array.shape, zlib.crc32(array.astype(array.dtype.newbyteorder("<"), copy=False))]
+        return [
+            *array.shape,
+            zlib.crc32(array.astype(array.dtype.newbyteorder("<"), copy=False).data),
+        ]
 
     return zlib.crc32(json.dumps(data, sort_keys=True, default=of_array).encode())
 
