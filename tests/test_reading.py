@@ -233,6 +233,9 @@ def test_a_model_gives_a_file_its_own_types_and_spellings(read):
         "y": ["1", "1"],
         "extra": ["1/2/2024", "3/4/2024"],
     }
+    table = read("Code,N\n7,1\n,\n8,2\n\n", model=SimpleNamespace(schema_=schema))
+    assert table.to_dict("list") == {"code": ["7", "8"], "n": [1, 2]}
+    assert table.attrs["notes"][1] == "Skipped line 3, an empty row."
     with pytest.raises(TypeError, match="fitted"):
         read(content, model="model.json")
 

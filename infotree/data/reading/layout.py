@@ -14,6 +14,7 @@ from infotree.data.reading.grid import HEAD_ROWS, Grid, fits, tidy, trim
 from infotree.data.reading.numbers import number_pattern, parse_numbers
 from infotree.data.reading.request import Request
 from infotree.data.reading.times import DATE, DURATION
+from infotree.data.reading.trained import trained_names
 
 MAX_TITLE_ROWS = 30
 MAX_FOOTER_ROWS = 10
@@ -47,7 +48,7 @@ def build_table(grid: Grid, request: Request) -> pd.DataFrame:
         first, width = ["", *first[:-1]], width + 1
     if _has_header(first, below, request):
         keep[start] = False
-        names = [first[0].removeprefix("# "), *first[1:]]
+        names = trained_names([first[0].removeprefix("# "), *first[1:]], request)
         _drop_repeated_header(grid, keep, first, request)
         _drop_units(grid, keep, request)
         if not keep.any() and request.types:  # Rows in which every value is missing.
@@ -55,6 +56,9 @@ def build_table(grid: Grid, request: Request) -> pd.DataFrame:
     else:
         names = [""] * len(first)
     _drop_total(grid, keep, request)
+    if request.other_type:  # Predictions will not line up with the file's rows.
+        inside = np.logical_or.accumulate(keep) & np.logical_or.accumulate(keep[::-1])[::-1]
+        _drop(grid, keep, blank & inside & ~keep, "an empty row", request)
     body = grid.select(keep)
     columns = _named_columns(body, names, width, request)
     table = pd.DataFrame(convert(columns, body.lines, request, grid.separator), copy=False)

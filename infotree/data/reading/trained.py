@@ -1,5 +1,6 @@
 """Reading a file as a model's training table was read."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,6 +48,20 @@ def follow_model(request: Request, model: Any) -> None:
 def type_of(values: Sequence[Any]) -> str:
     """Return the type to read a column in, so that its cells can equal these values."""
     return TYPE_OF_VALUES.get(pd.api.types.infer_dtype(values), "text")
+
+
+def trained_names(names: list[str], request: Request) -> list[str]:
+    """Return `names`, with the model's own for any that differs from it only in letter case."""
+    absent = request.types.keys() - names if request.other_type else set()
+    folded = {name.casefold(): name for name in absent}
+    alike = Counter(name.casefold() for name in (*names, *absent))
+    renamed = [
+        folded[key] if key in folded and alike[key] == 2 and name not in request.types else name
+        for name, key in zip(names, map(str.casefold, names), strict=True)
+    ]
+    if renamed != names:
+        request.notes.append("Matched names to the model's although their letter case differs.")
+    return renamed
 
 
 def respelled(raw: pa.Array, values: pa.Array, categories: list[str]) -> pa.Array:

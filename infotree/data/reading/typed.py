@@ -8,6 +8,7 @@ from infotree.data.reading.columns import convert
 from infotree.data.reading.grid import TEXT
 from infotree.data.reading.numbers import from_arrow
 from infotree.data.reading.request import Request
+from infotree.data.reading.trained import trained_names
 from infotree.data.values import EXACT_IN_DOUBLE, parsed
 
 DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
@@ -46,6 +47,7 @@ def parse_parquet(data: bytes) -> pd.DataFrame:
 
 def apply_types(table: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Convert the columns whose stated type is not the one asked for, by way of their text."""
+    table.columns = trained_names(list(table.columns), request)
     spelled = {
         name: pa.chunked_array([_spell(table[name])], TEXT)
         for name, kind in request.types.items()
