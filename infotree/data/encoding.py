@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from infotree.data.labels import encode_labels
+from infotree.data.ordering import ascending_order
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source, listed, refuse_repeats
 from infotree.data.values import (
@@ -223,7 +224,7 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
         column = Column(column.name, Kind.INTEGER)
     counter = column.kind in (Kind.NUMBER, Kind.INTEGER) and n_levels >= len(out) >= IDENTIFIER_ROWS
     unique = counter and IDENTIFIER_NAME.fullmatch(column.name) and len(np.unique(out)) == len(out)
-    note = IDENTIFIER_NOTE if unique and (whole or (values % 1 == 0).all()) else None
+    note = IDENTIFIER_NOTE if unique and (whole or (values == np.floor(values)).all()) else None
     note = note if n_levels else "has no known value"
     return Ranked(column, n_levels + 1, levels, note, all_observed)
 
@@ -233,7 +234,8 @@ def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any],
     if not len(values):
         return 0, (0, 0), None
     integers = values
-    if values.dtype.kind == "f" and (values[:: len(values) // 16 + 1] % 1 == 0).all():
+    sample = values[:: len(values) // 16 + 1]
+    if values.dtype.kind == "f" and (sample == np.floor(sample)).all():
         with np.errstate(invalid="ignore"):
             cast = values.astype(np.int32)
         integers = cast if (cast == values).all() else values
@@ -249,8 +251,7 @@ def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any],
         )
         dtype = values.dtype
         return span, (least, least + span - 1), lambda: np.arange(least, least + span, dtype=dtype)
-    order = np.argsort(values)
-    ascending = values[order]
+    order, ascending = ascending_order(values)
     steps = np.ones(len(values), dtype=np.int32)
     np.not_equal(ascending[1:], ascending[:-1], out=steps[1:], casting="unsafe")
     out[order] = np.cumsum(steps, out=steps)

@@ -71,27 +71,14 @@ def make_offer(node: Node, tally: Tally, column: Record, offer: Record) -> int:
 
 
 @jitable
-def make_offers(
-    node: Node, tally: Tally, columns: Pointer, offers: Pointer, first: int, last: int, seed: int
-) -> int:
-    """Fill in offers[first:last], or a random sample of them; return the last one's blocks."""
-    wanted = node.rules.max_features
-    tried = n_blocks = 0
-    found = False
-    for i in range(first, last):
-        offer = offers[i]
-        if wanted:
-            if tried >= wanted and found:
-                break
-            seed = next_seed(seed)
-            other = offers[i + seed % (last - i)]
-            offer.column, other.column = other.column, offer.column
-            offer.start, other.start = other.start, offer.start
-            offer.stop, other.stop = other.stop, offer.stop
-        n_blocks = make_offer(node, tally, columns[offer.column], offer)
-        tried += offer.alive
-        found = found or (offer.made and (offer.score > EPSILON or not node.rules.must_gain))
-    return n_blocks
+def draw_offer(offers: Pointer, place: int, last: int, seed: int) -> int:
+    """Swap a random one of the lists from `place` on into that place; return the next seed."""
+    seed = next_seed(seed)
+    offer, other = offers[place], offers[place + seed % (last - place)]
+    offer.column, other.column = other.column, offer.column
+    offer.start, other.start = other.start, offer.start
+    offer.stop, other.stop = other.stop, offer.stop
+    return seed
 
 
 @jitable

@@ -3,6 +3,7 @@
 The loops allocate nothing and call nothing that needs the interpreter, so they release the GIL.
 """
 
+import gc
 import hashlib
 import inspect
 import os
@@ -112,7 +113,13 @@ class Kernel:
 
                 if not self._is_cached():
                     _announce()
-                self._jitted().compile(tuple(map(typeof, arguments)))
+                collecting = gc.isenabled()
+                gc.disable()  # Compiling makes millions of objects, and collecting them is slow.
+                try:
+                    self._jitted().compile(tuple(map(typeof, arguments)))
+                finally:
+                    if collecting:
+                        gc.enable()
                 self._ready = True
         return self._dispatcher(*arguments)
 

@@ -107,6 +107,15 @@ def count_classes(node: Node, start: int, stop: int, counts: Pointer, first: int
             start = end
         return
     rows = (1 << shift) - 1
+    if state.n_present == 2 and not unit:  # Likewise, for the commonest case with weights.
+        label, one, other = node.present[0], 0.0, 0.0
+        for i in range(start, stop):
+            weight = node.weights[entries[i] & rows]
+            part = weight * ((entries[i] >> shift) & mask == label)
+            one, other = one + part, other + (weight - part)
+        counts[first] += one
+        counts[first + 1] += other
+        return
     for i in range(start, stop):
         weight = 1.0 if unit else node.weights[entries[i] & rows]
         counts[first + node.slots[(entries[i] >> shift) & mask]] += weight

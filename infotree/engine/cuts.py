@@ -10,13 +10,14 @@ import numpy as np
 
 from infotree.data.encoding import UNKNOWN
 from infotree.engine.compiling import Record, jitable
-from infotree.engine.counting import at_least, bits_of, rate, term, two_way_gain
+from infotree.engine.counting import at_least, bits_of, count_classes, rate, term, two_way_gain
 from infotree.engine.layout import Node, Tally
 from infotree.measures.formulas import EPSILON, choice_cost, gain
 from infotree.tree.structure import CUT, GROUP
 
 MAX_SIDE_MINIMUM = 25.0  # C4.5 never asks more of a side than this.
 BOUND_SLACK = 1e-4  # Bits per class; it covers the weights that `term` takes for zero.
+TINY = 1e-200  # In place of a zero that would be divided by.
 FIRST_MARGIN, MARGIN_GROWTH = 4 * EPSILON, 64
 
 
@@ -81,7 +82,8 @@ def _survey(
     """
     k, terms, weight = node.state.n_present, node.terms, node.state.weight
     for slot in range(k):
-        tally.left[slot], tally.cells[slot] = 0.0, term(terms, tally.known[slot])
+        at = first_block * k + slot
+        tally.lefts[at], tally.cells[at] = 0.0, term(terms, tally.known[slot])
     best, choices, left = -math.inf, 0, 0.0
     for block in range(first_block, n_blocks):
         start, left = left, left + tally.sizes[block]
@@ -91,14 +93,15 @@ def _survey(
         slope = least_bits = count_terms = 0.0
         if inside:
             middle = (start + left) / 2
-            low, high = np.log2(max(middle, 1e-300)), np.log2(max(known - middle, 1e-300))
+            low, high = np.log2(max(middle, TINY)), np.log2(max(known - middle, TINY))
             slope, least_bits = low - high, start * low + (known - start) * high
+            tally.slopes[block], tally.tangents[block] = slope, least_bits
         for slot in range(k):
-            moved = tally.counts[block * k + slot]
-            tally.left[slot] += moved
-            cell = term(terms, tally.left[slot]) + term(terms, tally.known[slot] - tally.left[slot])
-            least_bits -= max(tally.cells[slot], cell - slope * moved)
-            tally.cells[slot] = cell
+            at = block * k + slot
+            moved = tally.counts[at]
+            part = tally.lefts[at + k] = tally.lefts[at] + moved
+            cell = tally.cells[at + k] = term(terms, part) + term(terms, tally.known[slot] - part)
+            least_bits -= max(tally.cells[at], cell - slope * moved)
             count_terms += cell
         bound = gain(before, least_bits - k * BOUND_SLACK, weight)
         tally.bounds[block] = bound if inside else -math.inf
@@ -144,7 +147,7 @@ def _scan(
     before: float,
     floor: float,
 ) -> tuple[float, float, bool, int, int, float]:
-    """Take the cuts in order, passing over blocks that stay below `floor`.
+    """Take the cuts in order, passing over those that are bound to stay below `floor`.
 
     Return the winner's gain, a bound on all gains, whether a full scan would surely have the same
     winner, the ranks on either side of it, and the weight to its left.
@@ -154,37 +157,37 @@ def _scan(
     rows, classes = (1 << shift) - 1, (1 << (rank_shift - shift)) - 1
     record = top = 0.0 if node.rules.must_gain else -math.inf
     sure, below, above, best_left, passed = True, 0, 0, 0.0, 0.0
-    for slot in range(k):
-        lefts[slot] = 0.0
     for block in range(first_block, n_blocks):
-        bound = tally.bounds[block]
-        if bound > record + EPSILON and bound >= floor:
-            left, count_terms = passed, 0.0
-            for slot in range(k):
-                cell = term(terms, lefts[slot]) + term(terms, tally.known[slot] - lefts[slot])
-                tally.cells[slot] = cell
-                count_terms += cell
-            last = tally.ends[block] - 1
-            for i in range(tally.ends[block - 1], last + 1):
-                slot = node.slots[(entries[i] >> shift) & classes]
-                weight = 1.0 if unit else node.weights[entries[i] & rows]
-                lefts[slot] += weight
-                left += weight
-                cell = term(terms, lefts[slot]) + term(terms, tally.known[slot] - lefts[slot])
-                count_terms += cell - tally.cells[slot]
-                tally.cells[slot] = cell
-                low, high = entries[i] >> rank_shift, entries[min(i + 1, last)] >> rank_shift
-                if low < high and at_least(min(left, known - left), side):
-                    gained = two_way_gain(node, before, count_terms, left, known)
-                    if gained > record + EPSILON:
-                        sure = sure or gained > top + EPSILON
-                        record, below, above, best_left = gained, low, high, left
-                    top = max(top, gained)
-        else:
-            sure = sure and bound <= record + EPSILON
-            top = max(top, bound)
-            for slot in range(k):
-                lefts[slot] += tally.counts[block * k + slot]
+        skipped, wanted = tally.bounds[block], max(floor, record + EPSILON)
+        if skipped > wanted:
+            first, last = _narrow(node, tally, block, before - wanted * state.weight)
+            skipped = wanted
+            if first < last:
+                sure, top = sure and skipped <= record + EPSILON, max(top, skipped)
+                for slot in range(k):
+                    lefts[slot] = tally.lefts[block * k + slot]
+                count_classes(node, tally.ends[block - 1], first, lefts, 0)
+                left = count_terms = 0.0
+                for slot in range(k):
+                    cell = term(terms, lefts[slot]) + term(terms, tally.known[slot] - lefts[slot])
+                    tally.by_slot[slot] = cell
+                    left, count_terms = left + lefts[slot], count_terms + cell
+                for i in range(first, last):
+                    slot = node.slots[(entries[i] >> shift) & classes]
+                    weight = 1.0 if unit else node.weights[entries[i] & rows]
+                    lefts[slot] += weight
+                    left += weight
+                    cell = term(terms, lefts[slot]) + term(terms, tally.known[slot] - lefts[slot])
+                    count_terms += cell - tally.by_slot[slot]
+                    tally.by_slot[slot] = cell
+                    low, high = entries[i] >> rank_shift, entries[i + 1] >> rank_shift
+                    if low < high and at_least(min(left, known - left), side):
+                        gained = two_way_gain(node, before, count_terms, left, known)
+                        if gained > record + EPSILON:
+                            sure = sure or gained > top + EPSILON
+                            record, below, above, best_left = gained, low, high, left
+                        top = max(top, gained)
+        sure, top = sure and skipped <= record + EPSILON, max(top, skipped)
         passed += tally.sizes[block]
         gained = tally.gains[block]
         if gained > record + EPSILON:
@@ -193,3 +196,29 @@ def _scan(
             below, above = tally.highs[block], tally.lows[block + 1]
         top = max(top, gained)
     return record, top, sure, below, above, best_left
+
+
+@jitable
+def _narrow(node: Node, tally: Tally, block: int, most_bits: float) -> tuple[int, int]:
+    """Return the range of a block's entries after which a cut may leave fewer than `most_bits`.
+
+    The bound of `_survey` is linear in the class weights, so it can follow the rows cheaply.
+    """
+    state, entries, rates = node.state, node.entries, tally.by_slot
+    k, unit, shift, rank_shift = state.n_present, state.unit, state.class_shift, state.rank_shift
+    rows, classes = (1 << shift) - 1, (1 << (rank_shift - shift)) - 1
+    bits = tally.tangents[block] - k * BOUND_SLACK
+    for slot in range(k):
+        at = block * k + slot
+        rise = tally.cells[at + k] - tally.cells[at]
+        rates[slot] = tally.slopes[block] - rise / max(tally.counts[at], TINY)
+        bits -= tally.cells[at]
+    stop = tally.ends[block] - 1
+    first, last = stop, 0
+    for i in range(tally.ends[block - 1], stop):
+        entry = entries[i]
+        weight = 1.0 if unit else node.weights[entry & rows]
+        bits += weight * rates[node.slots[(entry >> shift) & classes]]
+        possible = (bits < most_bits) & (entry >> rank_shift != entries[i + 1] >> rank_shift)
+        first, last = min(first, stop - possible * (stop - i)), max(last, possible * (i + 1))
+    return first, last

@@ -23,10 +23,10 @@ from infotree.engine.layout import (
     Spill,
     Tally,
 )
-from infotree.engine.sorting import Lists
+from infotree.engine.sorting import Lists, with_room
 from infotree.engine.splitting import is_settled
 from infotree.measures.formulas import EPSILON
-from infotree.tree.structure import NODE, Floats, make_leaves, spans
+from infotree.tree.structure import NODE, Floats, make_leaves
 
 NODE_RECORD = np.dtype((np.record, NODE))
 MANY_VALUED_SHARE = 0.3
@@ -51,8 +51,8 @@ def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
     """Return `array`, or a copy with room to spare if it is shorter than `length`."""
     if length <= len(array):
         return array
-    longer = np.zeros(length + length // 2, array.dtype)  # Untouched zeros take no memory.
-    longer[: len(array)] = array
+    longer = np.zeros(2 * length, array.dtype)  # Untouched zeros take no memory.
+    longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # Records copy slowly by field.
     return longer
 
 
@@ -79,14 +79,14 @@ class Setting:
         self.levels = self._close_levels(table, rules.min_gap)
         by_value = nominal | (self.columns["first_level"] >= 0) | rules.every_cut
         in_blocks = min(self.n_rows // SMALLEST_BLOCK, 2 * int(self.n_rows**0.5))
-        self.n_blocks = 4 + max(in_blocks, min(int((n_ranks * by_value).max()), self.n_rows))
+        self.n_blocks = 5 + max(in_blocks, min(int((n_ranks * by_value).max()), self.n_rows))
         if self.n_blocks * self.n_classes > MAX_TABLE_CELLS:
             name = table.schema.names[(n_ranks * by_value).argmax()]
             raise ValueError(
                 f"Column {name!r} has too many values for {self.n_classes:,} classes: the limit is "
                 f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
             )
-        self.run = growing.advance.runner(len(lists.entries) * TYPICAL_STEPS)
+        self.run = growing.advance.runner(lists.size * TYPICAL_STEPS)
         self._local = threading.local()
 
     def _close_levels(self, table: Encoded, min_gap: float) -> Floats:
@@ -105,19 +105,17 @@ class Setting:
         """Return the calling thread's own working space."""
         if not hasattr(self._local, "scratch"):
             blocks, k = self.n_blocks, self.n_classes
-            sizes, gains, bounds = np.empty((3, blocks))
-            lows, highs, ends, order, chosen, cursors = np.empty((6, blocks), np.int64)
-            counts, by_slot = np.empty(blocks * k), np.empty((3, k + 8))
+            *by_block, cursors = *np.empty((5, blocks)), *np.empty((6, blocks), np.int64)
             rows = self.n_rows + 1
             self._local.scratch = (
-                Tally(counts, sizes, lows, highs, ends, gains, bounds, order, chosen, *by_slot),
-                Spill(np.empty(rows, np.int64), np.empty(rows, np.int32), cursors),
+                Tally(*np.empty((3, blocks * k)), *by_block, *np.empty((3, k + 8))),
+                Spill(np.empty(rows, np.int64), cursors),
             )
         return self._local.scratch
 
     def marks(self) -> tuple[NDArray[Any], ...]:
         """Return a set of weights, sides and branches, by row."""
-        return tuple(np.empty(self.n_rows, dtype) for dtype in (np.float64, np.int8, np.int32))
+        return tuple(np.empty(self.n_rows, dtype) for dtype in (np.float64, np.uint8, np.int32))
 
 
 class Grower:
@@ -136,10 +134,10 @@ class Grower:
     ) -> None:
         """Start at a node with these lists. `weights` follows the roster, the first of them."""
         self.setting, self.state = setting, setting.state.copy()[0]
-        k, n_rows = setting.n_classes, int(lists["stop"][0])
-        room = 16 + n_rows // 4 // k
+        k, n_rows, self.size = setting.n_classes, int(lists["stop"][0]), int(lists["stop"][-1])
+        room = 16 + int(n_rows**0.5)
         self.entries, self.lists = entries, enlarged(lists, 8 * len(lists))
-        self.nodes, self.class_weights = enlarged(_LEAF, room), np.zeros((room + room // 2) * k)
+        self.nodes, self.class_weights = enlarged(_LEAF, room), np.zeros(2 * room * k)
         self.class_weights[:k] = class_weights
         self.members = np.zeros(64, np.int32)
         self.fraction_weights = np.zeros(0) if weights is None else weights.copy()
@@ -147,7 +145,7 @@ class Grower:
         self.fraction_rows = rows.astype(np.int32)
         self.tasks, self.offers = np.zeros(32, TASK), np.zeros(len(lists) + 1, OFFER)
         self.tasks[0] = (
-            0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, len(entries), 0
+            0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, self.size, 0, 0
         )  # fmt: skip
         weight, majority = class_weights.sum(), class_weights.max()
         self.state["n_nodes"] = 1
@@ -213,10 +211,7 @@ class Grower:
                 return result
             for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
-            if len(self.class_weights) < (cells := len(self.nodes) * self.setting.n_classes):
-                self.class_weights = np.append(
-                    self.class_weights, np.zeros(cells - len(self.class_weights))
-                )
+            self.class_weights = enlarged(self.class_weights, len(self.nodes) * self.setting.n_classes)
             self.fraction_rows = enlarged(self.fraction_rows, self.state["fractions_needed"])
             self.fraction_weights = enlarged(self.fraction_weights, self.state["fractions_needed"])
             self._gather_arguments()
@@ -230,11 +225,9 @@ class Grower:
         lists = np.empty(len(offers), LIST)
         lists["column"], lists["stop"] = offers["column"], lengths.cumsum()
         lists["start"] = lists["stop"] - lengths
-        if lengths.mean() > 200:
-            ranges = zip(offers["start"].tolist(), offers["stop"].tolist(), strict=True)
-            entries = np.concatenate([self.entries[start:stop] for start, stop in ranges])
-        else:
-            entries = self.entries[spans(offers["start"], lengths)]
+        entries = with_room(size := int(state["n_entries"]))
+        ranges = zip(offers["start"].tolist(), offers["stop"].tolist(), strict=True)
+        np.concatenate([self.entries[start:stop] for start, stop in ranges], out=entries[:size])
         rows = (1 << int(state["class_shift"])) - 1
         weights = None if task["unit"] else self.weights[entries[: lengths[0]] & rows]
         node = int(task["node"])

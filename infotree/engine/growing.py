@@ -1,11 +1,11 @@
 """The growing loop: take the top task, collect offers, split, and partition."""
 
-from infotree.engine.choosing import choose, make_offers
+from infotree.engine.choosing import choose, draw_offer, make_offer
 from infotree.engine.compiling import jitable, kernel, pointers
 from infotree.engine.layout import Growth, Node, Spill, Tally
-from infotree.engine.partition import partition
-from infotree.engine.splitting import make_children, plan_tasks, record_test
-from infotree.tree.structure import FRACTIONAL
+from infotree.engine.partition import partition_few, partition_many
+from infotree.engine.splitting import FEW_BRANCHES, make_children, plan_tasks, record_test
+from infotree.measures.formulas import EPSILON
 
 # The steps of the loop. OFFER and PARTITION can be shared among threads, by column.
 ENTER, OFFER, SPLIT, PARTITION = 1, 2, 4, 8
@@ -34,30 +34,53 @@ def advance(
     """
     here, grown = pointers(node), pointers(growth)
     counted, spilled = pointers(tally), pointers(spill)
-    state, n_blocks = here.state, 0
+    state, rules, n_blocks = here.state, here.rules, 0
+    # The steps are spelled out here because numba optimises a function again in every caller.
     while True:
         if steps & ENTER:
-            size = _enter(here, grown)
-            if size > largest:
+            _enter(here, grown)
+            if state.n_entries > largest:
                 return 0
-            budget -= size + WORK_PER_LIST * state.n_offers
+            budget -= state.n_entries + WORK_PER_LIST * state.n_offers
         stop = min(last, state.n_offers)
         if steps & OFFER:
-            seed = grown.tasks[state.n_tasks - 1].seed
-            n_blocks = make_offers(
-                here, counted, grown.columns, grown.offers, max(first, 1), stop, seed
-            )
-        if steps & SPLIT and not _split(here, counted, grown):
-            return OUT_OF_ROOM
-        if steps & PARTITION:
-            partition(here, grown, spilled, first, stop)
+            seed, tried, found = grown.tasks[state.n_tasks - 1].seed, 0, False
+            for place in range(max(first, 1), stop):
+                if rules.max_features:
+                    if tried >= rules.max_features and found:
+                        break
+                    seed = draw_offer(grown.offers, place, stop, seed)
+                offer = grown.offers[place]
+                n_blocks = make_offer(here, counted, grown.columns[offer.column], offer)
+                tried += offer.alive
+                found = found or (offer.made and (offer.score > EPSILON or not rules.must_gain))
+        if steps & SPLIT:
+            state.winner = choose(state, rules, grown.columns, grown.offers)
+            offer = grown.offers[state.winner]
+            if state.winner:
+                if grown.columns[offer.column].nominal:  # Its count table has been overwritten.
+                    n_blocks = make_offer(here, counted, grown.columns[offer.column], offer)
+                if not make_children(here, counted, grown, offer, n_blocks):
+                    return OUT_OF_ROOM
+                if not plan_tasks(here, grown, offer):
+                    return OUT_OF_ROOM
+                record_test(here, counted, grown, offer, n_blocks)
+            else:
+                state.finished_weight += state.weight
+                state.n_tasks, state.n_growing = state.n_tasks - 1, 0
+        if steps & PARTITION and state.n_growing:
+            for place in range(first, stop):
+                if grown.offers[place].alive and state.n_branches <= FEW_BRANCHES:
+                    partition_few(here, grown, spilled, grown.offers[place])
+                elif grown.offers[place].alive:
+                    partition_many(here, grown, spilled, grown.offers[place])
         if steps != ALL_STEPS or state.n_tasks == 0 or budget <= 0:
             return n_blocks
 
 
 @jitable
-def _enter(node: Node, growth: Growth) -> int:
-    """Make the top task the current node, and return how many entries it has."""
+def _enter(node: Node, growth: Growth) -> None:
+    """Make the top task the current node."""
     state = node.state
     task = growth.tasks[state.n_tasks - 1]
     state.node, state.unit = task.node, task.unit
@@ -80,26 +103,3 @@ def _enter(node: Node, growth: Growth) -> int:
         size += each.stop - each.start
     state.n_present, state.weight, state.n_offers = n_present, weight, n_offers
     state.n_rows, state.n_entries = growth.offers[0].stop - growth.offers[0].start, size
-    return size
-
-
-@jitable
-def _split(node: Node, tally: Tally, growth: Growth) -> bool:
-    """Split the current node by the best offer, or leave it a leaf; False if out of room."""
-    state = node.state
-    winner = state.winner = choose(state, node.rules, growth.columns, growth.offers)
-    if not winner:
-        state.finished_weight += state.weight
-        state.n_tasks -= 1
-        state.n_growing = 0
-        return True
-    offer, n_blocks = growth.offers[winner], 0
-    if growth.columns[offer.column].nominal:  # Its count table has been overwritten since.
-        n_blocks = make_offers(node, tally, growth.columns, growth.offers, winner, winner + 1, 0)
-    if not make_children(node, tally, growth, offer, n_blocks):
-        return False
-    n_missing = tally.ends[0] - offer.start if offer.missing_branch == FRACTIONAL else 0
-    if not plan_tasks(node, growth, offer, n_missing):
-        return False
-    record_test(node, tally, growth, offer, n_blocks)
-    return True

@@ -94,6 +94,7 @@ TASK = record_type(
     # Where unused space begins, once the tasks above this one are done.
     free_entry=int,
     free_fraction=int,
+    branch=int,
 )
 
 STATE = record_type(
@@ -116,8 +117,7 @@ STATE = record_type(
     n_branches=int,
     n_growing=int,
     first_growing=int,
-    kept_branch=int,  # The heaviest of them, whose lists stay in place.
-    overlapping=bool,  # Whether some rows enter several of them.
+    n_missing=int,  # The rows that enter all of them.
     # The work so far.
     n_tasks=int,
     n_nodes=int,
@@ -154,24 +154,29 @@ class Tally(NamedTuple):
     """
 
     counts: Pointer
+    lefts: Pointer  # The counts of all the blocks before,
+    cells: Pointer  # and xlog2x of that plus xlog2x of what remains.
+    # By block.
     sizes: Pointer
-    lows: Pointer  # Each block's lowest and highest rank.
+    gains: Pointer  # Of the cut after it.
+    bounds: Pointer  # On the gain of the cuts inside it.
+    tangents: Pointer  # The line that gave the bound: its height at the start of the block,
+    slopes: Pointer  # and its slope.
+    lows: Pointer  # The lowest and the highest rank.
     highs: Pointer
-    ends: Pointer  # Where each block's entries end.
-    gains: Pointer  # Of the cut after each block.
-    bounds: Pointer  # On the gain of the cuts inside each block.
+    ends: Pointer  # Where its entries end.
     order: Pointer  # Of blocks, when they are grouped.
-    chosen: Pointer  # Whether each block is in the best group.
-    known: Pointer  # By slot: the weight that the test divides,
+    chosen: Pointer  # Whether it is in the best group.
+    # By slot.
+    known: Pointer  # The weight that the test divides,
     left: Pointer  # the part of it in the first branch,
-    cells: Pointer  # and xlog2x of that part plus xlog2x of the other.
+    by_slot: Pointer  # and working space.
 
 
 class Spill(NamedTuple):
     """One thread's space for partitioning."""
 
     entries: Pointer
-    targets: Pointer  # The growing child that takes each spilled entry.
     cursors: Pointer  # By growing child.
 
 
@@ -187,7 +192,7 @@ class Growth(NamedTuple):
     members: Pointer
     fraction_rows: Pointer
     fraction_weights: Pointer
-    sides: Pointer  # By row, for two branches: bit b is set if the row takes branch b.
+    sides: Pointer  # By row, for a few branches: bit b is set if the row takes branch b.
     branches: Pointer  # By row, for more: its branch, or ALL_BRANCHES.
     branch_rows: Pointer  # By branch: how many rows take it whole,
     branch_shares: Pointer  # its share of the others,

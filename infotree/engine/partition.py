@@ -4,71 +4,75 @@ The children's lists tile the parent's. If they overlap, only the heaviest stays
 the others go to the space that was reserved for them.
 """
 
-from infotree.engine.compiling import Record, jitable
+from infotree.engine.compiling import Pointer, Record, jitable
 from infotree.engine.layout import Growth, Node, Spill
 from infotree.engine.splitting import ALL_BRANCHES
 
 
 @jitable
-def partition(node: Node, growth: Growth, spill: Spill, first: int, last: int) -> None:
-    """Divide the lists of offers[first:last]."""
-    state = node.state
-    for i in range(first, last if state.n_growing else first):
-        if growth.offers[i].alive:
-            if state.n_branches == 2:
-                _in_two(node, growth, spill, growth.offers[i])
-            else:
-                _in_many(node, growth, spill, growth.offers[i])
-
-
-@jitable
-def _in_two(node: Node, growth: Growth, spill: Spill, offer: Record) -> None:
+def partition_few(node: Node, growth: Growth, spill: Spill, offer: Record) -> None:
+    """Sift out one child after another, the heaviest first."""
     state, entries, spilled, sides = node.state, node.entries, spill.entries, growth.sides
-    rows, kept = (1 << state.class_shift) - 1, state.kept_branch
-    stop, n_spilled = offer.start, 0
-    for i in range(offer.start, offer.stop):
-        # Writing to both places and advancing only one leaves the processor nothing to guess.
-        entry = entries[i]
-        side = sides[entry & rows]
-        entries[stop] = spilled[n_spilled] = entry
-        stop += (side >> kept) & 1
-        n_spilled += (side >> (1 - kept)) & 1
-    task = growth.tasks[state.first_growing]
-    growth.lists[task.first_list + offer.place].stop = stop
-    if state.n_growing == 2:
-        moved = growth.lists[task.first_list + task.n_lists + offer.place]
-        start = moved.start if state.overlapping else stop
-        for i in range(n_spilled):
-            entries[start + i] = spilled[i]
-        moved.start, moved.stop = start, start + n_spilled
+    rows, later = (1 << state.class_shift) - 1, 0
+    for target in range(state.n_growing):
+        later |= 1 << growth.tasks[state.first_growing + target].branch
+    source, first, last, end = entries, offer.start, offer.stop, offer.start
+    for target in range(state.n_growing):
+        task = growth.tasks[state.first_growing + target]
+        each, own, n_spilled = growth.lists[task.first_list + offer.place], 1 << task.branch, 0
+        later -= own
+        each.start = end = each.start if state.n_missing else end
+        if target and not later:
+            for i in range(last):
+                entries[end + i] = spilled[i]
+            each.stop = end + last
+            return
+        for i in range(first, last):
+            # Writing to both places and advancing only one leaves the processor nothing to guess.
+            entry = source[i]
+            side = sides[entry & rows]
+            entries[end] = spilled[n_spilled] = entry
+            end += side & own != 0
+            n_spilled += side & later != 0
+        each.stop = end
+        source, first, last = spilled, 0, n_spilled
 
 
 @jitable
-def _in_many(node: Node, growth: Growth, spill: Spill, offer: Record) -> None:
-    state, entries, cursors = node.state, node.entries, spill.cursors
-    rows, n_growing, count = (1 << state.class_shift) - 1, state.n_growing, 0
-    for target in range(n_growing + 2):
-        cursors[target] = 0
+def partition_many(node: Node, growth: Growth, spill: Spill, offer: Record) -> None:
+    """Deal the entries out, into stretches of the spill as long as each branch has rows."""
+    state, entries, spilled, cursors = node.state, node.entries, spill.entries, spill.cursors
+    rows, branches, at = (1 << state.class_shift) - 1, growth.branches, state.n_missing
+    cursors[0] = 0
+    for branch in range(state.n_branches):
+        cursors[branch + 1] = at
+        at += growth.branch_rows[branch]
     for i in range(offer.start, offer.stop):
-        branch = growth.branches[entries[i] & rows]
-        target = n_growing if branch == ALL_BRANCHES else growth.branch_targets[branch]
-        spill.entries[count], spill.targets[count] = entries[i], target
-        cursors[target + 1] += 1
-        count += target >= 0
-    task, start = growth.tasks[state.first_growing], offer.start
-    for target in range(n_growing):
-        each = growth.lists[task.first_list + target * task.n_lists + offer.place]
-        if not state.overlapping:
-            each.start = start
-            start += cursors[target + 1]
-        each.stop = each.start + cursors[target + 1] + cursors[n_growing + 1]
-        cursors[target] = each.start
+        entry = entries[i]
+        place = branches[entry & rows] - ALL_BRANCHES
+        at = cursors[place]
+        spilled[at], cursors[place] = entry, at + 1
+    first, end, n_missing = state.n_missing, offer.start, cursors[0]
+    for branch in range(state.n_branches):
+        target = growth.branch_targets[branch]
+        if target >= 0:
+            each = growth.lists[growth.tasks[state.first_growing + target].first_list + offer.place]
+            each.start = end = each.start if state.n_missing else end
+            each.stop = end = _merge(spilled, first, cursors[branch + 1], n_missing, entries, end)
+        first += growth.branch_rows[branch]
+
+
+@jitable
+def _merge(spilled: Pointer, own: int, stop: int, n_shared: int, out: Pointer, end: int) -> int:
+    """Write spilled[own:stop] and spilled[:n_shared] in order from `end`; return the new end."""
+    shared = 0
+    while own < stop and shared < n_shared:
+        mine, ours = spilled[own], spilled[shared]
+        out[end] = min(mine, ours)
+        own += mine < ours
+        shared += mine > ours
+        end += 1
+    rest, count = own if own < stop else shared, stop - own + n_shared - shared
     for i in range(count):
-        target = spill.targets[i]
-        if target < n_growing:
-            entries[cursors[target]] = spill.entries[i]
-            cursors[target] += 1
-        else:
-            for each_target in range(n_growing):
-                entries[cursors[each_target]] = spill.entries[i]
-                cursors[each_target] += 1
+        out[end + i] = spilled[rest + i]
+    return end + count

@@ -16,6 +16,7 @@ from infotree.engine.rerouting import BRANCH, FRAME, NOTE, PRUNING, SAVED, SLOT_
 from infotree.tree.structure import NODE, Floats, Tree
 
 TYPICAL_STEPS = 30  # Per row or node.
+MONOTONE_CONFIDENCE = 0.001  # From here up, more rows never lower a leaf's estimated errors.
 ELASTIC = ("items", "saved", "branches", "frames", "nodes")  # Arrays that grow on demand.
 
 
@@ -43,22 +44,25 @@ class Pruner:
         ranks = table.ranks if table else np.zeros((len(tree.schema.columns), 0), np.int32)
         n_rows = ranks.shape[1]
         n_ranks = np.array([each.n_ranks for each in table.columns] if table else [0] * len(ranks))
+        has_missing = ranks.min(axis=1, initial=1) == UNKNOWN
+        self._may_sample = confidence >= MONOTONE_CONFIDENCE and not has_missing.any()
         self._table = (
             ranks.reshape(-1),
             n_ranks,
-            (ranks.min(axis=1, initial=1) == UNKNOWN).view(np.int8),
+            has_missing.view(np.int8),
             table.labels if table else np.zeros(0, np.int32),
         )
         self.items, self.weights = np.empty(2 * n_rows, np.int64), np.empty(2 * n_rows)
         self.items[:n_rows] = np.arange(n_rows) * ((1 << SLOT_SHIFT) + 1)
         self.weights[:n_rows] = 1.0 if weights is None else weights
-        self.saved, self.branches = np.zeros(n_rows, SAVED), np.zeros(128, BRANCH)
+        self.saved, self.branches = np.empty(n_rows, SAVED), np.zeros(128, BRANCH)
         self.frames = np.zeros(64, FRAME)
         self.frames["stop"][0] = n_rows
-        self._scratch = np.zeros(n_ranks.max() + 2, np.int32), np.empty(3 * k), whole_terms()
+        n_values = 3 + max(len(column.values) for column in tree.schema.columns)
+        self._scratch = *np.zeros((2, n_values), np.int64), np.empty(3 * k), whole_terms()
         state = np.zeros(1, PRUNING)
         z = -NormalDist().inv_cdf(confidence)
-        first = (n_rows, k, confidence, z, table is not None, 1, 0, n_rows, 0, len(tree))
+        first = (n_rows, k, confidence, z, table is not None, False, 1, 0, n_rows, 0, len(tree))
         state[0] = first + (0,) * (len(PRUNING) - len(first))
         self.state = state[0]
         self._run = pruning.advance.runner(TYPICAL_STEPS * (n_rows + len(tree)))
@@ -77,6 +81,7 @@ class Pruner:
             *self._table,
             self.items,
             np.empty(len(self.items) + 1, np.int64),
+            np.empty(len(self.items), np.int32),
             self.weights,
             *self._scratch,
             *(len(getattr(self, name)) for name in ELASTIC),
@@ -89,6 +94,7 @@ class Pruner:
 
     def advance(self, budget: int = 0) -> bool:
         """Prune up to a decision, which `state` then holds; return whether more are to come."""
+        self.state["sampling"] = budget > 0 and self._may_sample
         while self._run(self._arguments, budget) == OUT_OF_ROOM:
             for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))

@@ -23,8 +23,10 @@ from infotree.tree.structure import FRACTIONAL, LEAF, MULTIWAY
 COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
 PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
 
+FIRST_SAMPLE, LEAST_SAMPLED, SAMPLE_SURPLUS = 16, 400, 1.3
+
 COLLAPSE = -1  # As a budget: collapse instead of pruning.
-ARRIVED, DESCENDING, DECIDING = 0, 1, 2  # The stages of a frame.
+ARRIVED, DESCENDING, ESTIMATING, DECIDING = range(4)  # The stages of a frame.
 KEEP, REPLACE, RAISE = 0, 1, 2  # The verdicts on a node.
 
 
@@ -42,6 +44,13 @@ def advance(arrays: Pruning, budget: int) -> int:
             return OUT_OF_ROOM
         if frame.stage == DESCENDING:
             _descend(work, frame)
+        elif frame.stage == ESTIMATING:
+            if state.raising:
+                _reweigh(work, frame)
+            _estimate(work, frame)
+            frame.stage = DECIDING
+        elif frame.stage == DECIDING and _trial_is_open(state):
+            _start_trial(work, frame)
         elif frame.stage == DECIDING:
             _decide(work, frame)
             if budget <= 0:
@@ -149,7 +158,7 @@ def _start_of(work: Pruning, frame: Record, b: int) -> int:
 
 @jitable
 def _descend(work: Pruning, frame: Record) -> None:
-    """Enter a frame's next branch or, after the last, leave the frame or start its trial."""
+    """Enter a frame's next branch or, after the last, finish with the frame's rows."""
     state, b = work.state, frame.next_branch
     if b and frame.n_saved:
         start, stop = _start_of(work, frame, b - 1), work.branches[frame.first_branch + b - 1].stop
@@ -168,10 +177,7 @@ def _descend(work: Pruning, frame: Record) -> None:
         state.n_branches = frame.first_branch
         state.n_frames -= 1
     else:
-        if state.raising:
-            _reweigh(work, frame)
-        _start_trial(work, frame)
-        frame.stage = DECIDING
+        frame.stage = ESTIMATING
 
 
 @jitable
@@ -201,9 +207,9 @@ def _reweigh(work: Pruning, frame: Record) -> None:
 
 
 @jitable
-def _start_trial(work: Pruning, frame: Record) -> None:
-    """Estimate the errors as a leaf and as a subtree, and set about those with a child raised."""
-    state, best, most = work.state, 0, 0.0
+def _estimate(work: Pruning, frame: Record) -> None:
+    """Estimate a node's errors as a leaf and as a subtree, and find its heaviest child."""
+    state, most = work.state, 0.0
     weight, errors = _weight_and_errors(work, frame.node, False)
     state.node, state.as_subtree = frame.node, 0.0
     state.as_leaf = estimated_errors(weight, errors, state.confidence, state.z)
@@ -214,18 +220,36 @@ def _start_trial(work: Pruning, frame: Record) -> None:
         # A tie goes to the last branch; those that raising added are not in order.
         later = not b or work.nodes[child].category >= work.nodes[state.heaviest].category
         if weight - most > EPSILON or (later and at_least(weight, most)):
-            best, most, state.heaviest = b, weight, child
-    state.as_raised = state.as_leaf if state.raising else math.inf
-    if not state.raising or work.nodes[state.heaviest].test == LEAF:
-        return
-    state.as_raised, first = work.notes[state.heaviest].estimate, state.n_items
-    heaviest, known = work.branches[frame.first_branch + best], frame.stop - frame.n_saved
-    start, stop = _start_of(work, frame, best), heaviest.stop - frame.n_saved
-    for i in range(start - frame.start):
-        work.items[first + i] = work.items[frame.start + i]
-    for i in range(known - stop):
-        work.items[first + start - frame.start + i] = work.items[stop + i]
-    state.n_items += known - frame.start - (stop - start)
+            frame.next_branch, most, state.heaviest = b, weight, child
+    state.as_raised, state.sampled = state.as_leaf if state.raising else math.inf, 1.0
+    if state.raising and work.nodes[state.heaviest].test != LEAF:
+        state.as_raised, state.sampled = work.notes[state.heaviest].estimate, 0.0
+
+
+@jitable
+def _trial_is_open(state: Record) -> bool:
+    """Return whether more rows must be tried. More never lower an estimate, if none is missing."""
+    lost = state.sampling and not at_least(state.as_subtree + PRUNING_SLACK, state.as_raised)
+    return state.sampled < 1 and not lost
+
+
+@jitable
+def _start_trial(work: Pruning, frame: Record) -> None:
+    """Send the other branches' rows, or enough of them to lose, down the heaviest branch."""
+    state, b, share = work.state, frame.next_branch, 1.0
+    heaviest, alone = work.branches[frame.first_branch + b], work.notes[state.heaviest].estimate
+    start, gap = _start_of(work, frame, b), heaviest.stop - frame.n_saved - _start_of(work, frame, b)
+    others = frame.stop - frame.n_saved - frame.start - gap
+    if state.sampling and others >= LEAST_SAMPLED:
+        rate = (state.as_raised - alone) / state.sampled if state.sampled else math.inf
+        needed = SAMPLE_SURPLUS * (state.as_subtree - alone) / max(rate, EPSILON)
+        share = max(needed, 2 * state.sampled, 1 / FIRST_SAMPLE)
+    share = share if share * SAMPLE_SURPLUS < 1 else 1.0
+    first, count = frame.first_free, int(others * share)
+    for i in range(count):
+        at = frame.start + int(i * (1 / share))
+        work.items[first + i] = work.items[at + gap * (at >= start)]
+    state.as_raised, state.sampled, state.n_items = alone, share, first + count
     for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
         add_item(work, work.saved[i].code, work.saved[i].weight * (1 - heaviest.share))
     _push(work, state.heaviest, True, first, state.n_items)

@@ -50,6 +50,7 @@ PRUNING = record_type(
     confidence=float,
     z=float,
     raising=bool,
+    sampling=bool,  # Whether a trial may stop as soon as part of its rows show that it loses.
     n_frames=int,
     n_branches=int,
     n_items=int,
@@ -61,6 +62,7 @@ PRUNING = record_type(
     as_leaf=float,
     as_subtree=float,
     as_raised=float,
+    sampled=float,  # The share of the rows that `as_raised` has seen.
     verdict=int,
     items_needed=int,
     saved_needed=int,
@@ -87,8 +89,10 @@ class Pruning(NamedTuple):
     labels: Pointer
     items: Pointer
     spill: Pointer
+    places: Pointer  # The cursor that each spilled item follows.
     weights: Pointer
     branch_of: Pointer  # By rank: a branch plus one. It is all zero between uses.
+    cursors: Pointer
     counts: Pointer  # By class.
     terms: Pointer
     items_room: int
@@ -180,39 +184,37 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
     )
     offset, count, grouped = node.feature * work.state.n_rows, frame.n_branches, node.test == GROUP
     for b in range(count):
-        branches[first + b].stop = 0
         branches[first + b].rank = work.nodes[node.first_child + b].category + 1
         if not grouped:
             branch_of[branches[first + b].rank] = b + 1
     for i in range(node.first_member, node.first_member + node.n_members):
         branch_of[work.members[i] + 1] = 1
-    n_missing = 0
-    for i in range(frame.start, frame.stop):
-        rank = work.ranks[offset + (items[i] & ROW_MASK)]
-        work.spill[i - frame.start] = items[i]
-        if rank == UNKNOWN:
-            n_missing += 1
-            continue
-        if not branch_of[rank] and not grouped:
-            branch = branches[first + count]
-            branch.child, branch.rank, branch.stop, branch.share = NO_CHILD, rank, 0, 0.0
-            count = branch_of[rank] = count + 1
-        branches[first + (1 - branch_of[rank] if grouped else branch_of[rank] - 1)].stop += 1
-    known = at = frame.start + n_missing
-    for b in range(count):
-        at, branches[first + b].stop = at + branches[first + b].stop, at
+    # Branch b's cursor is at b + 1, and that of the missing items at 0.
+    cursors, spill, ranks, size = work.cursors, work.spill, work.ranks, frame.stop - frame.start
+    for b in range(count + 1):
+        cursors[b] = 0
+    for i in range(size):
+        item = items[frame.start + i]
+        rank = ranks[offset + (item & ROW_MASK)]
+        place = branch_of[rank]
+        if place == 0 and rank != UNKNOWN:
+            place = 2
+            if not grouped:
+                branch = branches[first + count]
+                branch.child, branch.rank, branch.share = NO_CHILD, rank, 0.0
+                count = place = branch_of[rank] = count + 1
+                cursors[place] = 0
+        spill[i], work.places[i] = item, place
+        cursors[place] += 1
     at = frame.start
-    for i in range(frame.stop - frame.start):
-        rank = work.ranks[offset + (work.spill[i] & ROW_MASK)]
-        if rank == UNKNOWN:
-            items[at] = work.spill[i]
-            at += 1
-        else:
-            branch = branches[first + (1 - branch_of[rank] if grouped else branch_of[rank] - 1)]
-            items[branch.stop] = work.spill[i]
-            branch.stop += 1
+    for b in range(count + 1):
+        at, cursors[b] = at + cursors[b], at
+    for i in range(size):
+        at = cursors[work.places[i]]
+        items[at], cursors[work.places[i]] = spill[i], at + 1
+    known = cursors[0]
     for b in range(count):
-        branch_of[branches[first + b].rank] = 0
+        branch_of[branches[first + b].rank], branches[first + b].stop = 0, cursors[b + 1]
     for i in range(node.first_member, node.first_member + node.n_members):
         branch_of[work.members[i] + 1] = 0
     frame.n_branches = count

@@ -46,7 +46,7 @@ def grow_all(root: Grower, crew: Crew, report: Callable[[float], None]) -> Grown
             done[node] = finish(subtree) if future.cancel() else future
             report(root.state["finished_weight"] + sum(finished))
 
-    large = max(WORTH_SHARING, len(root.entries) // (SUBTREES_PER_THREAD * crew.size))
+    large = max(WORTH_SHARING, root.size // (SUBTREES_PER_THREAD * crew.size))
     finished: list[float] = []
     waiting: list[tuple[int, Grower, Future[Grown]]] = []
     done: dict[int, Grown | Future[Grown]] = {}

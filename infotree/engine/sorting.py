@@ -25,14 +25,28 @@ class Lists:
     class_shift: int
     rank_shift: int
 
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+        return int(self.lists["stop"][-1])
+
     def select(self, rows: NDArray[np.bool_]) -> Self:
         """Return a copy with only the marked rows of the table."""
-        kept = rows.take(self.entries & ((1 << self.class_shift) - 1))
-        places = np.flatnonzero(kept)
+        places = np.flatnonzero(rows.take(self.entries[: self.size] & ((1 << self.class_shift) - 1)))
         lists = self.lists.copy()
         for end in ("start", "stop"):
             lists[end] = places.searchsorted(lists[end])
-        return replace(self, entries=self.entries.take(places), lists=lists)
+        entries = with_room(len(places))
+        self.entries.take(places, out=entries[: len(places)], mode="clip")
+        return replace(self, entries=entries, lists=lists)
+
+
+def with_room(n_entries: int) -> NDArray[np.int64]:
+    """Return space for entries, and as much again for children that overlap.
+
+    Memory that is never touched costs nothing, whereas moving the entries later does.
+    """
+    return np.empty(2 * n_entries, dtype=np.int64)
 
 
 class _Sorting(NamedTuple):
@@ -64,7 +78,7 @@ def sort_columns(table: Encoded, crew: Crew, columns: Any = None) -> Lists:
     ]
     stops = lists["stop"] = np.cumsum(lengths)
     lists["start"] = stops - lengths
-    entries = np.empty(stops[-1], dtype=np.int64)
+    entries = with_room(int(stops[-1]))
     np.left_shift(table.labels, class_shift, out=entries[:n_rows], dtype=np.int64)
     entries[:n_rows] += np.arange(n_rows)
     run = _sort.runner(ranks.size)

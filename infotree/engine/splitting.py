@@ -9,7 +9,8 @@ from infotree.measures.formulas import EPSILON
 from infotree.tree.structure import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY
 
 ALL_BRANCHES = -1
-BOTH_SIDES = 3
+FEW_BRANCHES = 8  # So many fit in the bits of `Growth.sides`.
+ALL_SIDES = 2**FEW_BRANCHES - 1
 SEED_STRIDE = 1_000_003
 
 
@@ -24,8 +25,8 @@ def is_settled(rules: Record, weight: float, majority: float, depth: int) -> boo
 def _mark(node: Node, growth: Growth, start: int, stop: int, branch: int) -> None:
     """Note the branch that some entries' rows take."""
     entries, rows = node.entries, (1 << node.state.class_shift) - 1
-    if node.state.n_branches == 2:
-        side = BOTH_SIDES if branch == ALL_BRANCHES else 1 << branch
+    if node.state.n_branches <= FEW_BRANCHES:
+        side = ALL_SIDES if branch == ALL_BRANCHES else 1 << branch
         for i in range(start, stop):
             growth.sides[entries[i] & rows] = side
     else:
@@ -89,8 +90,9 @@ def make_children(node: Node, tally: Tally, growth: Growth, offer: Record, n_blo
         growth.branch_rows[usual] = left_out
         _mark(node, growth, roster.start, roster.stop, usual)
     unknown, start = tally.known, offer.start
+    state.n_missing = tally.ends[0] - start if offer.missing_branch == FRACTIONAL else 0
     for slot in range(k):
-        unknown[slot], tally.cells[slot] = 0.0, node.totals[slot]
+        unknown[slot], tally.by_slot[slot] = 0.0, node.totals[slot]
     for block in range(n_blocks):
         branch, stop = _branch_of(node, tally, offer, column.nominal, block), tally.ends[block]
         if branch != ALL_BRANCHES:
@@ -101,7 +103,7 @@ def make_children(node: Node, tally: Tally, growth: Growth, offer: Record, n_blo
                 tally.left[slot] = 0.0
             count_classes(node, start, stop, tally.left, 0)
             for slot in range(k):
-                tally.cells[slot] -= tally.left[slot]
+                tally.by_slot[slot] -= tally.left[slot]
                 if branch == ALL_BRANCHES:
                     unknown[slot] = tally.left[slot]
                 else:
@@ -120,13 +122,13 @@ def _weigh_usual(node: Node, tally: Tally, growth: Growth, usual: int) -> None:
     first = (state.n_nodes + usual) * state.n_classes
     if state.unit:
         for slot in range(state.n_present):
-            growth.class_weights[first + node.present[slot]] = tally.cells[slot]
+            growth.class_weights[first + node.present[slot]] = tally.by_slot[slot]
         return
     # Subtracting fractions would leave a trace of absent classes.
-    shift, two = state.class_shift, state.n_branches == 2
+    shift, few = state.class_shift, state.n_branches <= FEW_BRANCHES
     for i in range(roster.start, roster.stop):
         row, label = node.entries[i] & ((1 << shift) - 1), node.entries[i] >> shift
-        here = growth.sides[row] == usual + 1 if two else growth.branches[row] == usual
+        here = growth.sides[row] == 1 << usual if few else growth.branches[row] == usual
         growth.class_weights[first + label] += node.weights[row] * here
 
 
@@ -149,10 +151,16 @@ def _share_unknown(node: Node, tally: Tally, growth: Growth) -> None:
 
 
 @jitable
-def plan_tasks(node: Node, growth: Growth, offer: Record, n_missing: int) -> bool:
+def _reserved(state: Record, growth: Growth, offer: Record, branch: int) -> int:
+    """Return the space for a child's list: enough for its entries and one stray write."""
+    return min(offer.stop - offer.start, growth.branch_rows[branch] + state.n_missing) + 1
+
+
+@jitable
+def plan_tasks(node: Node, growth: Growth, offer: Record) -> bool:
     """Replace the top task by those of its unsettled children; False if out of room."""
     state, offers, targets = node.state, growth.offers, growth.branch_targets
-    task, n_lists = growth.tasks[state.n_tasks - 1], 0
+    task, n_lists, n_missing = growth.tasks[state.n_tasks - 1], 0, state.n_missing
     kept, settled_weight, n_growing = -1, 0.0, 0
     for branch in range(state.n_branches):
         weight = majority = 0.0
@@ -179,9 +187,7 @@ def plan_tasks(node: Node, growth: Growth, offer: Record, n_missing: int) -> boo
         n_lists += offers[i].alive
         for branch in range(state.n_branches if n_missing and offers[i].alive else 0):
             if targets[branch] > 0:
-                free += min(
-                    offers[i].stop - offers[i].start, growth.branch_rows[branch] + n_missing
-                )
+                free += _reserved(state, growth, offers[i], branch)
     state.entries_needed, state.tasks_needed = free, state.n_tasks + n_growing
     state.lists_needed = task.first_list + n_growing * n_lists
     state.fractions_needed = task.free_fraction + n_missing
@@ -193,7 +199,7 @@ def plan_tasks(node: Node, growth: Growth, offer: Record, n_missing: int) -> boo
     ):
         return False
     state.finished_weight += settled_weight
-    state.kept_branch, state.n_growing, state.overlapping = kept, n_growing, n_missing > 0
+    state.n_growing = n_growing
     state.first_growing = state.n_tasks - 1
     state.n_tasks += n_growing - 1
     if n_missing:
@@ -224,7 +230,7 @@ def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> 
         if target < 0:
             continue
         task = growth.tasks[state.first_growing + target]
-        task.node, task.depth = state.n_nodes + branch, depth + 1
+        task.node, task.depth, task.branch = state.n_nodes + branch, depth + 1, branch
         task.seed = next_seed(seed + SEED_STRIDE * (branch + 1))
         task.first_list, task.n_lists = first_list + target * n_lists, n_lists
         task.first_fraction, task.n_fractions = first_fraction, n_missing
@@ -237,8 +243,7 @@ def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> 
                 growth.lists[at].column, growth.lists[at].start = offers[i].column, offers[i].start
                 if n_missing and target:
                     growth.lists[at].start = free
-                    length = offers[i].stop - offers[i].start
-                    free += min(length, growth.branch_rows[branch] + n_missing)
+                    free += _reserved(state, growth, offers[i], branch)
                 offers[i].place = at - task.first_list
                 at += 1
 

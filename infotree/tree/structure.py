@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.data.ordering import spans
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
 
@@ -62,12 +63,6 @@ def winners(scores: Floats) -> Indices:
 def decide(probabilities: Floats, costs: Floats | None = None) -> Indices:
     """Return each row's likeliest class or, given costs[true, predicted], its cheapest."""
     return winners(probabilities if costs is None else -(probabilities @ costs))
-
-
-def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> Indices:
-    """Return the ranges start, start + 1, ... of the given lengths, end to end."""
-    ends = lengths.cumsum()
-    return (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1] if len(ends) else 0)
 
 
 def breadth_first(nodes: NDArray[Any], root: int = 0) -> Indices:
