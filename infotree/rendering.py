@@ -107,23 +107,36 @@ def _has_glyphs(text: str) -> bool:
 
 
 def _report_missing_glyphs(dot_source: str) -> None:
-    used = "a" + "".join(sorted(c for c in set(dot_source) if not c.isascii() and c.isprintable()))
+    unseen = ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs")  # Controls and spaces.
+    used = [
+        "a",
+        *sorted(
+            c for c in set(dot_source) if not c.isascii() and unicodedata.category(c) not in unseen
+        ),
+    ]
     if _has_glyphs(" ".join(used)):
         return
-    lacking = next((c for c in used if not _has_glyphs(c)), used[-1])
-    package, family = "fonts-noto-core", "a Noto font for its script"
-    if lacking.isascii():
-        package, family = "fonts-liberation", "Liberation Sans"
-    elif unicodedata.name(lacking, "").startswith(("CJK", "HANGUL", "HIRAGANA", "KATAKANA")):
-        package, family = "fonts-noto-cjk", "Noto Sans CJK"
-    elif unicodedata.category(lacking) == "So" and unicodedata.east_asian_width(lacking) == "W":
-        package, family = "fonts-noto-color-emoji", "Noto Color Emoji"
-    warnings.warn(
-        f"No installed font has {lacking!r}, so PNG and PDF pictures show boxes for such text and "
-        f"SVG may space it badly. Install {family} (Debian, Ubuntu: apt install {package}).",
-        MissingFontWarning,
-        stacklevel=3,
-    )
+    lacking = [c for c in used if not _has_glyphs(c)]
+    if remedies := dict(map(_font_for, lacking)):
+        warnings.warn(
+            f"No installed font has {lacking[-1]!r}, so PNG and PDF pictures show boxes for such "
+            f"text and SVG may space it badly. Install {' and '.join(remedies)} "
+            f"(Debian, Ubuntu: apt install {' '.join(remedies.values())}).",
+            MissingFontWarning,
+            stacklevel=3,
+        )
+
+
+def _font_for(character: str) -> tuple[str, str]:
+    """Return a free font that has a character, and its Debian package."""
+    name = unicodedata.name(character, "")
+    if character.isascii() or character in "·…≤≠■" or name.startswith("LATIN"):
+        return "Liberation Sans", "fonts-liberation"
+    if unicodedata.east_asian_width(character) not in "WF" or not name:
+        return "the Noto fonts", "fonts-noto-core"
+    if unicodedata.category(character) == "So":
+        return "Noto Color Emoji", "fonts-noto-color-emoji"
+    return "Noto Sans CJK", "fonts-noto-cjk"
 
 
 def report_missing_font(font: str) -> None:

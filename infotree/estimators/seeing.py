@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.data.labels import label_column
+from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
-from infotree.data.tables import listed
 from infotree.engine.routing import Router
 from infotree.estimators.base import TreeModel
 from infotree.export.drawing.histograms import Sample
@@ -121,11 +120,7 @@ class Seeing(TreeModel):
             raise TypeError("data must be the pair (X, y): a table and its classes.")
 
         def sample(router: Router, rows: Rows, crew: Crew) -> Sample:
-            labels = label_column(data[1], len(rows))[0]
-            classes = pd.Index(self.classes_).get_indexer(labels)
-            if (classes < 0).any():
-                strangers = listed(pd.unique(labels[classes < 0]).tolist())
-                raise ValueError(f"y holds {strangers}, which is not in classes_; drop such rows.")
+            classes = class_positions(data[1], len(rows), self.classes_)
             return Sample(rows, classes, router.paths(rows, crew).tocsc())
 
         return self._routed(data[0], sample)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.data.schema import Kind
+from infotree.data.schema import Column, Kind
 from infotree.export.trace import Trace
 from infotree.tree.conditions import Bound, Condition
 from infotree.tree.node import Node, class_label
@@ -15,6 +15,7 @@ from infotree.tree.wording import amount_text, percent_text, value_text, visible
 
 # How much the text spells out; the attributes hold everything.
 LISTED_PATHS, LISTED_CLASSES, LISTED_VALUES = 6, 5, 6
+ROUNDED_KINDS = {Kind.NUMBER: float, Kind.DATETIME: pd.Timestamp, Kind.DURATION: pd.Timedelta}
 
 
 @dataclass(frozen=True)
@@ -152,18 +153,19 @@ def _allowed(condition: Condition, value: Any) -> str:
         Kind.ORDINAL: ("above", "at most"),
     }.get(column.kind, ("more than", "at most"))
     parts = [
-        f"{word} {_limit(bound, value) if column.kind == Kind.NUMBER else bound.text}"
+        f"{word} {_limit(column, bound, value)}"
         for word, bound in zip(words, (condition.above, condition.up_to), strict=True)
         if bound
     ]
     return " and ".join(parts) or "not missing"
 
 
-def _limit(bound: Bound, value: Any) -> str:
+def _limit(column: Column, bound: Bound, value: Any) -> str:
     """Return a threshold as shown elsewhere, unless its rounding would carry it past the value."""
-    if value is None or (value <= float(bound.text)) == (value <= bound.exact):
+    read, exact = ROUNDED_KINDS.get(column.kind), column.decode(bound.exact)
+    if value is None or read is None or (value <= read(bound.text)) == (value <= exact):
         return bound.text
-    return value_text(bound.exact)
+    return value_text(exact)
 
 
 def _joined(values: Any, conjunction: str) -> str:

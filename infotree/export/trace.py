@@ -49,6 +49,8 @@ def values_of(rows: Rows, tree: Tree) -> dict[str, Any]:
             value = column.values[int(read)]
         elif column.kind == Kind.NUMBER:
             value = read
+        elif column.is_wide:
+            value = column.decode(int(numbers.values[0]))
         else:
             value = distinct(rows.source.column(rows.positions[j]))[1][0]
         values[column.name] = value

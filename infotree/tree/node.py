@@ -12,7 +12,7 @@ from infotree.data.schema import Column, Kind
 from infotree.measures.shannon import entropy
 from infotree.tree.conditions import Bound, Condition, narrowed
 from infotree.tree.structure import CUT, FRACTIONAL, LEAF, MULTIWAY, Floats, Tree
-from infotree.tree.wording import rounded_threshold, value_text
+from infotree.tree.wording import rounded_threshold, rounded_time, value_text
 
 
 def class_label(classes: NDArray[Any], position: int) -> Any:
@@ -126,8 +126,8 @@ class Node:
             return Condition(column, codes=frozenset([self._field("category")]), missing=missing)
         if parent._field("test") == CUT:
             bound = parent._bound(column)
-            ends = (bound, None) if branch else (None, bound)
-            return Condition(column, *ends, missing=missing)
+            above, up_to = (bound, None) if branch else (None, bound)
+            return Condition(column, above, up_to, missing=missing)
         members = frozenset(self.tree.members_of(parent.id).tolist())
         if branch and not members:
             return Condition(column, missing=missing)
@@ -154,6 +154,10 @@ class Node:
         if column.kind == Kind.NUMBER:
             shown = rounded_threshold(exact, self._field("below"), self._field("above"))
             return Bound(exact, value_text(shown))
+        if column.unit:
+            return Bound(
+                exact, value_text(rounded_time(column.decode(exact), exact, self._field("below")))
+            )
         return Bound(exact, value_text(column.decode(exact)))
 
     @property

@@ -4,6 +4,7 @@ import math
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from infotree.measures.formulas import EPSILON
@@ -42,6 +43,24 @@ def rounded_threshold(threshold: float, below: float, above: float) -> float:
             short = float(Context(digits, rounding).create_decimal_from_float(threshold))
             if below <= short < above:
                 return short
+    return threshold
+
+
+def rounded_time(threshold: Any, ticks: int, below: float) -> Any:
+    """Return a date or duration cut back to the day, minute or second, if not past `below` ticks.
+
+    >>> rounded_time(pd.Timedelta(hours=36).as_unit("s"), 36 * 3600, below=86400)
+    Timedelta('1 days 00:00:00')
+    """
+    wall = threshold.tz_localize(None) if isinstance(threshold, pd.Timestamp) else threshold
+    count = int(wall.to_numpy().astype(np.int64))
+    second = int(np.timedelta64(1, "s") // np.timedelta64(1, threshold.unit))
+    for length in (86_400 * second, 60 * second, second):
+        lower = ticks - count % length
+        # `below` is a double, so a tie in nanoseconds counts only among whole seconds.
+        sure = abs(lower) < 2**53 or ticks % second == 0
+        if float(lower) > below or (float(lower) == below and sure):
+            return threshold - np.timedelta64(count % length, threshold.unit)
     return threshold
 
 

@@ -40,7 +40,7 @@ class Painter:
 
     def winner(self, box: Box) -> int:
         """Return the class that a box stands for."""
-        if not box.waiting or not box.weight:
+        if not box.is_rest or not box.weight:
             return box.node.class_index
         return int(decide(box.class_weights[None] / box.weight, self.tree.costs)[0])
 
@@ -100,7 +100,7 @@ class Painter:
         ]
         counts += [f"+{len(shown) - COUNTED:,} more"] * (len(shown) > COUNTED)
         notes = _listed([support_text(box.weight, weighted=self.tree.weighted), *counts], " · ")
-        if box.waiting:
+        if box.is_rest:
             return notes
         gain = f" · gain {box.node.gain:.3f}" if box.children else ""
         return [*notes, f"entropy {box.node.entropy:.3f}{gain}"]

@@ -4,14 +4,16 @@ import heapq
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from math import inf
 from typing import NamedTuple
 
-from infotree.export.drawing.lettering import MOST_NAMED, branch_lines, cells, wrapped
+import numpy as np
+
+from infotree.export.drawing.lettering import MOST_LISTED, MOST_NAMED, branch_lines, cells, wrapped
 from infotree.tree.conditions import Condition, narrowed
 from infotree.tree.node import Node
-from infotree.tree.structure import Floats
+from infotree.tree.structure import LEAF, Floats, Indices, Tree
 from infotree.tree.wording import value_text
 
 FIRST_BRANCHES = 4  # A wider test shows its other branches only as their weight earns them room.
@@ -30,41 +32,57 @@ class Room(NamedTuple):
 class Box:
     """One node, or several siblings drawn as one."""
 
-    nodes: list[Node]
+    tree: Tree
+    groups: list[
+        list[int]
+    ]  # Node ids. Several groups are branches that found no room of their own.
     depth: int = 0
     parent: "Box | None" = None
     children: list["Box"] = field(default_factory=list)
-    # If this box stands for the branches that found no room, those branches, the next one last.
-    waiting: list["Box"] = field(default_factory=list)
+
+    @cached_property
+    def node(self) -> Node:
+        return Node(self.tree, self.groups[0][0])
+
+    @cached_property
+    def ids(self) -> list[int]:
+        return list(chain.from_iterable(self.groups))
 
     @property
-    def node(self) -> Node:
-        return self.nodes[0]
+    def is_rest(self) -> bool:
+        """Whether this stands for the branches that found no room."""
+        return len(self.groups) > 1
 
     @property
     def is_folded(self) -> bool:
-        return not self.children and bool(self.waiting or not self.node.is_leaf)
+        return not self.children and (self.is_rest or not self.node.is_leaf)
+
+    @cached_property
+    def _stored(self) -> Indices:
+        ids = np.array(self.ids)
+        return ids[ids < len(self.tree)]
 
     @cached_property
     def class_weights(self) -> Floats:
-        tree = self.node.tree
-        return tree.class_weights[[node.id for node in self.nodes if not node.is_empty]].sum(axis=0)
+        return self.tree.class_weights[self._stored].sum(axis=0)
 
     @cached_property
     def weight(self) -> float:
-        return sum(node.weight for node in self.nodes)
+        return float(self.class_weights.sum())
 
     @property
     def n_leaves(self) -> int:
-        return sum(1 if n.is_empty else int(n.tree.n_leaves[n.id]) for n in self.nodes)
+        return int(self.tree.n_leaves[self._stored].sum()) + len(self.ids) - len(self._stored)
 
     @cached_property
     def label(self) -> list[str]:
         """The words on the edge that leads here."""
-        if self.waiting and len(self.nodes) > MOST_NAMED:
-            return [f"{len(self.nodes):,} other values"]
-        conditions = [condition for node in self.nodes if (condition := node.condition)]
-        return branch_lines(conditions, self.parent.met) if self.parent else []
+        if self.is_rest and len(self.ids) > MOST_NAMED:
+            return [f"{len(self.ids):,} other values"]
+        named = (Node(self.tree, each).condition for each in self.ids[:MOST_LISTED])
+        conditions = [condition for condition in named if condition]
+        unnamed = len(self.ids) - len(conditions)
+        return branch_lines(conditions, self.parent.met, unnamed) if self.parent else []
 
     @cached_property
     def met(self) -> dict[str, Condition]:
@@ -75,7 +93,7 @@ class Box:
 
     @cached_property
     def width(self) -> float:
-        if self.waiting:
+        if self.is_rest:
             return NARROWEST_BOX + BOX_MARGINS
         lines = [*self.label, *wrapped(self.node.feature or "")]
         lines += [f"{line} 100%" for line in wrapped(value_text(self.node.prediction))]
@@ -99,7 +117,7 @@ class Folder:
 
     def unfold(self, root: Node) -> list[Box]:
         """Return the boxes to draw, each before its children, in reading order."""
-        top = Box([root])
+        top = Box(root.tree, [[root.id]])
         order = count()
         queue = [(self._priority(top), next(order), top)]
         while queue:
@@ -109,32 +127,29 @@ class Folder:
         boxes, pending = [], [top]
         while pending:
             box = pending.pop()
-            if box.waiting:
-                box.nodes = [node for each in reversed(box.waiting) for node in each.nodes]
             box.children.sort(key=_place)
             boxes.append(box)
             pending += reversed(box.children)
         return boxes
 
     def _priority(self, box: Box) -> tuple[float, float]:
-        box = box.waiting[-1] if box.waiting else box
-        return -self.visits.get(box.node.id, 0), -box.weight
+        return -self.visits.get(box.node.id, 0), -Box(box.tree, box.groups[:1]).weight
 
     def _open(self, box: Box) -> list[Box]:
         """Show the next branches of a folded box if they fit, and return the boxes now on show."""
-        room = self.path_room if self._priority(box)[0] else self.room
-        parent = box.parent if box.waiting and box.parent else box
+        visited = box.node.id in self.visits
+        room = self.path_room if visited else self.room
+        parent = box.parent if box.is_rest and box.parent else box
         depth = parent.depth + 1
-        if depth > room.depth or self.leaves > room.leaves:
+        if depth > room.depth or self.leaves >= room.leaves:
             return []
-        waiting = box.waiting or sorted(self._branches(box), key=self._priority)[::-1]
-        for shown in range(1 if box.waiting else min(FIRST_BRANCHES, len(waiting)), 0, -1):
-            # One branch left over takes no more room than a box that would stand for it.
-            rest = waiting[:-shown] if len(waiting) > shown + 1 else []
-            new = waiting[len(rest) :][::-1]
-            if rest:
-                new.append(Box(rest[-1].nodes, depth, parent, waiting=rest))
-            wider = sum(each.width for each in new) - (box.width if box.waiting else 0)
+        groups = box.groups if box.is_rest else self._branches(box.node)
+        most = 1 if box.is_rest else min(FIRST_BRANCHES, len(groups))
+        # Half a question is not worth its room, unless the picture would be pointless without it.
+        for shown in range(most, 0, -1) if visited or not box.parent else [most]:
+            new = [Box(box.tree, [group], depth, parent) for group in groups[:shown]]
+            new += [Box(box.tree, groups[shown:], depth, parent)] * (shown < len(groups))
+            wider = sum(each.width for each in new) - box.width * box.is_rest
             if (
                 self.leaves + len(new) - 1 <= room.leaves
                 and self.widths[depth] + wider <= room.width
@@ -145,25 +160,33 @@ class Folder:
                 return new
         return []
 
-    def _branches(self, box: Box) -> list[Box]:
-        """Return a box for each branch; leaves of one class share one, unless the row is there."""
-        node = box.node
-        takes_empty = node.id in self.visits and not any(
-            branch.id in self.visits for branch in node.branches
-        )
-        branches = node.children if self.every_branch or takes_empty else node.branches
-        groups: dict[tuple[bool, int], list[Node]] = {}
-        for branch in branches:
-            apart = self.every_branch or branch.id in self.visits
-            if apart or not branch.is_empty:
-                merges = branch.is_leaf and not apart and len(branches) > 2
-                key = (merges, branch.class_index if merges else branch.id)
-                groups.setdefault(key, []).append(branch)
-        return [Box(nodes, box.depth + 1, box) for nodes in groups.values()]
+    def _branches(self, node: Node) -> list[list[int]]:
+        """Return the ids for each box under a node: the highlighted row's first, then by weight.
+
+        Leaves of one class share a box, unless they are a two-way test's or the row is in one.
+        """
+        tree = node.tree
+        ids = tree.nodes["first_child"][node.id] + np.arange(tree.nodes["n_children"][node.id])
+        visits = np.zeros(len(ids))
+        if node.id in self.visits:
+            visits[:] = [self.visits.get(each, 0) for each in ids.tolist()]
+        merges = (tree.nodes["test"][ids] == LEAF) & (visits == 0)
+        merges &= len(ids) > 2 and not self.every_branch
+        groups, weights = ids[~merges, None].tolist(), tree.weights[ids[~merges]].tolist()
+        for k in np.unique(tree.predictions[ids[merges]]):
+            alike = ids[merges & (tree.predictions[ids] == k)]
+            groups.append(alike.tolist())
+            weights.append(tree.weights[alike].sum())
+        shares = np.append(visits[~merges], np.zeros(len(groups) - (~merges).sum()))
+        groups = [groups[place] for place in np.lexsort((np.negative(weights), -shares)).tolist()]
+        empty = range(tree.first_empty[node.id], tree.first_empty[node.id] + tree.n_empty[node.id])
+        taken = [[each] for each in empty if each in self.visits] if node.id in self.visits else []
+        untaken = [[each] for each in empty if each not in self.visits] if self.every_branch else []
+        return taken + groups + untaken
 
 
 def _place(box: Box) -> tuple[bool, int]:
     """Order siblings as the tree does, with the left-over branches last."""
     condition = box.node.condition
     named = condition and condition.codes and box.parent and box.parent.node.is_multiway
-    return bool(box.waiting), min(condition.codes or ()) if condition and named else box.node.id
+    return box.is_rest, min(condition.codes or ()) if condition and named else box.node.id

@@ -52,7 +52,8 @@ def chart(node: Node, sample: Sample, painter: Painter, strength: float) -> str 
 
     def count(bins: NDArray[Any], n_bins: int) -> Floats:
         n = len(painter.names)
-        return np.bincount(bins * n + classes, fractions, n_bins * n).reshape(n_bins, n)
+        counts = np.bincount(bins * n + classes, fractions, n_bins * n)
+        return counts.astype(np.float64).reshape(n_bins, n)
 
     if cut is None:
         codes, bins = np.unique(values.astype(np.intp), return_inverse=True)

@@ -9,6 +9,7 @@ from infotree.tree.wording import value_text, visible
 
 LINE_CELLS = 20  # A cell is as wide as a Latin letter, or half an ideograph.
 MOST_LINES = 3
+MOST_LISTED = 20
 MOST_NAMED = 5  # Beyond this, "all the other values" says more than a list of them.
 # Lines break after a separator, and inside camelCase.
 _PIECE = re.compile(r"[^ _/-]*?[a-z](?=[A-Z])|[^ _/-]*[ _/-]+|[^ _/-]+")
@@ -44,8 +45,8 @@ def shortened(text: str, width: int) -> str:
 def wrapped(text: str, width: int = LINE_CELLS) -> list[str]:
     """Return a name as a few lines.
 
-    >>> wrapped("wage-increase-first-year")
-    ['wage-increase-first-', 'year']
+    >>> wrapped("wage-increase-second-year")
+    ['wage-increase-', 'second-year']
     """
     text = visible(text) if text.strip() else f'"{visible(text)}"'
     if cells(text) <= width + 4:  # A little overhang reads better than a stub of a line.
@@ -65,11 +66,11 @@ def flowed(pieces: Sequence[str], width: int) -> list[str]:
     return lines
 
 
-def listing(values: Sequence[object]) -> list[str]:
+def listing(values: Sequence[object], unnamed: int = 0) -> list[str]:
     """Return as many values as fit in a few lines, and a count of the rest."""
-    if (count := len(values)) == 1:
+    if (count := len(values) + unnamed) == 1:
         return wrapped(value_text(values[0]))
-    texts = [shortened(value_text(v), 2 * LINE_CELLS) for v in values[: LINE_CELLS * MOST_LINES]]
+    texts = [shortened(value_text(v), 2 * LINE_CELLS) for v in values[:MOST_LISTED]]
     texts = [f'"{text}"' if ", " in text or not text.strip() else text for text in texts]
     for shown in range(len(texts), 0, -1):
         rest = [f"+{count - shown:,} more"] if shown < count else []
@@ -80,8 +81,10 @@ def listing(values: Sequence[object]) -> list[str]:
     return [part for line in lines for part in wrapped(line.rstrip())]
 
 
-def branch_lines(conditions: Sequence[Condition], met: dict[str, Condition]) -> list[str]:
-    """Return the label of an edge that stands for some siblings' conditions.
+def branch_lines(
+    conditions: Sequence[Condition], met: dict[str, Condition], unnamed: int = 0
+) -> list[str]:
+    """Return the label of an edge that stands for some siblings' conditions, and `unnamed` more.
 
     `met` holds the conditions above, so that values which cannot get this far are left out.
     """
@@ -97,5 +100,5 @@ def branch_lines(conditions: Sequence[Condition], met: dict[str, Condition]) -> 
         if len(values) > MOST_NAMED:
             lines = [f"{len(values):,} other values"]
     else:
-        lines = listing([value for condition in conditions for value in condition.values])
+        lines = listing([value for condition in conditions for value in condition.values], unnamed)
     return lines + ["or missing"] * any(condition.missing for condition in conditions)

@@ -19,6 +19,7 @@ from infotree.tree.structure import GROUP, Floats, Tree
 from infotree.tree.wording import leaves_text, support_text, value_text, visible
 
 LONGEST_CONDITION = 300
+OPEN_LEAVES, OPEN_DEPTH = 10, 3  # What a laptop's screen holds.
 FIELDS = ("test", "feature", "first_child", "n_children", "category", "missing_branch")
 
 _TEMPLATES = jinja2.Environment(
@@ -33,7 +34,9 @@ def to_page(tree: Tree, **options: Any) -> str:
     if view.style != "default" or view.sample:
         raise ValueError("style and data apply to pictures, not pages. Draw to .svg, .png or .pdf.")
     top = view.top(tree)
-    boxes = replace(view, left_to_right=True).boxes(tree)
+    if view.max_leaves is None and view.max_depth is None and tree.n_leaves[0] > OPEN_LEAVES:
+        view = replace(view, max_leaves=OPEN_LEAVES, max_depth=OPEN_DEPTH)
+    boxes = view.boxes(tree)
     opened = [node.id for node in top.path[:-1]] + [box.node.id for box in boxes if box.children]
     classes, tested = tree.schema.classes, np.unique(tree.nodes["feature"])
     colours = class_colours(

@@ -37,7 +37,7 @@ class Picture(graphviz.Digraph):
 def to_graphviz(tree: Tree, **options: Any) -> Picture:
     """Return the picture of a tree; the options are the fields of `View`."""
     view = View(**options)
-    if min(view.max_leaves or 0, Box([view.top(tree)]).n_leaves) > MOST_LEAVES:
+    if min(view.max_leaves or 0, Box(tree, [[view.top(tree).id]]).n_leaves) > MOST_LEAVES:
         raise ValueError(
             f"A picture holds at most {MOST_LEAVES:,} leaves. Lower max_leaves, "
             "or explore the whole tree with draw('tree.html')."
@@ -78,7 +78,7 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
 
 def _share(box: Box, view: View) -> float:
     """Return the fraction of the highlighted row that enters a box."""
-    return sum(view.trace.visits.get(node.id, 0) for node in box.nodes) if view.trace else 0
+    return sum(view.trace.visits.get(each, 0) for each in box.ids) if view.trace else 0
 
 
 def _add_box(graph: Picture, box: Box, painter: Painter, view: View) -> None:
@@ -105,7 +105,7 @@ def _add_box(graph: Picture, box: Box, painter: Painter, view: View) -> None:
         fillcolor=fill,
         penwidth="3" if lit else "1.2" if box.children else "1.8",
         margin="0.1,0.04",
-        tooltip=f"node {parent.node.id if (parent := box.parent) and box.waiting else box.node.id}",
+        tooltip=f"node {parent.node.id if (parent := box.parent) and box.is_rest else box.node.id}",
         style="rounded,filled,dashed" if box.is_folded or not box.weight else None,
     )
 

@@ -1,9 +1,11 @@
 // The tree as an outline: a column for each depth and a row for each end of a branch. Only the
 // boxes in view exist as elements, so that size does not slow it.
 
-const COLUMN = 340, ROW = 74, ITEM_WIDTH = 300, ITEM_HEIGHT = 64, LABEL_WIDTH = 124, TOGGLE_WIDTH = 100;
-const MARGIN = 20, SMALLEST = 0.2, LEGIBLE = 0.7, LARGEST = 3, ZOOM_STEP = 1.25, PAN_STEP = 120, DRAG = 4;
+const LABEL_WIDTH = nodes.label.every((label) => label.length <= 8) ? 84 : 124, ITEM_WIDTH = LABEL_WIDTH + 160;
+const COLUMN = ITEM_WIDTH + 32, ROW = 74, ITEM_HEIGHT = 64, TOGGLE_WIDTH = 100;
+const MARGIN = 20, SMALLEST = 0.2, LEGIBLE = 0.8, LARGEST = 3, ZOOM_STEP = 1.25, PAN_STEP = 120, DRAG = 4;
 const view = byId("view");
+view.style.setProperty("--label", `${LABEL_WIDTH}px`);
 const parents = [-1], depths = [0];
 nodes.test.forEach((_, node) => {
   for (const child of childrenOf(node)) [parents[child], depths[child]] = [node, depths[node] + 1];
@@ -58,7 +60,7 @@ function item(node) {
 function edge(node) {
   const path = document.createElementNS(byId("edges").namespaceURI, "path"), parent = parents[node];
   const from = tops[parent] + ITEM_HEIGHT / 2, to = tops[node] + ITEM_HEIGHT / 2;
-  path.setAttribute("d", `M${left(parent) + ITEM_WIDTH} ${from}H${left(node) - 14}V${to}H${left(node) + LABEL_WIDTH}`);
+  path.setAttribute("d", `M${left(parent) + ITEM_WIDTH} ${from}H${left(node) - 10}V${to}H${left(node) + LABEL_WIDTH}`);
   path.setAttribute("stroke-width", 1.5 + 9 * weights[node] / weights[0]);
   path.classList.toggle("lit", Boolean(visits?.has(node)));
   return path;
