@@ -32,8 +32,17 @@ def listed(items: Iterable[Any], most: int = 5) -> str:
     return ", ".join(map(repr, items[:most])) + more
 
 
+def is_dask_frame(X: Any) -> bool:
+    return type(X).__module__.partition(".")[0] == "dask" and type(X).__name__ == "DataFrame"
+
+
 def source_of(X: Any) -> Source:
     """Open a pandas, polars or pyarrow table, an array, a list of rows or a dict of columns."""
+    if is_dask_frame(X):
+        raise TypeError(
+            "This needs a table in memory, so call compute() on the Dask DataFrame or on a sample. "
+            "Only ID3Classifier and C45Classifier fit one as it is."
+        )
     library = type(X).__module__.partition(".")[0]
     if isinstance(X, Mapping) and not hasattr(X, "toarray"):
         X = pd.DataFrame(

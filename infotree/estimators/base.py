@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from infotree.data.encoding import Encoded, encode
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.data.tables import source_of
+from infotree.data.tables import is_dask_frame, source_of
 from infotree.data.weights import training_weights
 from infotree.engine.routing import Router
 from infotree.threads import Crew, thread_count
@@ -104,18 +104,35 @@ class TreeModel(Model):
         rows.warn_of_unseen()
         return answer
 
+    def _lazily(self, method: str, X: Any) -> Any:
+        from infotree.learn.distributed.predicting import lazily
+
+        return lazily(self, method, X)
+
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's class."""
+        """Return each row's class; for a Dask DataFrame, as a lazy Series."""
+        if is_dask_frame(X):
+            return self._lazily("predict", X)
         positions = self._routed(X, Router.classes)
         return self.classes_.take(positions)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, in the order of `classes_`."""
+        if is_dask_frame(X):
+            return self._lazily("predict_proba", X)
         return self._routed(X, Router.probabilities)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the id of the node where each row ends; the heaviest, if it ends in several."""
-        return self._routed(X, Router.ends)
+        return self._lazily("apply", X) if is_dask_frame(X) else self._routed(X, Router.ends)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows, or of their weight, that is classified correctly."""
+        if not is_dask_frame(X):
+            return super().score(X, y, sample_weight)
+        from infotree.learn.distributed.predicting import accuracy
+
+        return accuracy(self, X, y, sample_weight)
 
     def decision_path(self, X: Any) -> Any:
         """Return a sparse rows × nodes matrix of the fraction of each row that visits each node."""

@@ -2,11 +2,13 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
+
+from sklearn.base import clone
 
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.data.tables import listed
+from infotree.data.tables import is_dask_frame, listed
 from infotree.engine.layout import Rules
 from infotree.estimators.checking import check_count, check_flag, check_number
 from infotree.estimators.keeping import Keeping
@@ -25,16 +27,56 @@ class IdentifierWarning(UserWarning):
     """A column names the rows instead of describing them."""
 
 
+def _warn_of_identifiers(names: list[str], stacklevel: int) -> None:
+    if names:
+        warnings.warn(
+            f"The column {listed(names)} looks like an identifier: almost every row has its "
+            "own value, so a test on it tells nothing about new rows. Leave it out.",
+            IdentifierWarning,
+            stacklevel=stacklevel,
+        )
+
+
 class Classic(Seeing, Keeping):
     """A tree grown exactly by a published algorithm."""
 
     max_depth: int | None
     max_leaf_nodes: int | None
+    max_bins: int
+    categorical_features: Any
     verbose: bool
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the classes `y` from the table `X`; a weight of 3 counts a row three times.
+
+        `X` may be a Dask DataFrame, with Dask Series for the others.
+        """
+        if not is_dask_frame(X):
+            return super().fit(X, y, sample_weight)
+        from infotree.learn.distributed.fitting import Fit
+
+        self._check_parameters()
+        fit = Fit(
+            X,
+            y,
+            sample_weight,
+            class_weight=getattr(self, "class_weight", None),
+            categorical_features=self.categorical_features,
+            max_bins=self.max_bins,
+            recipe=self._recipe(),
+            verbose=self.verbose,
+        )
+        _warn_of_identifiers([each.column.name for each in fit.coding.scales if each.identifier], 3)
+        tree = fit.tree(clone(self)._simplify, raising=self._raises_subtrees())
+        return self._adopt_tree(tree, fit.coding.notes)
 
     def _check_parameters(self) -> None:
         check_count("max_depth", self.max_depth, 0, optional=True)
         check_count("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
+        check_count("max_bins", self.max_bins, 2)
+
+    def _raises_subtrees(self) -> bool:
+        return False
 
     def _rules(self) -> Rules:
         raise NotImplementedError
@@ -50,13 +92,7 @@ class Classic(Seeing, Keeping):
         return finished(draft.tree)
 
     def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
-        if names := [table.schema.names[j] for j in table.identifiers]:
-            warnings.warn(
-                f"The column {listed(names)} looks like an identifier: almost every row has its "
-                "own value, so a test on it tells nothing about new rows. Leave it out.",
-                IdentifierWarning,
-                stacklevel=3,
-            )
+        _warn_of_identifiers([table.schema.names[j] for j in table.identifiers], 5)
         total = len(table.labels) if weights is None else weights.sum()
         with progress_bar("Growing the tree", total, self.verbose) as report:
             draft = grow(table, weights, self._recipe(), crew, report=report)
@@ -81,6 +117,9 @@ class ID3Classifier(Classic):
         The most leaves, empty ones included. The splits that gain the most bits go first.
     categorical_features : names, positions, a mask, "all" or None
         Columns to treat as nominal whatever their type, such as numeric codes.
+    max_bins : int
+        For a Dask DataFrame only. Nodes too large for one worker cut a column that has more
+        values than this at its quantiles.
     n_jobs : int or None
         Threads for large tables; None uses the cores available. The tree is the same.
     verbose : bool
@@ -101,6 +140,7 @@ class ID3Classifier(Classic):
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         categorical_features: Any = None,
+        max_bins: int = 1024,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -109,6 +149,7 @@ class ID3Classifier(Classic):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.categorical_features = categorical_features
+        self.max_bins = max_bins
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -146,7 +187,7 @@ class C45Classifier(Classic):
         Multiplies the weights of each class's rows.
     costs : {true class: {predicted class: cost}}, DataFrame or None
         If given, `predict` returns the class of least expected cost. Other errors cost 1.
-    max_depth, max_leaf_nodes, categorical_features, n_jobs, verbose
+    max_depth, max_leaf_nodes, categorical_features, max_bins, n_jobs, verbose
         As for `ID3Classifier`. The limits apply before pruning.
 
     Examples
@@ -171,6 +212,7 @@ class C45Classifier(Classic):
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         categorical_features: Any = None,
+        max_bins: int = 1024,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -185,6 +227,7 @@ class C45Classifier(Classic):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.categorical_features = categorical_features
+        self.max_bins = max_bins
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -203,8 +246,11 @@ class C45Classifier(Classic):
     def _recipe(self) -> Recipe:
         return replace(super()._recipe(), observed_thresholds=True)
 
+    def _raises_subtrees(self) -> bool:
+        return self.pruning and self.subtree_raising
+
     def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
         costs = cost_matrix(self.costs, draft.tree.schema.classes)
-        rows = (table, weights) if table and self.pruning and self.subtree_raising else ()
+        rows = (table, weights) if table and self._raises_subtrees() else ()
         tree = simplify(draft, self.confidence if self.pruning else None, *rows)
         return tree if costs is None else replace(tree, costs=costs)

@@ -1,0 +1,47 @@
+"""Letting the engine split a node of which only the count tables are here.
+
+The engine scores each column's own list of weighted entries, so each cell can pose as a row.
+"""
+
+import numpy as np
+
+from infotree.engine.choosing import choose
+from infotree.engine.grower import Grower, Grown, Setting
+from infotree.engine.growing import ENTER, OFFER, SPLIT
+from infotree.engine.layout import LIST, NO_RANK, ROSTER, Rules
+from infotree.engine.sorting import Lists
+from infotree.learn.distributed.coding import Coding
+from infotree.learn.distributed.counts import Counts
+from infotree.learn.distributed.trunk import Split, branches_of
+from infotree.tree.structure import Floats
+
+
+def split_of(counts: Counts, class_weights: Floats, coding: Coding, rules: Rules) -> Split | None:
+    """Return the engine's split of a node that is not settled, or None if it is a leaf."""
+    k, width, size = len(class_weights), len(coding.scales), len(counts.cells)
+    ends = counts.cells.searchsorted(coding.first_cells)
+    ranks, labels = np.divmod(counts.cells - coding.first_cells[:-1].repeat(np.diff(ends)), k)
+    class_shift = size.bit_length()
+    rank_shift = class_shift + (k - 1).bit_length()
+    # The roster is one weightless row. No list is shorter, so none seems to leave out a value.
+    entries = np.append(0, ranks << rank_shift | labels << class_shift | np.arange(1, size + 1))
+    spans = np.empty(1 + width, LIST)
+    spans["column"], spans["stop"] = [ROSTER, *range(width)], ends + 1
+    spans["start"] = np.append(0, ends[:-1] + 1)
+    lists = Lists(entries, spans, np.full(width, NO_RANK), class_shift, rank_shift)
+    columns = [each.ranked() for each in coding.scales]
+    table = coding.table(columns, np.empty((width, 0), np.int32), np.append(0, labels))
+    setting = Setting(table, lists, rules._replace(max_depth=1), coding.class_weights.sum())
+    marks = setting.marks()
+    marks[0][1:] = counts.rows if counts.weights is None else counts.weights
+    grower = Grower(setting, entries, spans, class_weights, np.zeros(1)).take_up(marks)
+    grower.advance(ENTER | OFFER)
+    if not (winner := choose(grower.state, setting.rules, setting.columns, grower.offers)):
+        return None
+    cells = slice(*ends[winner - 1 : winner + 1])
+    grower.state["n_rows"] = cells.stop - cells.start  # The rows to divide are this list's.
+    grower.advance(SPLIT)
+    stump = Grown(*(array.copy() for array in grower.result()))
+    shares = grower.growth.branch_shares[: len(stump.nodes) - 1].copy()
+    rows = np.bincount(branches_of(stump, 0, ranks[cells]), counts.rows[cells])
+    return Split(stump, rows[1:] + rows[0] * (shares > 0), shares)
