@@ -49,6 +49,10 @@ class Learner:
         list[str] | None,
         LearnerOption(metavar="CLASS=X", help="A class's weight, or the word balanced."),
     ] = None
+    costs: Annotated[
+        list[str] | None,
+        LearnerOption(metavar="TRUE:SAID=X", help="The cost of one kind of error; others cost 1."),
+    ] = None
     confidence: Annotated[float | None, Amount(help="C4.5: smaller prunes more.")] = None
     min_cases: Annotated[float | None, Count(help="C4.5: the fewest rows in two branches.")] = None
     pruning: Annotated[bool | None, TurnOff("--no-pruning", help="C4.5: do not prune.")] = None
@@ -79,6 +83,8 @@ class Learner:
         known = model.get_params()
         if self.class_weight:
             given["class_weight"] = _class_weights(self.class_weight, classes)
+        if self.costs:
+            given["costs"] = _costs(self.costs, classes)
         others = pairs("--param", given.pop("param", None))
         given |= {name: _literal(value) for name, value in others.items()}
         for name in given.keys() - known.keys():
@@ -109,13 +115,18 @@ def _literal(text: str) -> Any:
     return text
 
 
+def _labels_by_name(classes: Any) -> dict[str, Any]:
+    from infotree.tree.wording import value_text
+
+    return {value_text(label): label for label in classes.dropna().unique().tolist()}
+
+
 def _class_weights(items: list[str], classes: Any) -> Any:
     from infotree.data.tables import listed
-    from infotree.tree.wording import value_text
 
     if items == ["balanced"]:
         return "balanced"
-    labels = {value_text(label): label for label in classes.dropna().unique().tolist()}
+    labels = _labels_by_name(classes)
     weights = {}
     for name, weight in pairs("--class-weight", items, last=True).items():
         if name not in labels or not isinstance(_literal(weight), int | float):
@@ -125,6 +136,26 @@ def _class_weights(items: list[str], classes: Any) -> Any:
             )
         weights[labels[name]] = float(weight)
     return weights
+
+
+def _costs(items: list[str], classes: Any) -> dict[Any, dict[Any, float]]:
+    from infotree.data.tables import listed
+
+    labels = _labels_by_name(classes)
+    costs: dict[Any, dict[Any, float]] = {}
+    for item in items:
+        names, _, cost = item.rpartition("=")
+        # A class's own name may hold a colon.
+        readings = [(names[:i], names[i + 1 :]) for i, sign in enumerate(names) if sign == ":"]
+        readings = [pair for pair in readings if labels.keys() >= set(pair)]
+        if len(readings) != 1 or not isinstance(_literal(cost), int | float):
+            raise ValueError(
+                f"--costs takes TRUE:SAID=X, with two of the classes ({listed(labels)}) and a "
+                f"number, not {item!r}."
+            )
+        true, said = readings[0]
+        costs.setdefault(labels[true], {})[labels[said]] = float(cost)
+    return costs
 
 
 def method_of(model: Any, name: str, purpose: str) -> Any:
