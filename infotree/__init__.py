@@ -23,6 +23,11 @@ _MODULES = {
         "split_information",
     ],
     "measures.shannon": ["entropy", "self_information"],
+    "teach.builder": ["TreeBuilder"],
+    "teach.exercises.exercise": ["exercise"],
+    "teach.exercises.sheet": ["exercise_sheet"],
+    "teach.reduced_error": ["reduced_error_pruning"],
+    "teach.solution": ["steps"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = {"datasets": "data.datasets", "plots": "plots", "probability": "probability"}

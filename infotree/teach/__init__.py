@@ -1,0 +1,1 @@
+"""Worked solutions, building a tree by hand, and exercises."""

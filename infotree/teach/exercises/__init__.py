@@ -1,0 +1,1 @@
+"""Fresh exercises, their marking, and sheets for a class."""

@@ -1,0 +1,97 @@
+"""Finding the node, or the column, that a user means."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+from infotree.data.conforming import conform
+from infotree.data.schema import Column, Schema
+from infotree.data.tables import listed
+from infotree.measures.counting import as_column
+from infotree.teach.training import branches_by_key
+from infotree.tree.node import Node
+from infotree.tree.structure import CUT, Tree
+
+Where = Node | int | Mapping[str, Any]
+
+
+def column_position(schema: Schema, feature: Any) -> int:
+    """Return the position of a column that is given by name or by position."""
+    if str(feature) in schema.names:
+        return schema.names.index(str(feature))
+    if isinstance(feature, Integral) and 0 <= int(feature) < len(schema.names):
+        return int(feature)
+    raise ValueError(f"There is no column {feature!r}. Choose from {listed(schema.names, 12)}.")
+
+
+def stored_value(column: Column, value: Any) -> Any:
+    """Return a value as thresholds and codes hold it."""
+    numbers, undeclared = conform(column, as_column([value], column.name))
+    if undeclared:
+        raise ValueError(f"{column.name!r} is never {value!r}; it is {listed(column.values, 12)}.")
+    stored = numbers.values.item(0)
+    if stored != stored or (numbers.missing is not None and numbers.missing[0]):
+        raise ValueError(f"Give a known value of {column.name!r}; got {value!r}.")
+    return int(stored) if column.has_categories else stored
+
+
+def locate(tree: Tree, where: Where) -> Node:
+    """Return the node with a number, with the same path as another, or where some values lead."""
+    if isinstance(where, Node):
+        node = _same_path(tree, where)
+    elif isinstance(where, Mapping):
+        node = _follow(tree, where)
+    elif isinstance(where, Integral) and not isinstance(where, bool) and 0 <= where < len(tree):
+        node = Node(tree, int(where))
+    else:
+        raise ValueError(
+            f"node must be a number from 0 to {len(tree) - 1}, a node, or the values that lead "
+            f"to one, such as {{'Outlook': 'Sunny'}}; got {where!r}."
+        )
+    if node.is_empty:
+        raise ValueError(f"No training row has {path_text(node)}. Choose a node that has rows.")
+    return node
+
+
+def path_text(node: Node) -> str:
+    """Return the conditions that lead to a node."""
+    return " and ".join(map(str, node.conditions)) or "all rows"
+
+
+def _same_path(tree: Tree, other: Node) -> Node:
+    if other.tree is tree:
+        return other
+    node = Node(tree)
+    for step in other.path[1:]:
+        same = [child for child in node.children if str(child.condition) == str(step.condition)]
+        if not same:
+            raise ValueError(
+                f"This tree has no node for {path_text(other)}; pruning may have moved it. "
+                "Give the number that the node has here."
+            )
+        node = same[0]
+    return node
+
+
+def _follow(tree: Tree, values: Mapping[str, Any]) -> Node:
+    given = {column_position(tree.schema, name): value for name, value in values.items()}
+    node, unused = Node(tree), set(given)
+    while (column := node.column) and (j := int(tree.nodes["feature"][node.id])) in given:
+        unused.discard(j)
+        value = stored_value(column, given[j])
+        if node.is_multiway:
+            if value not in (branches := branches_by_key(node)):
+                return node.children[value]
+            node = branches[value]
+        elif tree.nodes["test"][node.id] == CUT:
+            node = node.branches[int(value > tree.thresholds[node.id])]
+        else:
+            node = node.branches[int(value not in tree.members_of(node.id))]
+    if unused:
+        what = "is a leaf" if node.is_leaf else f"tests {node.feature!r}"
+        raise ValueError(
+            f"Node {node.id} ({path_text(node)}) {what}, so the tree does not ask about "
+            f"{listed(tree.schema.names[j] for j in sorted(unused))} there. "
+            "Give the values on one path from the root."
+        )
+    return node

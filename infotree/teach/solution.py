@@ -1,0 +1,178 @@
+"""The worked solution of a fitted ID3 or C4.5 tree."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from infotree.estimators.checking import check_count
+from infotree.estimators.classic import C45Classifier, Classic
+from infotree.learn.growing import finished
+from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
+from infotree.teach.candidates import Choice, choose, entropies, frame_of, settled
+from infotree.teach.document import Document
+from infotree.teach.locating import Where, locate, path_text
+from infotree.teach.training import Reach, Training, not_fitted_on
+from infotree.teach.working import choosing, opening
+from infotree.teach.working.figures import Pen
+from infotree.teach.working.simplifying import Simplifying, outcome
+from infotree.tree.node import Node
+from infotree.tree.structure import Tree
+
+SHAPE = ["test", "feature", "n_children", "category"]
+
+
+def steps(
+    model: Classic,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    node: Where | None = None,
+    max_depth: int | None = None,
+    max_nodes: int | None = 40,
+    decimals: int = 3,
+) -> "Steps":
+    """Return the working behind every node of a tree, from the data that it was fitted on.
+
+    Parameters
+    ----------
+    model : An `ID3Classifier` or `C45Classifier`. An unfitted one is worked as if fitted now.
+    node : Show only this node: its number, a `Node`, or values such as {"Outlook": "Sunny"}.
+    max_depth : Show the nodes up to this many tests below the root, or below `node`.
+    max_nodes : Write out at most this many nodes; None for all. `to_frame` has no such limit.
+    decimals : How far figures are rounded.
+
+    >>> from infotree import ID3Classifier, datasets
+    >>> X, y = datasets.load("play-tennis")
+    >>> working = steps(ID3Classifier().fit(X, y), X, y)
+    >>> "−9/14·log₂(9/14) − 5/14·log₂(5/14) = 0.940" in working.to_text()
+    True
+    """
+    if not isinstance(model, Classic):
+        raise TypeError(
+            f"steps shows the working of an ID3Classifier or a C45Classifier; got "
+            f"{type(model).__name__}. Fit one of those."
+        )
+    check_count("max_depth", max_depth, 0, optional=True)
+    check_count("max_nodes", max_nodes, 1, optional=True)
+    training = Training(model, clone(model), X, y, sample_weight)
+    draft = training.grow(training.root, 0, model.max_leaf_nodes)
+    grown, final = finished(draft.tree), training.simplified(draft, training.root)
+    if model.__sklearn_is_fitted__() and not _same(final, model.tree_):
+        training.require_source_of(model.tree_)
+        raise not_fitted_on("it gives another tree, unless the model was changed after fitting")
+    top = Node(grown) if node is None else locate(grown, node)
+    levels = 0 if max_depth is None and node is not None else max_depth
+    return Steps(training, top, final, levels, max_nodes, decimals)
+
+
+def _same(one: Tree, other: Tree) -> bool:
+    return (
+        one.schema.columns == other.schema.columns
+        and one.schema.classes.tolist() == other.schema.classes.tolist()
+        and all(np.array_equal(one.nodes[field], other.nodes[field]) for field in SHAPE)
+        and np.array_equal(one.thresholds, other.thresholds)
+        and np.array_equal(one.members, other.members)
+        and np.allclose(one.class_weights, other.class_weights, rtol=1e-9)
+        and np.allclose(one.nodes["gain"], other.nodes["gain"], atol=1e-6)
+    )
+
+
+class Steps(Document):
+    """A worked solution. Its nodes are those of the tree before pruning, numbered level by level."""
+
+    def __init__(
+        self,
+        training: Training,
+        top: Node,
+        final: Tree,
+        levels: int | None,
+        max_nodes: int | None,
+        decimals: int,
+    ) -> None:
+        super().__init__(self._whole)
+        self._training, self._top, self._final = training, top, final
+        self._deepest = np.inf if levels is None else top.depth + levels
+        self._max_nodes, self._grown = max_nodes, top.tree
+        self._pen = Pen(final.schema, final.class_weights[0], decimals, final.weighted)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each column at each node where tests were scored, unrounded."""
+        rows = []
+        for node, _, choice in self._visits():
+            if choice:
+                head = {"node": node.id, "depth": node.depth, "path": path_text(node)}
+                head |= {"weight": node.weight, "entropy": float(entropies(node.class_weights))}
+                rows += [head | each.row() for each in choice.candidates]
+        return frame_of(rows, "node", "depth", "path", "weight", "entropy")
+
+    def _visits(self) -> Iterator[tuple[Node, Reach, Choice | None]]:
+        training = self._training
+        pending = deque([(self._top, training.reach(self._top))])
+        while pending:
+            node, reach = pending.popleft()
+            if settled(training.recipe.rules, node.class_weights, node.depth):
+                yield node, reach, None
+                continue
+            reach = training.narrowed(reach)
+            yield node, reach, choose(training, reach, leaf=node.is_leaf)
+            if not node.is_leaf and node.depth < self._deepest:
+                children = training.children(reach, node)
+                pending += [(Node(self._grown, i), part) for i, part in children.items()]
+
+    def _whole(self) -> Iterator[Block]:
+        pen, training = self._pen, self._training
+        name = "C4.5" if isinstance(training.algorithm, C45Classifier) else "ID3"
+        yield Heading(1, f"{name} step by step: {pen.target}")
+        yield from opening.data_table(pen, training)
+        yield from opening.method(pen, training)
+        yield from self._working()
+
+    def _working(self, *, ratio: bool = True) -> Iterator[Block]:
+        pen, training, grown = self._pen, self._training, self._grown
+        opened, shown = [above.id for above in self._top.path[:-1]], set()
+        for node, reach, choice in islice(self._visits(), self._max_nodes):
+            shown.add(node.id)
+            yield Heading(2, f"Node {node.id}: {path_text(node)}")
+            yield from choosing.arrivals(pen, training, reach)
+            if choice:
+                yield from choosing.contest(pen, training, choice, ratio=ratio)
+            if choice and choice.chosen:
+                opened.append(node.id)
+                yield from choosing.decision(pen, training, choice, choice.chosen)
+                yield from choosing.offspring(pen, node)
+                caption = f"The tree after node {node.id} is split on {choice.chosen.name}."
+                yield Drawing(grown, tuple(opened), node.id, caption=caption)
+            else:
+                yield choosing.stop(pen, training, node.class_weights, node.depth, choice)
+        whole, c45 = len(shown) == len(grown), isinstance(training.algorithm, C45Classifier)
+        yield Heading(2, ("The grown tree" if c45 else "The tree") if whole else "The tree so far")
+        if not whole:
+            yield Paragraph(
+                f"This working covers {len(shown):,} of the {len(grown):,} nodes that were grown. "
+                "For others, give a node's number, a greater depth or a higher limit on nodes."
+            )
+        yield Drawing(
+            grown, opened, caption="The tree as grown." if whole else "The part worked above."
+        )
+        if c45:
+            yield from self._simplifying(shown)
+
+    def _simplifying(self, shown: set[int]) -> Iterator[Block]:
+        simplifying = Simplifying(self._pen, self._training, self._grown, shown)
+        yield from simplifying.collapsing()
+        if simplifying.model.pruning:
+            yield from simplifying.pruning()
+        yield Heading(2, "The final tree")
+        if self._final.costs is not None:
+            yield Paragraph("The model has costs, so each leaf now takes its cheapest class.")
+        elif _same(self._final, self._grown):
+            yield Paragraph("Nothing was removed: the final tree is the tree as grown.")
+            return
+        yield Paragraph(outcome(self._grown, self._final))
+        yield Drawing(self._final, numbered=False, caption="The final tree.")

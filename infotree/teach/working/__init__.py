@@ -1,0 +1,1 @@
+"""The sentences, tables and formulas that explain each decision."""

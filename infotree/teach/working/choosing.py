@@ -1,0 +1,180 @@
+"""What happens at one node: its rows, its candidates, and the test or leaf that it becomes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from infotree.engine.choosing import AVERAGE_SLACK
+from infotree.engine.grower import MANY_VALUED_SHARE
+from infotree.measures.formulas import EPSILON
+from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
+from infotree.teach.candidates import Candidate, Choice, Verdict, settled
+from infotree.teach.training import Reach, Training
+from infotree.teach.working.figures import MOST_ROWS, Pen, abridged, agreeing, terms_of
+from infotree.teach.working.scoring import objection, scoring, sharing
+from infotree.tree.node import Node
+from infotree.tree.structure import Floats, winners
+from infotree.tree.wording import value_text
+
+WORKED_CANDIDATES = 12  # Of a wider table, only the best are worked in full.
+
+
+def arrivals(pen: Pen, training: Training, reach: Reach) -> Iterator[Block]:
+    """Yield which rows are at a node, their classes and their entropy."""
+    counts, which = training.class_weights(reach), ""
+    if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
+        named = [
+            str(training.row_numbers[row]) + f" (weight {pen.amount(weight)})" * (weight != 1)
+            for row, weight in sorted(zip(reach.rows.tolist(), reach.weights.tolist(), strict=True))
+        ]
+        which = f"{agreeing(named, 'Row', 'Rows')} {abridged(named, most=MOST_ROWS)}. "
+    total = pen.rows(counts.sum())
+    yield Paragraph(f"{which}In all, {total} ({pen.counts(counts)}).")
+    yield Formulas([("Entropy", pen.entropy(counts))])
+
+
+def contest(pen: Pen, training: Training, choice: Choice, *, ratio: bool = True) -> Iterator[Block]:
+    """Yield every candidate's working, and then their comparison."""
+    constant = [each for each in choice.candidates if each.verdict == Verdict.CONSTANT]
+    others = [each for each in choice.candidates if each.verdict != Verdict.CONSTANT]
+    if constant:
+        names = abridged([each.column.name for each in constant])
+        verb = agreeing(constant, "has", "each have")
+        known = "only one" if all(len(each.table.ranks) for each in constant) else "at most one"
+        known += " known" * any(each.missing for each in constant)
+        yield Paragraph(
+            f"{names} {verb} {known} value among these rows, and so cannot divide them."
+        )
+    if len(others) > WORKED_CANDIDATES:
+        yield Paragraph(
+            f"Of the {len(others):,} candidates, the best {WORKED_CANDIDATES} are worked in full. "
+            "The DataFrame has the figures of all."
+        )
+    for each in _best(others, WORKED_CANDIDATES):
+        yield Heading(3, f"Try {each.column.name}")
+        yield from scoring(pen, each, ratio=ratio)
+        yield from objection(pen, each)
+    if others:
+        yield Heading(3, "Compare the candidates")
+        yield _comparison(pen, _best(others, MOST_ROWS), ratio)
+        if training.recipe.rules.above_average:
+            yield from _average(pen, training, choice)
+
+
+def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
+    """Return the leading candidates, in the columns' order."""
+    ranked = sorted(
+        candidates,
+        key=lambda each: (each.verdict != Verdict.CHOSEN, -each.score if each.offered else np.inf),
+    )
+    return sorted(ranked[:count], key=lambda each: each.position)
+
+
+def _comparison(pen: Pen, candidates: list[Candidate], ratio: bool) -> Table:
+    columns = {"Conditional entropy": "conditional_entropy", "Gain": "gain"}
+    if any(each.charge for each in candidates):
+        columns["After charge"] = "net_gain"
+    if ratio:
+        columns |= {"Split information": "split_information", "Gain ratio": "gain_ratio"}
+    rows = []
+    for each in candidates:
+        figures = [
+            pen.number(getattr(each, key)) if each.exists else "" for key in columns.values()
+        ]
+        rows.append([each.name, *figures, each.verdict.value])
+    chosen = (i for i, each in enumerate(candidates) if each.verdict == Verdict.CHOSEN)
+    return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
+
+
+def _average(pen: Pen, training: Training, choice: Choice) -> Iterator[Block]:
+    offered = [each for each in choice.candidates if each.offered]
+    if len(offered) < 2:
+        return
+    counted = [each for each in offered if not each.many_valued] or offered
+    text = f"The average gain is taken over {abridged([each.column.name for each in counted])}."
+    if apart := [each.column.name for each in offered if each not in counted]:
+        limit = pen.amount(MANY_VALUED_SHARE * training.weight)
+        text += (
+            f" It leaves out {abridged(apart)}, which may still win: a column with at least "
+            f"{MANY_VALUED_SHARE}·{pen.amount(training.weight)} = {limit} values, "
+            "going by the size of the whole table, would inflate the average."
+        )
+    yield Paragraph(text)
+    gains = terms_of([pen.number(each.net_gain) for each in counted])
+    average = pen.number(choice.average_gain)
+    yield Formulas([("Average gain", f"({gains}) / {len(counted)} = {average}")])
+    if below := [each.column.name for each in offered if each.verdict == Verdict.BELOW_AVERAGE]:
+        verb = agreeing(below, "gains", "gain")
+        yield Paragraph(f"Ruled out: {abridged(below)}, which {verb} less than the average.")
+    if (winner := choice.winner) and winner.net_gain < choice.average_gain - EPSILON:
+        yield Paragraph(f"{winner.name} falls short by under {AVERAGE_SLACK}, which C4.5 forgives.")
+
+
+def decision(pen: Pen, training: Training, choice: Choice, winner: Candidate) -> Iterator[Block]:
+    """Yield why a test wins, and what it does with rows whose value is missing."""
+    rules = training.recipe.rules
+    score = "gain ratio" if rules.ratio_power else "gain"
+    field = " of the tests that remain" * rules.above_average
+    text = f"It has the highest {score}{field}, {pen.number(winner.score)}."
+    if tied := [each.name for each in choice.candidates if each.verdict == Verdict.TIED]:
+        text = (
+            f"{abridged([winner.name, *tied])} tie for the highest {score}{field}, "
+            f"{pen.number(winner.score)}. A tie goes to the column that comes first in the table."
+        )
+    elif sum(each.offered for each in choice.candidates) == 1:
+        text = "It is the only test that remains."
+    if winner.gain <= EPSILON:
+        text += " It gains nothing by itself, but ID3 goes on: tests below it may."
+    yield Paragraph(f"Split on {winner.name}. {text}", strong=True)
+    if winner.missing:
+        yield from sharing(pen, winner)
+
+
+def offspring(pen: Pen, node: Node) -> Iterator[Block]:
+    """Yield the numbers of a node's children, and what becomes of its empty branches."""
+    named = [f"node {child.id} ({child.condition})" for child in node.branches[:MOST_ROWS]]
+    named += [""] * (len(node.branches) - len(named))
+    text = f"The branches lead to {abridged(named)}."
+    if (column := node.column) and node.unmet:
+        values = abridged([value_text(column.values[code]) for code in node.unmet], " or ")
+        text += (
+            f" No row here has {column.name} = {values}. Such a branch is a leaf that predicts as "
+            f"this node would: {_majority(pen, node.class_weights)}."
+        )
+    yield Paragraph(text)
+
+
+def _majority(pen: Pen, counts: Floats) -> str:
+    best = winners(counts[None] / counts.sum())[0]
+    tied = np.flatnonzero(counts >= counts[best] - EPSILON * counts.sum())
+    if len(tied) == 1:
+        return pen.class_name(best)
+    names = abridged([pen.class_name(k) for k in tied])
+    return f"{pen.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
+
+
+def stop(pen: Pen, training: Training, counts: Floats, depth: int, choice: Choice | None) -> Block:
+    """Return why a node is a leaf. One that is `settled` has no `choice`."""
+    rules = training.recipe.rules
+    if counts.sum() - counts.max() < rules.min_errors:
+        return Paragraph(f"Leaf: {_majority(pen, counts)}. Every row here has this class.", True)
+    if choice is None and settled(rules, counts, 0) and rules.max_depth:
+        why = (
+            f"A test needs two branches of at least {pen.rows(rules.min_cases)} each, and this "
+            f"node has only {pen.rows(counts.sum())}."
+        )
+    elif choice is None:
+        why = f"The node is at depth {depth}, and max_depth allows no test there."
+    elif choice.winner:
+        why = (
+            f"The best test is {choice.winner.name}, but max_leaf_nodes allows only "
+            f"{training.recipe.max_leaf_nodes} leaves. Splits take them in order of gain × rows, "
+            "and too few are left for this one."
+        )
+    elif all(each.verdict == Verdict.CONSTANT for each in choice.candidates):
+        why = "The classes differ, but no column tells these rows apart."
+    elif any(each.verdict == Verdict.BELOW_MINIMUM for each in choice.candidates):
+        why = f"No test scores as much as min_gain, {rules.min_score:g}."
+    else:
+        why = "Every test is ruled out."
+    return Paragraph(f"Leaf with the commonest class: {_majority(pen, counts)}. {why}", strong=True)
