@@ -9,6 +9,8 @@ from typing import Any
 _MODULES = {
     "data.reading": ["read_table"],
     "estimators.classic": ["C45Classifier", "ID3Classifier"],
+    "estimators.ensembles": ["BoostedClassifier", "ForestClassifier"],
+    "estimators.recommended": ["TreeClassifier"],
     "estimators.keeping": ["load"],
     "estimators.evaluation": ["evaluate"],
     "estimators.maxent": ["MaxEntClassifier"],

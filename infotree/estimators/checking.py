@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 
 def check_count(name: str, value: Any, least: int, *, optional: bool = False) -> None:
@@ -32,3 +33,14 @@ def check_number(
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """Return a generator for a seed, a RandomState, or None for numpy's global state."""
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(2**31))
+    except ValueError:
+        raise ValueError(
+            f"random_state must be a whole number from 0 to 2**32 - 1, a RandomState or None; "
+            f"got {random_state!r}."
+        ) from None

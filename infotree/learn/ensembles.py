@@ -1,0 +1,136 @@
+"""Bagging and boosting: many trees from one table, which is sorted once."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from infotree.data.encoding import Encoded
+from infotree.engine.layout import TWO_GROUPS, Rules
+from infotree.engine.routing import Router
+from infotree.engine.sorting import sort_columns
+from infotree.learn.growing import Recipe, finished, grow
+from infotree.learn.training_rows import TrainingRows, with_kept_levels
+from infotree.threads import Crew
+from infotree.tree.structure import Floats, Tree
+
+BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
+ARCING_POWER = 4
+SEEDS = 2**31
+# Missing values always take the better side: fractions of rows slow growth and gain nothing here.
+MEMBER_RULES = Rules(min_cases=1, min_errors=0.5, charge=1, nominal=TWO_GROUPS, missing_bits=-1)
+
+Report = Callable[[float], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """Trees whose probabilities are averaged."""
+
+    trees: list[Tree]
+    costs: Floats | None = None
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.trees, [tree.probabilities / len(self.trees) for tree in self.trees])
+
+    def importances(self) -> Floats:
+        """Return each column's mean share of the information that a tree's tests gain."""
+        totals = np.sum([tree.importances() for tree in self.trees], axis=0)
+        return totals / totals.sum() if totals.any() else totals
+
+
+def usable_columns(table: Encoded) -> list[int]:
+    """Return the positions of the columns that are not identifiers."""
+    return np.delete(np.arange(len(table.columns)), table.identifiers).tolist()
+
+
+def limited(rules: Rules, max_depth: int | None) -> Rules:
+    """Return the rules with a limit on depth, if there is one."""
+    return rules if max_depth is None else rules._replace(max_depth=min(max_depth, rules.max_depth))
+
+
+class Nursery:
+    """Grows unpruned trees on samples of one table, trying a few random columns at each node."""
+
+    def __init__(
+        self,
+        table: Encoded,
+        crew: Crew,
+        max_features: int | None = None,
+        max_depth: int | None = None,
+    ) -> None:
+        usable = usable_columns(table)
+        tried = min(max_features or round(math.sqrt(len(usable))), len(usable))
+        self.table = with_kept_levels(table)
+        self.recipe = Recipe(limited(MEMBER_RULES, max_depth)._replace(max_features=tried))
+        self.lists = sort_columns(table, crew, usable)
+
+    def grow(self, counts: NDArray[Any], rng: Generator, crew: Crew) -> Tree:
+        """Return a tree for which each row counts so many times."""
+        weights = None if counts.max() == 1 else counts.astype(np.float64)
+        lists, seed = self.lists.select(counts > 0), int(rng.integers(SEEDS))
+        return finished(grow(self.table, weights, self.recipe, crew, lists=lists, seed=seed).tree)
+
+
+def subsample(n_rows: int, weights: Floats | None, rng: Generator) -> NDArray[Any]:
+    """Return how often each row is drawn, a row of weight 3 having the chances of three rows."""
+    while True:
+        if weights is None:
+            counts: NDArray[Any] = rng.random(n_rows) < BAG_SHARE
+        else:
+            parts, wholes = np.modf(weights)
+            counts = rng.binomial(wholes.astype(np.int64), BAG_SHARE)
+            counts += rng.random(n_rows) < parts * BAG_SHARE
+        if counts.any():
+            return counts
+
+
+def bag(
+    nursery: Nursery,
+    weights: Floats | None,
+    n_trees: int,
+    rng: Generator,
+    crew: Crew,
+    report: Report = lambda _: None,
+) -> list[Tree]:
+    """Grow each tree on its own random part of the rows."""
+    done: list[Tree] = []
+
+    def member(own: Generator) -> Tree:
+        tree = nursery.grow(subsample(len(nursery.table.labels), weights, own), own, Crew())
+        done.append(tree)
+        report(len(done))
+        return tree
+
+    return crew.map(member, rng.spawn(n_trees))
+
+
+def boost(
+    nursery: Nursery,
+    weights: Floats | None,
+    n_trees: int,
+    rng: Generator,
+    crew: Crew,
+    report: Report = lambda _: None,
+) -> list[Tree]:
+    """Grow each tree on a sample that favours the rows which earlier trees got wrong.
+
+    This is Breiman's arc-x4. Unlike AdaBoost, it needs no special case for a tree that makes no
+    errors or too many.
+    """
+    rows, labels = TrainingRows(nursery.table), nursery.table.labels
+    weights = np.ones(len(labels)) if weights is None else weights
+    misses, trees = np.zeros(len(labels)), []
+    for _ in range(n_trees):
+        chances = weights * (1 + misses**ARCING_POWER)
+        counts = rng.multinomial(round(weights.sum()), chances / chances.sum())
+        trees.append(nursery.grow(counts, rng, crew))
+        misses += Router(trees[-1:]).classes(rows, crew) != labels
+        report(len(trees))
+    return trees

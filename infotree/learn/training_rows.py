@@ -1,0 +1,36 @@
+"""The rows of an encoded table, in the form that a `Router` reads."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from infotree.data.encoding import UNKNOWN, Encoded
+from infotree.data.rows import Rows
+from infotree.data.values import Numbers
+
+
+def with_kept_levels(table: Encoded) -> Encoded:
+    """Return the table, remembering each column's values for the many trees that will ask."""
+    return replace(table, columns=[c._replace(levels=cache(c.levels)) for c in table.columns])
+
+
+class TrainingRows(Rows):
+    """Rows whose values are looked up from their ranks."""
+
+    def __init__(self, table: Encoded) -> None:
+        self.schema, self.table, self._read = table.schema, table, {}
+
+    def __len__(self) -> int:
+        return len(self.table.labels)
+
+    def column(self, feature: int) -> Numbers:
+        if feature not in self._read:
+            ranks, levels = self.table.ranks[feature], self.table.columns[feature].levels()
+            missing = ranks == UNKNOWN
+            numbers = Numbers(levels.take(ranks - 1), missing if missing.any() else None)
+            self._read[feature] = numbers, []
+        return self._read[feature][0]
+
+    def numeric_matrix(self, features: list[int]) -> Callable[[slice], Any] | None:
+        return None
