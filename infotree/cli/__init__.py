@@ -16,10 +16,21 @@ from infotree.cli.gains import gains
 from infotree.cli.options import with_groups
 from infotree.cli.predict import predict
 from infotree.cli.show import show
+from infotree.cli.teach import exercise, steps
 from infotree.cli.terminal import emit, fail, plain_streams
 from infotree.cli.train import train
 
-COMMANDS: list[Callable[..., None]] = [train, predict, evaluate, show, explain, gains, export]
+COMMANDS: list[Callable[..., None]] = [
+    train,
+    predict,
+    evaluate,
+    show,
+    explain,
+    gains,
+    export,
+    steps,
+    exercise,
+]
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for command in COMMANDS:

@@ -180,7 +180,7 @@ class Candidate:
             count,
         )
         codes = (self.table.ranks - 1).astype(np.int32)
-        members = codes[[self.place]] if self.test == GROUP else codes[:0]
+        members = codes[self.place :][: int(self.test == GROUP)]
         nodes["n_members"][0] = len(members)
         nodes["category"][1:] = codes if self.test == MULTIWAY else 0
         children = self.branches + np.outer(self.sizes / self.sizes.sum(), self.table.missing)

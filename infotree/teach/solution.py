@@ -84,7 +84,7 @@ def _same(one: Tree, other: Tree) -> bool:
 
 
 class Steps(Document):
-    """A worked solution. Its nodes are those of the tree before pruning, numbered level by level."""
+    """A worked solution. It numbers the nodes of the unpruned tree, level by level."""
 
     def __init__(
         self,

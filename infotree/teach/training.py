@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -91,8 +92,8 @@ class Training:
 
     def reach(self, node: Node) -> Reach:
         """Return the rows that come down from the root to a node that is not empty."""
-        reach, path = self.root, node.path
-        for parent, child in zip(path, path[1:], strict=False):
+        reach = self.root
+        for parent, child in pairwise(node.path):
             reach = self.children(reach, parent)[child.id]
         return reach
 

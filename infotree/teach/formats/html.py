@@ -38,7 +38,7 @@ def _picture(drawing: Drawing) -> str:
     boxes = View(style="textbook").boxes(drawing.tree)
     painter = Painter(drawing.tree, boxes, True)
     for box in boxes:
-        if box.waiting or box.is_folded or (number := drawing.number(box.node)) is None:
+        if box.is_folded or (number := drawing.number(box.node)) is None:
             continue
         parts, looks = painter.contents(box, 1, None), {}
         if drawing.is_open(box.node):

@@ -76,6 +76,8 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \newcommand{\worked}[2]{{\parskip=0.35em\leftskip=1em\hangindent=2em #1 $= #2$\par}}
 \newcommand{\fitted}[1]{\hspace*{1em}\adjustbox{max width=\dimexpr\linewidth-1em,%
   max totalheight=0.85\textheight}{#1}\par}"""
+TREE_STYLE = """for tree={draw, rounded corners, l sep=14mm, s sep=5mm,
+  child anchor=north, parent anchor=south}"""
 CJK = r"""\usepackage[scheme=plain]{ctex}
 \IfFontExistsTF{Noto Serif CJK SC}{\setCJKmainfont{Noto Serif CJK SC}}{}"""
 OTHER_SCRIPTS = r"""\IfFontExistsTF{DejaVu Serif}{\setmainfont{DejaVu Serif}[Scale=0.9]}{%
@@ -123,11 +125,11 @@ def _block(block: Block) -> str:
         case Drawing(is_stage=False) if block.tree.n_leaves[0] <= DRAWN_LEAVES:
             return _forest(block)
         case Drawing(is_stage=False):
-            lines = [
+            outline = [
                 rf"\hspace*{{{min(depth, 20)}em}}{_literal(words)}"
                 for depth, words in block.outline()
             ]
-            return "\\\\\n".join(lines)
+            return "\\\\\n".join(outline)
         case Together(blocks):
             start = r"\begin{minipage}{\linewidth}\parskip=0.6em\raggedright"
             return "\n\n".join([start, *map(_block, blocks), r"\end{minipage}\bigskip"])
@@ -171,7 +173,6 @@ def _forest(drawing: Drawing) -> str:
         stack = r"\shortstack{" + r"\\ ".join(words) + "}"
         lines.append("]" * (depth - node.depth + 1) + f"[{{{stack}}}{options}")
         depth = node.depth
-    style = "for tree={draw, rounded corners, l sep=14mm, s sep=5mm, child anchor=north, parent anchor=south}"
     return "\n".join(
-        [r"\fitted{\begin{forest}", style, *lines, "]" * (depth + 1), r"\end{forest}}"]
+        [r"\fitted{\begin{forest}", TREE_STYLE, *lines, "]" * (depth + 1), r"\end{forest}}"]
     )

@@ -5,6 +5,7 @@ of the grown tree, so that its nodes keep their numbers however they are moved.
 """
 
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -107,7 +108,7 @@ class Simplifying:
     def _reach(self, node: Node) -> Reach:
         path = [each for each in node.path if each.id not in self.successors]
         self._reaches[path[0].id] = self.training.root
-        for parent, child in zip(path, path[1:], strict=False):
+        for parent, child in pairwise(path):
             if child.id not in self._reaches:
                 branches = self._branches(parent, self._reaches[parent.id])
                 self._reaches |= {below.id: part for _, below, part in branches if below}
@@ -143,7 +144,7 @@ class Simplifying:
         yield Paragraph(
             "Working from the bottom up, each subtree is compared with a single leaf."
             + raising * self.model.subtree_raising
-            + f" The simpler option wins unless it is expected to make over {PRUNING_SLACK} more errors."
+            + f" The simpler option wins unless its expected errors are over {PRUNING_SLACK} more."
         )
 
     def _leaf(self, name: str, reach: Reach) -> tuple[list[list[str]], float]:
