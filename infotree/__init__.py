@@ -9,6 +9,8 @@ from typing import Any
 _MODULES = {
     "data.reading": ["read_table"],
     "estimators.classic": ["C45Classifier", "ID3Classifier"],
+    "estimators.ensembles": ["BoostedClassifier", "ForestClassifier"],
+    "estimators.recommended": ["TreeClassifier"],
     "estimators.keeping": ["load"],
     "estimators.evaluation": ["evaluate"],
     "estimators.maxent": ["MaxEntClassifier"],
@@ -23,6 +25,11 @@ _MODULES = {
         "split_information",
     ],
     "measures.shannon": ["entropy", "self_information"],
+    "teach.builder": ["TreeBuilder"],
+    "teach.exercises.exercise": ["exercise"],
+    "teach.exercises.sheet": ["exercise_sheet"],
+    "teach.reduced_error": ["reduced_error_pruning"],
+    "teach.solution": ["steps"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = {"datasets": "data.datasets", "plots": "plots", "probability": "probability"}
