@@ -33,6 +33,7 @@ from infotree.threads import Crew
 Ranks = NDArray[np.int32]
 UNKNOWN = 0  # The rank of a missing value. A category's rank is its code plus one.
 
+SAMPLED_ROWS = 8192  # They usually hold every value that is looked for.
 IDENTIFIER_SHARE, IDENTIFIER_ROWS = 0.9, 10
 IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(r?id|index|row|key|no\.?)|unnamed: 0|编号)|.*[a-z]I[dD]"
@@ -75,7 +76,11 @@ class Encoded:
         """Move places in a column's levels down to the nearest level that some row has."""
         if self.columns[column].all_observed:
             return places
-        observed = np.flatnonzero(np.bincount(self.ranks[column])[1:])
+        ranks, seen = self.ranks[column], np.zeros(self.columns[column].n_ranks, dtype=bool)
+        seen[ranks[:: len(ranks) // SAMPLED_ROWS + 1]] = True
+        if not seen[places + 1].all():
+            seen[ranks] = True
+        observed = np.flatnonzero(seen[1:])
         return observed[observed.searchsorted(places, side="right") - 1]
 
 

@@ -72,9 +72,9 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
         raise ValueError(f"{title} mixes the types {listed(types)}; convert it to one.") from None
     position = np.zeros(len(found), dtype=np.int32)
     position[order] = np.arange(len(order))
-    classes = as_column([found[code] for code in order], "y")
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biufUS":
-        classes = classes.astype(column.dtype)
+    values = [found[code] for code in order]
+    typed = isinstance(column, np.ndarray) and column.dtype.kind in "biufUS"
+    classes = np.array(values, dtype=column.dtype) if typed else as_column(values, "y")
     return Labels(position.take(codes), classes, len(found), name)
 
 

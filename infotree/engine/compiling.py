@@ -47,11 +47,20 @@ def record_type(**fields: Any) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+def record_of(dtype: np.dtype[Any], first_fields: tuple[Any, ...]) -> Any:
+    """Return one record, otherwise zero, as an array: numba is slow to recognise a bare record."""
+    return np.array((*first_fields, *(0,) * (len(dtype.names or ()) - len(first_fields))), dtype)
+
+
 def pointers(arrays: Any) -> Any:
-    """Return a named tuple with its arrays of numbers as `Pointer`s, the quickest to index."""
-    return type(arrays)(
-        *(a.data if isinstance(a, np.ndarray) and not a.dtype.names else a for a in arrays)
-    )
+    """Return a named tuple with its arrays as `Pointer`s, and any of no dimensions as `Record`s."""
+    return type(arrays)(*map(_pointer, arrays))
+
+
+def _pointer(field: Any) -> Any:
+    if not isinstance(field, np.ndarray):
+        return field
+    return field[()] if field.dtype.names else field.data
 
 
 class Kernel:

@@ -106,19 +106,19 @@ def count_classes(node: Node, start: int, stop: int, counts: Pointer, first: int
                 counts[first + slot] += (packed >> (node.present[slot] * width)) & most
             start = end
         return
-    rows = (1 << shift) - 1
+    rows, weights, slots = (1 << shift) - 1, node.weights, node.slots
     if state.n_present == 2 and not unit:  # Likewise, for the commonest case with weights.
         label, one, other = node.present[0], 0.0, 0.0
         for i in range(start, stop):
-            weight = node.weights[entries[i] & rows]
+            weight = weights[entries[i] & rows]
             part = weight * ((entries[i] >> shift) & mask == label)
             one, other = one + part, other + (weight - part)
         counts[first] += one
         counts[first + 1] += other
         return
     for i in range(start, stop):
-        weight = 1.0 if unit else node.weights[entries[i] & rows]
-        counts[first + node.slots[(entries[i] >> shift) & mask]] += weight
+        entry = entries[i]
+        counts[first + slots[(entry >> shift) & mask]] += 1.0 if unit else weights[entry & rows]
 
 
 @jitable

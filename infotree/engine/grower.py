@@ -10,11 +10,13 @@ from infotree.data.encoding import Encoded
 from infotree.data.schema import Kind
 from infotree.engine import growing
 from infotree.engine.choosing import SMALLEST_BLOCK
+from infotree.engine.compiling import record_of
 from infotree.engine.counting import whole_terms
 from infotree.engine.layout import (
     COLUMN,
     LIST,
     OFFER,
+    RULES,
     STATE,
     TASK,
     Growth,
@@ -60,16 +62,14 @@ class Setting:
     """What all the subtrees of one tree share."""
 
     def __init__(self, table: Encoded, lists: Lists, rules: Rules, total_weight: float) -> None:
-        self.rules = rules.record()
+        self.rules, self.rules_array = rules, record_of(RULES, rules)
         self.n_rows, self.n_classes = len(table.labels), len(table.schema.classes)
-        self.state = np.zeros(1, STATE)
-        for field, value in (
-            ("n_classes", self.n_classes),
-            ("n_declared_classes", table.n_declared_classes),
-            ("class_shift", lists.class_shift),
-            ("rank_shift", lists.rank_shift),
-        ):
-            self.state[field] = value
+        self.table_state = (
+            self.n_classes,
+            table.n_declared_classes,
+            lists.class_shift,
+            lists.rank_shift,
+        )
         self.columns = np.zeros(len(table.columns), COLUMN)
         self.columns["common"], self.columns["first_level"] = lists.commons, -1
         nominal = np.array([each.column.kind == Kind.NOMINAL for each in table.columns])
@@ -133,17 +133,18 @@ class Grower:
         seed: int = 0,
     ) -> None:
         """Start at a node with these lists. `weights` follows the roster, the first of them."""
-        self.setting, self.state = setting, setting.state.copy()[0]
+        self.setting, self._state = setting, record_of(STATE, setting.table_state)
+        self.state = self._state[()]
         k, n_rows, self.size = setting.n_classes, int(lists["stop"][0]), int(lists["stop"][-1])
-        room = 16 + int(n_rows**0.5)
-        self.entries, self.lists = entries, enlarged(lists, 8 * len(lists))
+        room = 16 + min(n_rows // 8 // k, 2**16)
+        self.entries, self.lists = entries, enlarged(lists, 32 * len(lists))
         self.nodes, self.class_weights = enlarged(_LEAF, room), np.zeros(2 * room * k)
         self.class_weights[:k] = class_weights
-        self.members = np.zeros(64, np.int32)
+        self.members = np.zeros(room, np.int32)
         self.fraction_weights = np.zeros(0) if weights is None else weights.copy()
         rows = entries[: len(self.fraction_weights)] & ((1 << int(self.state["class_shift"])) - 1)
         self.fraction_rows = rows.astype(np.int32)
-        self.tasks, self.offers = np.zeros(32, TASK), np.zeros(len(lists) + 1, OFFER)
+        self.tasks, self.offers = np.zeros(64, TASK), np.zeros(len(lists) + 1, OFFER)
         self.tasks[0] = (
             0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, self.size, 0, 0
         )  # fmt: skip
@@ -163,8 +164,8 @@ class Grower:
     def _gather_arguments(self) -> None:
         setting = self.setting
         self.node = Node(
-            self.state,
-            setting.rules,
+            self._state,
+            setting.rules_array,
             self.entries,
             self.weights,
             *self._by_class,
@@ -211,7 +212,9 @@ class Grower:
                 return result
             for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
-            self.class_weights = enlarged(self.class_weights, len(self.nodes) * self.setting.n_classes)
+            self.class_weights = enlarged(
+                self.class_weights, len(self.nodes) * self.setting.n_classes
+            )
             self.fraction_rows = enlarged(self.fraction_rows, self.state["fractions_needed"])
             self.fraction_weights = enlarged(self.fraction_weights, self.state["fractions_needed"])
             self._gather_arguments()

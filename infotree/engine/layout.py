@@ -8,8 +8,6 @@ their counts follow from the node's totals. One more list, the *roster*, has all
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from infotree.engine.compiling import Pointer, Record, record_type
 from infotree.measures.formulas import EPSILON
 
@@ -43,9 +41,6 @@ class Rules(NamedTuple):
     every_cut: bool = (
         False  # Whether to score even the cuts that cannot win, in order to show them.
     )
-
-    def record(self) -> Record:
-        return np.array([tuple(self)], RULES)[0]
 
 
 RULES = record_type(**Rules.__annotations__)

@@ -51,6 +51,8 @@ class Bundle(types.Type):
 def _address_of(field: Any) -> Any:
     if not isinstance(field, types.Array):
         return field
+    if field.ndim == 0:
+        return field.dtype
     return (RecordPointer if isinstance(field.dtype, types.Record) else types.CPointer)(field.dtype)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from infotree.data.encoding import UNKNOWN, Encoded
 from infotree.engine import pruning
+from infotree.engine.compiling import record_of
 from infotree.engine.counting import whole_terms
 from infotree.engine.grower import NODE_RECORD, enlarged
 from infotree.engine.growing import OUT_OF_ROOM
@@ -36,11 +37,11 @@ class Pruner:
         cuts: Any = 0,
     ) -> None:
         self._tree, k = tree, len(tree.schema.classes)
-        self.nodes = np.zeros(len(tree) + 16, NODE_RECORD)
-        self.nodes[: len(tree)] = tree.nodes
+        count = len(tree)
+        self.nodes = enlarged(np.ascontiguousarray(tree.nodes).view(NODE_RECORD), count + 1)
+        self.class_weights = enlarged(tree.class_weights.reshape(-1), (count + 1) * k)
         self.notes = np.zeros(len(self.nodes), NOTE)
-        self.notes["origin"][: len(tree)], self.notes["cut"][: len(tree)] = range(len(tree)), cuts
-        self.class_weights = np.append(tree.class_weights, np.zeros(16 * k))
+        self.notes["origin"][:count], self.notes["cut"][:count] = np.arange(count), cuts
         ranks = table.ranks if table else np.zeros((len(tree.schema.columns), 0), np.int32)
         n_rows = ranks.shape[1]
         n_ranks = np.array([each.n_ranks for each in table.columns] if table else [0] * len(ranks))
@@ -53,24 +54,24 @@ class Pruner:
             table.labels if table else np.zeros(0, np.int32),
         )
         self.items, self.weights = np.empty(2 * n_rows, np.int64), np.empty(2 * n_rows)
-        self.items[:n_rows] = np.arange(n_rows) * ((1 << SLOT_SHIFT) + 1)
+        np.multiply(np.arange(n_rows), (1 << SLOT_SHIFT) + 1, out=self.items[:n_rows])
         self.weights[:n_rows] = 1.0 if weights is None else weights
-        self.saved, self.branches = np.empty(n_rows, SAVED), np.zeros(128, BRANCH)
+        self.saved, self.branches = np.empty(n_rows, SAVED), np.zeros(256, BRANCH)
         self.frames = np.zeros(64, FRAME)
         self.frames["stop"][0] = n_rows
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
         self._scratch = *np.zeros((2, n_values), np.int64), np.empty(3 * k), whole_terms()
-        state = np.zeros(1, PRUNING)
-        z = -NormalDist().inv_cdf(confidence)
-        first = (n_rows, k, confidence, z, table is not None, False, 1, 0, n_rows, 0, len(tree))
-        state[0] = first + (0,) * (len(PRUNING) - len(first))
-        self.state = state[0]
+        z, raising = -NormalDist().inv_cdf(confidence), table is not None
+        self._state = record_of(
+            PRUNING, (n_rows, k, confidence, z, raising, 0, 1, 0, n_rows, 0, len(tree))
+        )
+        self.state = self._state[()]
         self._run = pruning.advance.runner(TYPICAL_STEPS * (n_rows + len(tree)))
         self._gather_arguments()
 
     def _gather_arguments(self) -> None:
         self._arguments = Pruning(
-            self.state,
+            self._state,
             self.nodes,
             self.notes,
             self.frames,

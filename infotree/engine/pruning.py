@@ -238,7 +238,10 @@ def _start_trial(work: Pruning, frame: Record) -> None:
     """Send the other branches' rows, or enough of them to lose, down the heaviest branch."""
     state, b, share = work.state, frame.next_branch, 1.0
     heaviest, alone = work.branches[frame.first_branch + b], work.notes[state.heaviest].estimate
-    start, gap = _start_of(work, frame, b), heaviest.stop - frame.n_saved - _start_of(work, frame, b)
+    start, gap = (
+        _start_of(work, frame, b),
+        heaviest.stop - frame.n_saved - _start_of(work, frame, b),
+    )
     others = frame.stop - frame.n_saved - frame.start - gap
     if state.sampling and others >= LEAST_SAMPLED:
         rate = (state.as_raised - alone) / state.sampled if state.sampled else math.inf

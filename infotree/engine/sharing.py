@@ -73,7 +73,7 @@ def grow_all(root: Grower, crew: Crew, report: Callable[[float], None]) -> Grown
 def _split_together(grower: Grower, crew: Crew) -> None:
     offers = grower.offers[: grower.state["n_offers"]]
     sizes = (offers["stop"] - offers["start"]).cumsum()
-    count = 1 if grower.setting.rules["max_features"] else PIECES_PER_THREAD * crew.size
+    count = 1 if grower.setting.rules.max_features else PIECES_PER_THREAD * crew.size
     ends = np.unique(sizes.searchsorted(np.arange(1, count + 1) * sizes[-1] // count) + 1).tolist()
     pieces = list(zip([0, *ends], ends, strict=False))
     crew.map(lambda piece: grower.advance(OFFER, *piece), pieces)
@@ -84,12 +84,13 @@ def _split_together(grower: Grower, crew: Crew) -> None:
 def grafted(trunk: Grown, subtrees: dict[int, Grown]) -> Grown:
     """Return `trunk` with some of its leaves replaced by subtrees."""
     parts = [trunk, *subtrees.values()]
-    whole = Grown(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-    nodes, sizes = whole.nodes.view(trunk.nodes.dtype), np.array([len(p.nodes) for p in parts])
+    nodes = np.concatenate([part.nodes.view(np.uint8) for part in parts]).view(trunk.nodes.dtype)
+    sizes = np.array([len(part.nodes) for part in parts])
     n_members = np.array([len(part.members) for part in parts])
     roots, leaves = sizes.cumsum() - sizes, list(subtrees)
     nodes["first_child"] += roots.repeat(sizes)
     nodes["first_member"] += (n_members.cumsum() - n_members).repeat(sizes)
     nodes["category"][roots[1:]] = nodes["category"][leaves]
     nodes[leaves] = nodes[roots[1:]]  # The subtrees' own roots are left unreachable.
-    return whole._replace(nodes=nodes)
+    class_weights = np.concatenate([part.class_weights for part in parts])
+    return Grown(nodes, class_weights, np.concatenate([part.members for part in parts]))

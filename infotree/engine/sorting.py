@@ -32,7 +32,9 @@ class Lists:
 
     def select(self, rows: NDArray[np.bool_]) -> Self:
         """Return a copy with only the marked rows of the table."""
-        places = np.flatnonzero(rows.take(self.entries[: self.size] & ((1 << self.class_shift) - 1)))
+        places = np.flatnonzero(
+            rows.take(self.entries[: self.size] & ((1 << self.class_shift) - 1))
+        )
         lists = self.lists.copy()
         for end in ("start", "stop"):
             lists[end] = places.searchsorted(lists[end])

@@ -137,7 +137,7 @@ def finished(draft: Tree) -> Tree:
     tree.nodes["n_children"] -= np.bincount(parents[weightless], minlength=len(tree))
     return replace(
         tree,
-        nodes=tree.nodes[order],
+        nodes=tree.nodes.take(order),
         class_weights=tree.class_weights[order],
         thresholds=tree.thresholds[order],
     ).pruned()

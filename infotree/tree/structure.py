@@ -179,18 +179,18 @@ class Tree:
 
     def pruned(self, leaves: Any = ()) -> Self:
         """Return the tree with `leaves` (indices or a mask) made leaves, tidily renumbered."""
-        nodes = self.nodes.copy()
+        nodes = self.nodes
         if len(leaves):
-            make_leaves(nodes, leaves)
+            make_leaves(nodes := nodes.copy(), leaves)
         order = breadth_first(nodes)
-        nodes = nodes[order]
+        nodes = nodes.take(order)
         members = self.members[spans(nodes["first_member"], nodes["n_members"])]
         nodes["first_child"] = 1 + nodes["n_children"].cumsum() - nodes["n_children"]
         nodes["first_member"] = nodes["n_members"].cumsum() - nodes["n_members"]
         return replace(
             self,
             nodes=nodes,
-            class_weights=self.class_weights[order],
+            class_weights=self.class_weights.take(order, axis=0),
             thresholds=np.where(nodes["test"] == CUT, self.thresholds[order], np.array(None)),
             members=members,
             estimates=None if self.estimates is None else self.estimates[order],
