@@ -166,3 +166,15 @@ def test_levels_that_are_cut_and_named_merge():
     above_low = Condition(grade, above=Bound(0, "low"))
     not_high = Condition(grade, codes=frozenset([2]), negated=True)
     assert str(above_low & not_high) == str(not_high & above_low) == "grade in {mid, top}"
+
+
+def test_the_text_has_a_line_for_each_branch():
+    model, _, _ = textbook("play-tennis")
+    assert model.to_text(max_depth=1).splitlines() == [
+        "PlayTennis (14 rows, 5 leaves)",
+        "├─ Outlook = Sunny → No (3 of 5 rows) … +2 leaves",
+        "├─ Outlook = Overcast → Yes (4 of 4 rows)",
+        "└─ Outlook = Rain → Yes (3 of 5 rows) … +2 leaves",
+    ]
+    assert model.to_text().splitlines()[3] == "│  └─ Humidity = Normal → Yes (2 of 2 rows)"
+    assert "└─ 色泽 = 浅白 → 是 (no rows)" in textbook("watermelon-2.0")[0].to_text()

@@ -207,7 +207,7 @@ def test_with_many_classes_boxes_name_the_leading_few():
     y = y * 2 + (X[:, 20] > 8)
     model = infotree.C45Classifier(max_depth=3).fit(X, y)
     shares = pd.Series(y).value_counts(normalize=True).head(3)
-    assert boxes_of(model)["0"][1] == ", ".join(f"{k} {p:.0%}" for k, p in shares.items())
+    assert boxes_of(model)["0"][1] == ", ".join(f"{k}: {p:.0%}" for k, p in shares.items())
     assert any(word.endswith("other classes") for word in words(svg_of(model)))
 
 

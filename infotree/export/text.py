@@ -1,7 +1,12 @@
 """A tree as indented text."""
 
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
 from infotree.tree.conditions import Condition
-from infotree.tree.node import Node
+from infotree.tree.node import Node, class_label
 from infotree.tree.structure import Tree
 from infotree.tree.wording import leaves_text, support_text, value_text, visible
 
@@ -12,47 +17,50 @@ LISTED_EMPTY = 6
 
 def to_text(tree: Tree, *, max_depth: int | None = None) -> str:
     """Return one line for each branch; a node's empty branches share a line."""
-    root = Node(tree)
-    lines = [_head(root, max_depth)]
-    pending = _lines_below(root, "") if max_depth != 0 else []
+    first, count = tree.nodes["first_child"].tolist(), tree.nodes["n_children"].tolist()
+    outcome = _outcomes(tree)
+    rows = support_text(tree.weights[0], weighted=tree.weighted)
+    head = f"{tree.schema.target or 'class'} ({rows}, {leaves_text(tree.n_leaves[0])})"
+    lines = []
+    # The start of a line, the node that it is about, if any, its depth, and the indent under it.
+    pending: list[tuple[str, int | None, int, str]] = [(head, 0, 0, "")]
     while pending:
-        indent, last, item = pending.pop()
-        start = indent + ("└─ " if last else "├─ ")
-        if isinstance(item, str):
-            lines.append(start + item)
+        line, at, depth, indent = pending.pop()
+        if at is None or not count[at] or depth == max_depth:
+            lines.append(line if at is None else line + outcome(at))
             continue
-        if item.depth > MAX_INDENT:
-            start += f"[depth {item.depth}] "
-        lines.append(f"{start}{item.condition}{_outcome(item, max_depth)}")
-        if item.depth != max_depth:
-            deeper = "" if item.depth >= MAX_INDENT else "   " if last else "│  "
-            pending += _lines_below(item, indent + deeper)
+        lines.append(line)
+        node, depth = Node(tree, at), depth + 1
+        below: list[tuple[int | None, object]] = list(enumerate(node.branch_conditions, first[at]))
+        if tree.n_empty[at]:
+            below.append((None, _empty_line(node)))
+        note = f"[depth {depth}] " if depth > MAX_INDENT else ""
+        twig, trunk = "└─ ", "   "
+        for child, words in reversed(below):
+            deeper = indent + trunk if depth < MAX_INDENT else indent
+            pending.append((f"{indent}{twig}{note}{words}", child, depth, deeper))
+            twig, trunk = "├─ ", "│  "
     return "\n".join(map(visible, lines))
 
 
-def _head(root: Node, max_depth: int | None) -> str:
-    tree = root.tree
-    rows = support_text(root.weight, weighted=tree.weighted)
-    leaves = leaves_text(tree.n_leaves[0])
-    return f"{tree.schema.target or 'class'} ({rows}, {leaves}){_outcome(root, max_depth)}"
+def _outcomes(tree: Tree) -> Callable[[int], str]:
+    """Return a function that writes the end of the line at which a branch stops."""
+    classes, weights = tree.predictions.tolist(), tree.weights.tolist()
+    right = tree.class_weights[np.arange(len(tree)), tree.predictions].tolist()
+    hidden = np.where(tree.nodes["n_children"], tree.n_leaves, 0).tolist()
+
+    @cache  # Most leaves of a large tree are small, and so alike.
+    def written(k: int, right: float, weight: float, hidden: int) -> str:
+        support = support_text(right, of=weight, weighted=tree.weighted)
+        more = f" … +{leaves_text(hidden)}" if hidden else ""
+        return f" → {value_text(class_label(tree.schema.classes, k))} ({support}){more}"
+
+    return lambda at: written(classes[at], right[at], weights[at], hidden[at])
 
 
-def _outcome(node: Node, max_depth: int | None) -> str:
-    if not node.is_leaf and node.depth != max_depth:
-        return ""
-    tree = node.tree
-    right = tree.class_weights[node.id, node.class_index]
-    support = support_text(right, of=node.weight, weighted=tree.weighted)
-    hidden = "" if node.is_leaf else f" … +{tree.n_leaves[node.id]:,} leaves"
-    return f" → {value_text(node.prediction)} ({support}){hidden}"
-
-
-def _lines_below(node: Node, indent: str) -> list[tuple[str, bool, Node | str]]:
-    """Return what is written under a node, last line first."""
-    items: list[Node | str] = list(node.branches)
-    if (column := node.column) and (count := node.tree.n_empty[node.id]):
-        values: object = f"{column.name} = any of {count:,} other values"
-        if count <= LISTED_EMPTY:
-            values = Condition(column, codes=frozenset(node.unmet))
-        items.append(f"{values} → {value_text(node.prediction)} (no rows)")
-    return [(indent, place == 0, item) for place, item in enumerate(reversed(items))]
+def _empty_line(node: Node) -> str:
+    count = node.tree.n_empty[node.id]
+    values: object = f"{node.feature} = any of {count:,} other values"
+    if count <= LISTED_EMPTY and node.column:
+        values = Condition(node.column, codes=frozenset(node.unmet))
+    return f"{values} → {value_text(node.prediction)} (no rows)"

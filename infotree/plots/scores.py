@@ -33,7 +33,7 @@ def feature_importances(model: Any, *, top: int | None = 20, ax: "Axes | None" =
     bars = ax.barh(range(len(shown)), shown, color=COLOURS[0])
     ax.bar_label(bars, list(map(percent_text, shown)), padding=3)
     ax.set_yticks(range(len(shown)), names, **as_written(names))
-    ax.set(ylim=(max(len(shown), 1) - 0.4, -0.6), xmargin=0.1, xticks=[])
+    ax.set(ylim=(max(len(shown), 1) - 0.4, -0.6), xmargin=0.15, xticks=[])
     ax.set_xlabel(f"Share of the information gained ({len(shown):,} of {len(shares):,} columns)")
     return ax
 

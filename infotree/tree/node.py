@@ -1,6 +1,6 @@
 """A read-only view of one node, for walking a tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +31,7 @@ class Node:
     @property
     def is_empty(self) -> bool:
         """Whether this is a leaf that no training row reached. It predicts as its parent does."""
-        return self.id >= len(self.tree)
+        return self.id >= len(self.tree.nodes)
 
     @property
     def is_leaf(self) -> bool:
@@ -43,7 +43,7 @@ class Node:
         return not self.is_empty and self._field("test") == MULTIWAY
 
     def _field(self, name: str) -> Any:
-        return self.tree.nodes[name][self.id].item()
+        return self.tree.nodes[name].item(self.id)
 
     @property
     def _stored(self) -> int:
@@ -119,19 +119,33 @@ class Node:
             met = parent._met()
             code = place + np.searchsorted(met - np.arange(len(met)), place, side="right")
             return Condition(column, codes=frozenset([int(code)]))
-        branch = self.id - parent._field("first_child")
-        whole = parent._field("missing_branch")
-        missing = None if whole == FRACTIONAL else whole == branch
-        if parent._field("test") == MULTIWAY:
-            return Condition(column, codes=frozenset([self._field("category")]), missing=missing)
-        if parent._field("test") == CUT:
-            bound = parent._bound(column)
-            above, up_to = (bound, None) if branch else (None, bound)
-            return Condition(column, above, up_to, missing=missing)
-        members = frozenset(self.tree.members_of(parent.id).tolist())
-        if branch and not members:
-            return Condition(column, missing=missing)
-        return Condition(column, codes=members, negated=branch == 1, missing=missing)
+        return parent._branch_conditions(column, [self.id - parent._field("first_child")])[0]
+
+    @property
+    def branch_conditions(self) -> list[Condition]:
+        """The `condition` of each of `branches`, found together."""
+        column = self.column
+        return self._branch_conditions(column, range(self._field("n_children"))) if column else []
+
+    def _branch_conditions(self, column: Column, places: Sequence[int]) -> list[Condition]:
+        test, whole = self._field("test"), self._field("missing_branch")
+        ways = [(place, None if whole == FRACTIONAL else whole == place) for place in places]
+        if test == MULTIWAY:
+            met = self._met()
+            return [Condition(column, codes=frozenset([met.item(b)]), missing=m) for b, m in ways]
+        if test == CUT:
+            bound = self._bound(column)
+            return [
+                Condition(column, bound if b else None, None if b else bound, missing=m)
+                for b, m in ways
+            ]
+        members = frozenset(self.tree.members_of(self.id).tolist())
+        return [
+            Condition(column, codes=members, negated=b == 1, missing=m)
+            if members or not b
+            else Condition(column, missing=m)
+            for b, m in ways
+        ]
 
     @property
     def path(self) -> list["Node"]:

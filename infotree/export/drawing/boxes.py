@@ -86,7 +86,7 @@ class Painter:
         if not self.many:
             return [support]
         shares = [
-            f"{shortened(self.name(k), LINE_CELLS + 4)} {percent_text(weights[k] / box.weight)}"
+            f"{shortened(self.name(k), LINE_CELLS + 4)}: {percent_text(weights[k] / box.weight)}"
             for k in (leading(weights)[:LEADING] if box.children else self._runners_up(box))
         ]
         return [*_listed(shares, ", ")[: 2 if box.children else 1], support]

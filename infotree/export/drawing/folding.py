@@ -17,6 +17,7 @@ from infotree.tree.structure import LEAF, Floats, Indices, Tree
 from infotree.tree.wording import value_text
 
 FIRST_BRANCHES = 4  # A wider test shows its other branches only as their weight earns them room.
+MAJOR_SHARE = 0.25  # A question with this share of the rows opens in part rather than not at all.
 CELL_POINTS, NARROWEST_BOX, BOX_MARGINS = 8, 125, 30
 
 
@@ -118,6 +119,7 @@ class Folder:
     def unfold(self, root: Node) -> list[Box]:
         """Return the boxes to draw, each before its children, in reading order."""
         top = Box(root.tree, [[root.id]])
+        self.total = top.weight
         order = count()
         queue = [(self._priority(top), next(order), top)]
         while queue:
@@ -145,8 +147,8 @@ class Folder:
             return []
         groups = box.groups if box.is_rest else self._branches(box.node)
         most = 1 if box.is_rest else min(FIRST_BRANCHES, len(groups))
-        # Half a question is not worth its room, unless the picture would be pointless without it.
-        for shown in range(most, 0, -1) if visited or not box.parent else [most]:
+        major = visited or box.weight >= MAJOR_SHARE * self.total
+        for shown in range(most, 0, -1) if major else [most]:
             new = [Box(box.tree, [group], depth, parent) for group in groups[:shown]]
             new += [Box(box.tree, groups[shown:], depth, parent)] * (shown < len(groups))
             wider = sum(each.width for each in new) - box.width * box.is_rest

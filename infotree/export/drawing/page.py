@@ -45,6 +45,7 @@ def to_page(tree: Tree, **options: Any) -> str:
     model = {
         "classes": [visible(value_text(class_label(classes, k))) for k in range(len(classes))],
         "colours": [colours.get(k, OTHER) for k in range(len(classes))],
+        "otherColour": OTHER,
         "columns": {j: _column(tree.schema.columns[j]) for j in tested[tested >= 0].tolist()},
         "costs": None if tree.costs is None else tree.costs.tolist(),
         "epsilon": EPSILON,

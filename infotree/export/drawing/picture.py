@@ -20,7 +20,8 @@ FONT = "Arial,Liberation Sans,Helvetica"
 CJK_FONTS = "Noto Sans CJK SC,PingFang SC,Microsoft YaHei"
 
 LARGEST_INCHES = 41.6  # Just under 3,000 points.
-MOST_LEAVES = 2_000  # Graphviz needs minutes for many more.
+MOST_LEAVES = 2_000  # Graphviz's time grows with the square of the size.
+MOST_REFINED_BOXES = 300  # Past this, curves and centring cost Graphviz far more than the rest.
 THINNEST_EDGE, THICKEST_EDGE = 1.2, 11
 FAN_RANKS = 4  # The gap from a question to its labels, in gaps from a label to its box.
 
@@ -45,11 +46,13 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
     boxes = view.boxes(tree)
     painter = Painter(tree, boxes, view.style == "textbook")
     graph = Picture("tree")
+    refined = len(boxes) <= MOST_REFINED_BOXES
     for box in boxes:
         _add_box(graph, box, painter, view)
         if box.parent:
-            _balance(graph, box, box.parent)
-            _add_branch(graph, box, box.parent, boxes[0].weight, view)
+            if refined:
+                _balance(graph, box, box.parent)
+            _add_branch(graph, box, box.parent, boxes[0].weight, view, refined)
     heading = stack([*_heading(painter, view), text(" ", 4)], cellspacing=3)
     if view.font:
         report_missing_font(view.font)
@@ -62,8 +65,9 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
         fontname=fontname,
         rankdir="LR" if view.left_to_right else "TB",
         ordering="out",
-        nodesep="0.13",
-        ranksep="0.09",
+        nodesep="0.15",
+        ranksep="0.09" if refined else "0.6",
+        splines="true" if refined else "line",
         pad="0.15",
         outputorder="edgesfirst",
     )
@@ -121,7 +125,9 @@ def _balance(graph: Picture, box: Box, parent: Box) -> None:
         )
 
 
-def _add_branch(graph: Picture, box: Box, parent: Box, total: float, view: View) -> None:
+def _add_branch(
+    graph: Picture, box: Box, parent: Box, total: float, view: View, refined: bool
+) -> None:
     """Add an edge that runs through its own label, so that the label can belong to no other."""
     share = _share(box, view)
     faded = view.trace and not share
@@ -137,7 +143,12 @@ def _add_branch(graph: Picture, box: Box, parent: Box, total: float, view: View)
     line = {"color": colour, "penwidth": f"{width:.1f}", "style": None if box.weight else "dashed"}
     out, into = ("e", "w") if view.left_to_right else ("s", "n")
     graph.edge(
-        str(parent.node.id), label, minlen=str(FAN_RANKS), tailport=out, headport=into, **line
+        str(parent.node.id),
+        label,
+        minlen=str(FAN_RANKS if refined else 1),
+        tailport=out,
+        headport=into,
+        **line,
     )
     graph.edge(label, str(box.node.id), weight="100", tailport=out, headport=into, **line)
 

@@ -17,7 +17,7 @@ STYLES = ("default", "textbook")
 # a little too large for a slide is better seen whole.
 SLIDE = {False: Room(leaves=12, depth=5, width=1150), True: Room(leaves=9, depth=5)}
 WHOLE = {False: Room(leaves=16, depth=8, width=1400), True: Room(leaves=12, depth=6)}
-POSTER = {False: Room(leaves=30, depth=14, width=2300), True: Room(leaves=24, depth=8)}
+POSTER = {False: Room(leaves=30, depth=18, width=2300), True: Room(leaves=24, depth=8)}
 
 
 @dataclass(frozen=True, kw_only=True)

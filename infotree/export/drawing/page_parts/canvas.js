@@ -1,11 +1,15 @@
 // The tree as an outline: a column for each depth and a row for each end of a branch. Only the
 // boxes in view exist as elements, so that size does not slow it.
 
-const LABEL_WIDTH = nodes.label.every((label) => label.length <= 8) ? 84 : 124, ITEM_WIDTH = LABEL_WIDTH + 160;
-const COLUMN = ITEM_WIDTH + 32, ROW = 74, ITEM_HEIGHT = 64, TOGGLE_WIDTH = 100;
+const LABEL_WIDTH = nodes.label.every((label) => label.length <= 8) ? 84 : 124;
+const NAMES = [...model.classes.map((name) => `${name} 100%`), ...Object.values(model.columns).map((column) => column.name)];
+const CARD_WIDTH = Math.min(NAMES.reduce((most, name) => Math.max(most, 8 * name.length + 30), 160), 220);
+const ITEM_WIDTH = LABEL_WIDTH + CARD_WIDTH;
+const COLUMN = ITEM_WIDTH + 32, ROW = 74, ITEM_HEIGHT = 64, TOGGLE_WIDTH = 100, LARGEST_DROP = 2 * ROW;
 const MARGIN = 20, SMALLEST = 0.2, LEGIBLE = 0.8, LARGEST = 3, ZOOM_STEP = 1.25, PAN_STEP = 120, DRAG = 4;
 const view = byId("view");
 view.style.setProperty("--label", `${LABEL_WIDTH}px`);
+view.style.setProperty("--card", `${CARD_WIDTH}px`);
 const parents = [-1], depths = [0];
 nodes.test.forEach((_, node) => {
   for (const child of childrenOf(node)) [parents[child], depths[child]] = [node, depths[node] + 1];
@@ -29,7 +33,10 @@ function arrange() {
     else tops[node] = ROW * rows++;
   }
   for (const node of [...shown].reverse()) {
-    if (opened.has(node)) tops[node] = (tops[nodes.first_child[node]] + tops[lastChild(node)]) / 2;
+    if (!opened.has(node)) continue;
+    // Halfway down a tall subtree, a question would be far from every other box.
+    const first = tops[nodes.first_child[node]];
+    tops[node] = first + Math.min((tops[lastChild(node)] - first) / 2, LARGEST_DROP);
   }
 }
 
@@ -113,7 +120,7 @@ function fit(smallest) {
   camera.x = Math.max((view.clientWidth - width * camera.scale) / 2, MARGIN) - LABEL_WIDTH * camera.scale;
   camera.y = (view.clientHeight - height * camera.scale) / 2;
   if (whole < smallest) {
-    camera.y = view.clientHeight / 2 - tops[selected] * camera.scale;
+    camera.y = Math.min(view.clientHeight / 2 - tops[selected] * camera.scale, Math.max(camera.y, MARGIN));
     if (selected) bringIntoView(selected);
   }
   paint();

@@ -77,10 +77,11 @@ function forget(message = "Fill in values to see the row's path and its class.")
   paint();
 }
 
-const firstWithColour = model.colours.map((colour) => model.colours.indexOf(colour));
-for (const k of new Set(firstWithColour)) {
-  const sharing = firstWithColour.filter((first) => first === k).length;
-  byId("legend").append(make("span", {}, swatch(k), sharing > 1 ? `${sharing} other classes` : model.classes[k]));
+const uncoloured = [...model.colours.keys()].filter((k) => model.colours[k] === model.otherColour);
+model.classes.forEach((name, k) => uncoloured.includes(k) || byId("legend").append(make("span", {}, swatch(k), name)));
+if (uncoloured.length) {
+  const name = uncoloured.length > 1 ? `${uncoloured.length} other classes` : model.classes[uncoloured[0]];
+  byId("legend").append(make("span", {}, swatch(uncoloured[0]), name));
 }
 for (const feature of new Set(nodes.feature.filter((each) => each >= 0))) {
   fields[feature] = field(model.columns[feature]);
