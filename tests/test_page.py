@@ -151,7 +151,7 @@ def test_thousands_of_nodes_keep_few_elements(opened, make):
     model = model_of(make(5000))
     page = opened(model)
     page.click("#unfold-all")
-    assert page.locator(".item").count() > 5
+    assert all(0 < place(page, node)["y"] < 800 for node in (0, 1))
     page.fill("#column-0", "4321.5")
     assert selected(page) == model.apply([[4321.5]])[0]
     assert 0 < place(page, selected(page))["y"] < 800

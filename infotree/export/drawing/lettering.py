@@ -97,7 +97,7 @@ def branch_lines(
     elif first.negated:
         values = narrowed(met, first)[first.feature].values
         lines = listing(values) if values else ["other values"]
-        if len(values) > MOST_NAMED:
+        if len(values) > MOST_NAMED or (len(values) > 2 and len(lines) >= MOST_LINES):
             lines = [f"{len(values):,} other values"]
     else:
         lines = listing([value for condition in conditions for value in condition.values], unnamed)

@@ -6,7 +6,7 @@ const NAMES = [...model.classes.map((name) => `${name} 100%`), ...Object.values(
 const CARD_WIDTH = Math.min(NAMES.reduce((most, name) => Math.max(most, 8 * name.length + 30), 160), 220);
 const ITEM_WIDTH = LABEL_WIDTH + CARD_WIDTH;
 const COLUMN = ITEM_WIDTH + 32, ROW = 74, ITEM_HEIGHT = 64, TOGGLE_WIDTH = 100, LARGEST_DROP = 2 * ROW;
-const MARGIN = 20, SMALLEST = 0.2, LEGIBLE = 0.8, LARGEST = 3, ZOOM_STEP = 1.25, PAN_STEP = 120, DRAG = 4;
+const MARGIN = 20, SMALLEST = 0.2, LEGIBLE = 0.75, LARGEST = 3, ZOOM_STEP = 1.25, PAN_STEP = 120, DRAG = 4;
 const view = byId("view");
 view.style.setProperty("--label", `${LABEL_WIDTH}px`);
 view.style.setProperty("--card", `${CARD_WIDTH}px`);
