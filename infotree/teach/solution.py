@@ -147,6 +147,7 @@ class Steps(Document):
                 yield from choosing.decision(pen, training, choice, choice.chosen)
                 yield from choosing.offspring(pen, node)
                 caption = f"The tree after node {node.id} is split on {choice.chosen.name}."
+                caption += " Nodes marked ? are still to be worked."
                 yield Drawing(grown, tuple(opened), node.id, caption=caption)
             else:
                 yield choosing.stop(pen, training, node.class_weights, node.depth, choice)

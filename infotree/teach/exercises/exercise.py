@@ -99,9 +99,8 @@ class Exercise(Document):
         )
 
     def _statement(self) -> Iterator[Block]:
-        yield Paragraph(f"{self._story.opening}.")
+        yield Paragraph(f"{self._story.opening}. {self.question}")
         yield from opening.data_table(self._question.pen, self._question.training)
-        yield Paragraph(self.question)
 
     def _solution(self) -> Iterator[Block]:
         yield from self._question.working()

@@ -29,7 +29,7 @@ class Question:
 
     sizes: ClassVar = ((8, 2), (12, 3), (16, 4))  # Rows and nominal columns, by level.
     numeric = False
-    space = 5  # Centimetres to answer in.
+    space = 1  # Centimetres to answer in, besides the room next to the table.
     text: str
     answer: Any
 
@@ -80,7 +80,6 @@ class Figure(Question):
 
 class Entropy(Figure):
     sizes = ((8, 1), (12, 2), (16, 2))
-    space = 3
 
     def pose(self) -> bool:
         self.reach, among = self.training.root, ""
@@ -115,8 +114,6 @@ class Gain(Figure):
 
 
 class GainRatio(Gain):
-    space = 6
-
     def pose(self) -> bool:
         if self.test.gain < SMALLEST_ANSWER:
             return False
@@ -131,7 +128,6 @@ class GainRatio(Gain):
 
 class Missing(Gain):
     sizes = ((10, 2), (12, 2), (16, 3))
-    space = 6
 
     def _alter(self, rng: random.Random) -> None:
         self.X.loc[rng.sample(list(self.X.index), 1 + self.level), self.column] = np.nan
@@ -157,8 +153,6 @@ def _gains(choice: Choice) -> list[float]:
 
 
 class BestSplit(Question):
-    space = 8
-
     def pose(self) -> bool:
         self.best: Candidate = max(self.choice.candidates, key=lambda each: each.gain)
         self.answer = self.best.column.name
@@ -208,7 +202,7 @@ class BestSplit(Question):
 
 class Threshold(Question):
     sizes = ((6, 0), (8, 0), (12, 0))
-    numeric, space = True, 8
+    numeric = True
 
     def pose(self) -> bool:
         self.answer, gains = self.test.threshold, self.test.table.gains
@@ -246,7 +240,7 @@ class Threshold(Question):
 
 class WholeTree(Question):
     sizes = ((8, 2), (10, 3), (14, 4))
-    space = 11
+    space = 5
 
     def pose(self) -> bool:
         self.text = f"Grow the whole ID3 tree for {self.y.name}, choosing each test by its gain."

@@ -136,7 +136,7 @@ def _block(block: Block) -> str:
         case Space(centimetres, label):
             return rf"\parbox[b][{centimetres}cm][b]{{\linewidth}}{{{label}: \hrulefill}}"
         case NewPage():
-            return r"\clearpage"
+            return r"\clearpage\setcounter{page}{1}"
     return ""
 
 

@@ -81,7 +81,8 @@ def _comparison(pen: Pen, candidates: list[Candidate], ratio: bool) -> Table:
         figures = [
             pen.number(getattr(each, key)) if each.exists else "" for key in columns.values()
         ]
-        rows.append([each.name, *figures, each.verdict.value])
+        score = "gain ratio" if each.training.recipe.rules.ratio_power else "gain"
+        rows.append([each.name, *figures, each.verdict.replace("score", score)])
     chosen = (i for i, each in enumerate(candidates) if each.verdict == Verdict.CHOSEN)
     return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
 
@@ -91,7 +92,8 @@ def _average(pen: Pen, training: Training, choice: Choice) -> Iterator[Block]:
     if len(offered) < 2:
         return
     counted = [each for each in offered if not each.many_valued] or offered
-    text = f"The average gain is taken over {abridged([each.column.name for each in counted])}."
+    names = abridged([each.column.name for each in counted])
+    text = f"The average gain is taken over the tests that are allowed, after any charge: {names}."
     if apart := [each.column.name for each in offered if each not in counted]:
         limit = pen.amount(MANY_VALUED_SHARE * training.weight)
         text += (

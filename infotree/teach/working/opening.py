@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from infotree.data.encoding import UNKNOWN
+from infotree.data.schema import Kind
 from infotree.teach.blocks import Block, Paragraph, Table
 from infotree.teach.training import Training
 from infotree.teach.working.figures import MOST_ROWS, Pen
@@ -41,7 +42,8 @@ def method(pen: Pen, training: Training) -> Iterator[Block]:
         "class is. A test divides a node's rows among branches. Its conditional entropy is the "
         "mean of the branches' entropies, each weighted by its share of the rows, and its gain is "
         "the node's entropy minus that. Its split information is the entropy of the branches' "
-        "sizes, and its gain ratio is gain / split information."
+        "sizes, and its gain ratio is gain / split information. A class or a value that no row "
+        "has adds nothing to these sums, and is left out."
     )
     if rules.above_average:
         yield Paragraph(
@@ -50,7 +52,7 @@ def method(pen: Pen, training: Training) -> Iterator[Block]:
             "average. Without that last rule, a test could win merely by having almost no split "
             "information."
         )
-        if any(column.kind != "nominal" for column in training.schema.columns):
+        if any(column.kind != Kind.NOMINAL for column in training.schema.columns):
             yield Paragraph(
                 "A numeric column is cut where it gains most. The best of many cuts gains "
                 "something by luck, so C4.5 charges it for the choice: log₂(number of allowed "
@@ -63,6 +65,10 @@ def method(pen: Pen, training: Training) -> Iterator[Block]:
             "At each node ID3 takes the test with the highest gain. The gain ratio plays no part, "
             "and is shown for comparison."
         )
+    yield Paragraph(
+        "Each branch then becomes a node, and is treated in the same way until its rows are of "
+        "one class or no test is left to make. Nodes are numbered, and worked, level by level."
+    )
     yield rounding(pen)
 
 

@@ -31,8 +31,9 @@ class Simplifying:
         cuts = np.zeros(len(grown), dtype=np.intp)
         for i in np.flatnonzero(grown.nodes["test"] == CUT).tolist():
             cuts[i] = training.rank_of(grown.nodes["feature"][i], grown.thresholds[i])
-        table = training.table if self.model.pruning and self.model.subtree_raising else None
-        self.pruner = Pruner(grown, self.model.confidence, table, training.weights, cuts)
+        raising = self.model.pruning and self.model.subtree_raising
+        rows = (training.table, training.weights, cuts) if raising else ()
+        self.pruner = Pruner(grown, self.model.confidence, *rows)
         self.confidence, self.z = self.model.confidence, float(self.pruner.state["z"])
         self.leaf_errors = self.pruner.collapse()
         self.is_leaf = self.pruner.nodes["test"][: len(grown)] == LEAF
@@ -138,8 +139,7 @@ class Simplifying:
         )
         raising = (
             " Raising is a third option: the subtree of the heaviest branch (the last, in a tie) "
-            "takes the node's place and all its rows. If that branch is a leaf, this is the same "
-            "as making a leaf."
+            "takes the node's place and all its rows."
         )
         yield Paragraph(
             "Working from the bottom up, each subtree is compared with a single leaf."
@@ -189,14 +189,25 @@ class Simplifying:
                 pending += [(f"{path}, {step}", child, part) for step, child, part in below][::-1]
         return [] if pending else leaves
 
-    def _decision(self, node: Node) -> Iterator[Block]:
-        state, number, reach = self.pruner.state, self.pen.number, self._reach(node)
-        again = node.id in self.estimates
+    def _introduction(self, node: Node, heaviest: Node | None) -> Iterator[Block]:
+        again, sentences = node.id in self.estimates, []
         yield Heading(3, f"Node {node.id}{' again' * again}, which tests {node.feature}")
         if again:
-            yield Paragraph("Raising has given this node other rows, so it is judged afresh.")
+            sentences.append("Raising has given this node more rows, so it is judged afresh.")
         elif node.id:
-            yield Paragraph(f"It was grown for the rows with {path_text(node)}.")
+            sentences.append(f"It was grown for the rows with {path_text(node)}.")
+        if heaviest:
+            sentences.append(f"Its heaviest branch, node {heaviest.id}, could be raised.")
+        elif self.model.subtree_raising:
+            sentences.append("Its heaviest branch is a leaf, so there is nothing to raise.")
+        yield Paragraph(" ".join(sentences) or "This is the root.")
+
+    def _decision(self, node: Node) -> Iterator[Block]:
+        state, number, reach = self.pruner.state, self.pen.number, self._reach(node)
+        origin = int(self.pruner.notes["origin"][state["heaviest"]])
+        heaviest = Node(self.grown, origin)
+        raisable = self.model.subtree_raising and origin >= 0 and not self.is_leaf[origin]
+        yield from self._introduction(node, heaviest if raisable else None)
         rows, kept = self._leaf("As a leaf", reach)[0], []
         for condition, child, part in self._branches(node, reach):
             if child is None or self.is_leaf[child.id]:
@@ -209,9 +220,6 @@ class Simplifying:
             rows += lines if len(kept) <= MOST_TERMS else []
         totals = [("As a leaf", number(state["as_leaf"]))]
         totals.append(("Kept", f"{terms_of(kept)} = {number(state['as_subtree'])}"))
-        origin = self.pruner.notes["origin"][state["heaviest"]]
-        heaviest = Node(self.grown, int(origin))
-        raisable = self.model.subtree_raising and origin >= 0 and not self.is_leaf[origin]
         if raisable:
             leaves = [
                 self._leaf(f"Raised: {path}", part)
@@ -230,18 +238,19 @@ class Simplifying:
         leaf, kept, raised = (
             self.pen.number(state[name]) for name in ("as_leaf", "as_subtree", "as_raised")
         )
+        slack = f"+ {PRUNING_SLACK}"
         if state["verdict"] == REPLACE:
             label = self.pen.class_name(self.training.class_weights(reach).argmax())
-            also = f" and {leaf} ≤ {raised} + {PRUNING_SLACK}" if heaviest else ""
-            return f"Make it a leaf, {label}: {leaf} ≤ {kept} + {PRUNING_SLACK}{also}."
+            also = f" and as raising ({leaf} ≤ {raised} {slack})" if heaviest else ""
+            return f"Make it a leaf, {label}: that is as good as keeping ({leaf} ≤ {kept} {slack}){also}."
         if state["verdict"] == KEEP or heaviest is None:
-            also = f" and {raised} > {kept} + {PRUNING_SLACK}" if heaviest else ""
-            return f"Keep the subtree: {leaf} > {kept} + {PRUNING_SLACK}{also}."
+            also = f", and so is raising ({raised} > {kept} {slack})" if heaviest else ""
+            return f"Keep the subtree: a leaf is worse ({leaf} > {kept} {slack}){also}."
         best = raised if state["as_raised"] < state["as_subtree"] else kept
         return (
-            f"Raise node {heaviest.id}, which tests {heaviest.feature}, into this place: "
-            f"{raised} ≤ {kept} + {PRUNING_SLACK}, while for a leaf {leaf} > {best} + "
-            f"{PRUNING_SLACK}. Its subtree is now pruned again."
+            f"Raise node {heaviest.id}, which tests {heaviest.feature}, into this place: that is "
+            f"as good as keeping ({raised} ≤ {kept} {slack}), and a leaf is worse ({leaf} > {best} "
+            f"{slack}). The raised subtree is now pruned again."
         )
 
 

@@ -1,0 +1,214 @@
+"""Worked solutions: their figures, their reasons and their limits."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from arithmetic import check_arithmetic
+from random_tables import random_table
+
+import infotree
+from infotree import C45Classifier, ID3Classifier, datasets, steps
+
+OPTIONS = [
+    ID3Classifier(max_depth=3),
+    ID3Classifier(criterion="gain_ratio", min_gain=0.2),
+    C45Classifier(),
+    C45Classifier(binary_splits=True, min_gap=0.3),
+    C45Classifier(confidence=0.05, min_cases=1, class_weight="balanced"),
+    C45Classifier(subtree_raising=False, max_leaf_nodes=7),
+]
+
+
+def worked(name, model=None, **options):
+    X, y = datasets.load(name)
+    return steps((model or ID3Classifier()).fit(X, y), X, y, **options)
+
+
+def words(working):
+    return " ".join(working.to_text().split())
+
+
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+def test_the_books_exact_figures_are_shown(shared, kind):
+    checked = 0
+    for entry in json.loads((shared / "reference/textbook.json").read_text()):
+        for figure in entry["values"]:
+            working = worked(
+                entry["file"].removesuffix(".csv"), kind(), node=figure.get("where", 0)
+            )
+            frame, quantity = working.to_frame().set_index("feature"), figure["quantity"]
+            text = working.to_text()
+            if "feature" in figure:
+                text = text.split(f"Try {figure['feature']}\n")[1].split("\nTry ")[0]
+            if quantity == "threshold":
+                assert f"The cut at {figure['exact']} gains most" in text
+            else:
+                found = frame.loc[figure.get("feature", frame.index[0]), quantity]
+                assert found == pytest.approx(figure["exact"], abs=1e-6)
+                shown = re.search(rf"(?im)^ +{quantity.replace('_', ' ')} = .* = (\S+)$", text)
+                assert shown[1] == f"{found:.3f}"
+            checked += 1
+    assert checked > 80
+
+
+@pytest.mark.parametrize("name", datasets.names())
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+def test_a_calculator_agrees_with_the_built_in_tables(name, kind):
+    assert check_arithmetic(worked(name, kind(), decimals=8), 1e-5) > 20
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_calculator_agrees_on_random_tables(seed):
+    X, y, weights = random_table(seed)
+    model = OPTIONS[seed % len(OPTIONS)].fit(X, y, weights)
+    working = steps(model, X, y, sample_weight=weights, decimals=11, max_nodes=25)
+    assert check_arithmetic(working, 1e-5)
+    frame = working.to_frame()
+    made = {n.id: n.feature for n in working._top.walk() if not n.is_leaf}
+    assert frame[frame.chosen].set_index("node").feature.to_dict() == made
+
+
+def test_raising_is_worked_leaf_by_leaf():
+    raised = 0
+    for seed in range(40, 60):
+        X, y, _ = random_table(seed, 70)
+        working = steps(C45Classifier(min_cases=1), X, y, decimals=11, max_nodes=None)
+        if "Raise node" in (text := words(working)):
+            raised += check_arithmetic(working, 1e-5) > 0 and "judged afresh" in text
+    assert raised >= 3
+
+
+def test_a_three_way_tie_is_named():
+    text = words(worked("watermelon-2.0", node={"纹理": "清晰"}))
+    assert "根蒂, 脐部 and 触感 tie for the highest gain, 0.458. A tie goes to the column" in text
+    assert "No row here has 色泽 = 浅白" in words(worked("watermelon-2.0"))
+
+
+def test_missing_values_charges_and_objections():
+    text = words(worked("golf-missing", C45Classifier()))
+    for expected in (
+        "Gain = 13/14·(0.961 − 0.747) = 0.199",
+        "sunny 5/13 = 0.385 5 + 0.385·1 = 5.385",
+        "Charge for 9 allowed cuts = log₂(9) / 14 = 0.226",
+        "Ruled out: the charge uses up all the gain.",
+        "Ruled out: windy, which gains less than the average.",
+        "this node has only 3.385 rows",
+        "Keep the subtree: a leaf is worse (3.619 > 2.508 + 0.1).",
+    ):
+        assert expected in text
+
+
+def test_many_valued_columns_go_by_the_whole_table():
+    assert "It leaves out Type and WaitEstimate" in words(worked("restaurant", C45Classifier()))
+    below = worked("watermelon-2.0", C45Classifier(), node=1)
+    assert "The average gain" in words(below) and "leaves out" not in words(below)
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (ID3Classifier(max_depth=1), "max_depth allows no test"),
+        (ID3Classifier(max_leaf_nodes=4), "max_leaf_nodes allows only 4 leaves"),
+        (ID3Classifier(min_gain=0.5), "No test scores as much as min_gain, 0.5"),
+        (C45Classifier(min_cases=3), "two branches of at least 3 rows each"),
+    ],
+)
+def test_each_leaf_says_why_it_stopped(model, reason):
+    assert reason in words(worked("play-tennis", model))
+
+
+def test_exclusive_or_and_contradictions():
+    X, y = pd.DataFrame({"a": list("ppqq"), "b": list("pqpq")}), list("nyyn")
+    assert "gains nothing by itself" in words(steps(ID3Classifier(), X, y))
+    assert "Every test is ruled out" in words(steps(C45Classifier(), X, y))
+    text = words(steps(ID3Classifier(), X.iloc[[0, 0]], ["y", "n"]))
+    assert "n (n and y tie" in text and "no column tells these rows apart" in text
+
+
+def test_collapsing():
+    X, y = pd.DataFrame({"a": list("pppppqqqqq")}), list("yyyyyyyynn")
+    text = words(steps(C45Classifier(pruning=False), X, y))
+    assert "0 (a) 10 − 8 = 2 0 + 2 = 2 make a leaf: y" in text
+    assert "from 2 leaves to 1" in text and "Pruning" not in text
+
+
+def test_limits():
+    def shown(**options):
+        return re.findall(r"(?m)^Node (\d+):", worked("play-tennis", **options).to_text())
+
+    assert shown() == list("01234567")
+    assert shown(max_depth=1) == list("0123")
+    assert shown(node=3) == shown(node={"Outlook": "Rain"}) == ["3"]
+    assert shown(node=1, max_depth=1) == list("145")
+    assert shown(max_nodes=2) == list("01")
+    assert "covers 2 of the 8 nodes" in words(worked("play-tennis", max_nodes=2))
+    assert len(worked("play-tennis", max_nodes=2).to_frame()) == 12
+    assert "= 0.94029" in worked("play-tennis", decimals=5).to_text()
+
+
+def test_a_node_of_the_fitted_model_is_found():
+    X, y = datasets.load("golf")
+    model = C45Classifier().fit(X, y)
+    assert set(steps(model, X, y, node=model.root_.children[2]).to_frame().path) == {
+        "outlook = rain"
+    }
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"node": 8},
+        {"node": "Sunny"},
+        {"node": {"Wind": "Weak"}},
+        {"node": {"Outlook": "Foggy"}},
+        {"node": {"Sky": "Sunny"}},
+        {"max_depth": -1},
+        {"max_nodes": 0},
+        {"decimals": 2.5},
+    ],
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(ValueError):
+        worked("play-tennis", **options)
+
+
+def test_other_data_is_refused():
+    X, y = datasets.load("golf")
+    model = C45Classifier().fit(X, y)
+    assert steps(model, X.iloc[::-1, ::-1].assign(extra=1), y[::-1]).to_frame().chosen.sum() == 3
+    for table, classes, weights in [
+        (X[:-1], y[:-1], None),
+        (X, y[::-1], None),
+        (X, y, np.full(14, 2)),
+        (X.assign(humidity=X.humidity + 1), y, None),
+        (X.assign(humidity=X.humidity.astype(str)), y, None),
+    ]:
+        with pytest.raises(ValueError, match="not the data that the model was fitted on"):
+            steps(model, table, classes, sample_weight=weights)
+    with pytest.raises(TypeError, match="ID3Classifier or a C45Classifier"):
+        steps(infotree.MaxEntClassifier(), X, y)
+
+
+def test_dates_levels_and_large_integers_are_shown_as_such():
+    X = pd.DataFrame(
+        {
+            "day": pd.date_range("2024-01-01", periods=4, freq="2D"),
+            "size": pd.Categorical(list("SSML"), list("SML"), ordered=True),
+            "serial": 2**60 + 2 * np.arange(4),
+            "blank": np.nan,
+        }
+    )
+    working = steps(ID3Classifier(), X, list("aabb"))
+    assert "day ≤ 2024-01-04, size ≤ S and serial ≤ 1152921504606846979 tie" in words(working)
+    assert working.to_frame().threshold[2] == 2**60 + 3
+
+
+def test_a_large_tree_gives_a_bounded_solution():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 20)), rng.integers(12, size=400)
+    working = steps(ID3Classifier(), X, y, max_nodes=3)
+    assert len(working.to_text().splitlines()) < 1_500
+    assert "the best 12 are worked in full" in words(working)
