@@ -111,9 +111,9 @@ class Seeing(TreeModel):
             path = router.paths(rows, crew)
             visits = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
             probabilities = router.probabilities(rows, crew)[0]
-            return Trace(self.tree_, values_of(rows, self.tree_), visits, probabilities)
+            return Trace(self.tree_, values_of(rows, router.features), visits, probabilities)
 
-        return self._routed(_as_table(row), trace)
+        return self._routed(as_table(row), trace)
 
     def _sample(self, data: Any) -> Sample:
         if not isinstance(data, tuple | list) or len(data) != 2:
@@ -139,7 +139,8 @@ class Seeing(TreeModel):
         return super()._repr_html_
 
 
-def _as_table(row: Any) -> Any:
+def as_table(row: Any) -> Any:
+    """Return one row, however it is given, as a table."""
     if isinstance(row, pd.Series):
         return pd.DataFrame([row.tolist()], columns=row.index, dtype=object)
     if isinstance(row, np.ndarray):

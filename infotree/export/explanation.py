@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.data.schema import Column, Kind
+from infotree.data.schema import Column, Kind, Schema
 from infotree.export.trace import Trace
 from infotree.tree.conditions import Bound, Condition
 from infotree.tree.node import Node, class_label
+from infotree.tree.structure import Floats, decide
 from infotree.tree.wording import amount_text, percent_text, value_text, visible
 
 # How much the text spells out; the attributes hold everything.
@@ -60,20 +61,14 @@ class Explanation:
 
     def to_text(self) -> str:
         """Return the explanation in plain words."""
-        trace = self._trace
-        chance = percent_text(trace.probabilities[trace.class_index])
-        target = trace.tree.schema.target or "class"
-        lines = [f"Predicted {target}: {value_text(self.prediction)} ({chance})"]
         if len(self.paths) > 1:
-            lines += self._several_paths()
+            lines = self._several_paths()
         else:
             reasons = self._reasons(self.paths[0])
-            lines += ["because", *(f"  {each}" for each in reasons)] if reasons else []
+            lines = ["because", *(f"  {each}" for each in reasons)] if reasons else []
             lines.append(_support(self.paths[0].node))
-        if trace.class_index != trace.probabilities.argmax() and trace.tree.costs is not None:
-            lines.append("It is not the likeliest class, but the one with the least expected cost.")
-        lines.append(f"Probabilities: {self._distribution()}")
-        return "\n".join(map(visible, lines))
+        tree = self._trace.tree
+        return framed(lines, tree.schema, self._trace.probabilities, tree.costs)
 
     __str__ = __repr__ = to_text
 
@@ -95,24 +90,35 @@ class Explanation:
 
     def _reasons(self, path: Path) -> list[str]:
         values = self._trace.values
-        reasons = [_reason(each, values[each.feature]) for each in path.conditions]
+        reasons = [reason(each, values[each.feature]) for each in path.conditions]
         if feature := path.node.feature:
             value = value_text(values[feature])
             reasons.append(f"{feature} is {value}, which training never saw, so the path ends here")
         return reasons
 
-    def _distribution(self) -> str:
-        probabilities, classes = self._trace.probabilities, self._trace.tree.schema.classes
-        order = np.argsort(-probabilities, kind="stable")
-        if len(order) > LISTED_CLASSES:
-            order = order[: np.count_nonzero(probabilities)]
-        parts = [
-            f"{value_text(class_label(classes, k))} {percent_text(probabilities[k])}"
-            for k in order[:LISTED_CLASSES]
-        ]
-        if len(rest := order[LISTED_CLASSES:]):
-            parts.append(f"{len(rest):,} more {percent_text(probabilities[rest].sum())}")
-        return ", ".join(parts)
+
+def framed(reasons: list[str], schema: Schema, probabilities: Floats, costs: Floats | None) -> str:
+    """Return an explanation's text: the prediction, the reasons for it, and the probabilities."""
+    chosen = int(decide(probabilities[None], costs)[0])
+    label, chance = class_label(schema.classes, chosen), percent_text(probabilities[chosen])
+    lines = [f"Predicted {schema.target or 'class'}: {value_text(label)} ({chance})", *reasons]
+    if chosen != probabilities.argmax() and costs is not None:
+        lines.append("It is not the likeliest class, but the one with the least expected cost.")
+    lines.append(f"Probabilities: {_distribution(probabilities, schema.classes)}")
+    return "\n".join(map(visible, lines))
+
+
+def _distribution(probabilities: Floats, classes: Any) -> str:
+    order = np.argsort(-probabilities, kind="stable")
+    if len(order) > LISTED_CLASSES:
+        order = order[: np.count_nonzero(probabilities)]
+    parts = [
+        f"{value_text(class_label(classes, k))} {percent_text(probabilities[k])}"
+        for k in order[:LISTED_CLASSES]
+    ]
+    if len(rest := order[LISTED_CLASSES:]):
+        parts.append(f"{len(rest):,} more {percent_text(probabilities[rest].sum())}")
+    return ", ".join(parts)
 
 
 def _support(node: Node) -> str:
@@ -125,7 +131,7 @@ def _support(node: Node) -> str:
     return f"Training {measure} on this path: {record}."
 
 
-def _reason(condition: Condition, value: Any) -> str:
+def reason(condition: Condition, value: Any) -> str:
     """Return a sentence that says how a value meets a condition."""
     name = condition.feature
     if value is None:

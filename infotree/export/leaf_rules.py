@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from infotree.tree.conditions import Condition, narrowed
+from infotree.tree.conditions import Condition, narrowed, premise
 from infotree.tree.node import Node
 from infotree.tree.structure import Tree
 from infotree.tree.wording import percent_text, support_text, value_text, visible
@@ -50,11 +50,7 @@ class LeafRule:
     @property
     def premise(self) -> str:
         """The conditions as text."""
-        texts = (
-            f"({each})" if each.missing and not each.only_missing else str(each)
-            for each in self.conditions
-        )
-        return " and ".join(texts) or "always"
+        return premise(self.conditions)
 
     def __repr__(self) -> str:
         record = "no rows"

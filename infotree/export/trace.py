@@ -36,12 +36,11 @@ class Trace:
         return sorted(ends, key=lambda node: (-self.visits[node.id], node.id))
 
 
-def values_of(rows: Rows, tree: Tree) -> dict[str, Any]:
-    """Return the first row's value, as the model reads it, in each column that the tree tests."""
+def values_of(rows: Rows, features: list[int]) -> dict[str, Any]:
+    """Return the first row's value, as the model reads it, in each of some columns."""
     values = {}
-    tested = np.unique(tree.nodes["feature"])
-    for j in tested[tested >= 0].tolist():
-        column, numbers = tree.schema.columns[j], rows.column(j)
+    for j in features:
+        column, numbers = rows.schema.columns[j], rows.column(j)
         read = float(numbers.doubles()[0])
         if np.isnan(read):
             value = None

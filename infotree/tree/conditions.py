@@ -118,3 +118,9 @@ def narrowed(met: dict[str, Condition], condition: Condition | None) -> dict[str
         return met
     earlier = met.get(condition.feature)
     return met | {condition.feature: earlier & condition if earlier else condition}
+
+
+def premise(conditions: tuple[Condition, ...]) -> str:
+    """Return conditions that must all hold, as text."""
+    texts = (f"({c})" if c.missing and not c.only_missing else str(c) for c in conditions)
+    return " and ".join(texts) or "always"
