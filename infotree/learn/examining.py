@@ -1,5 +1,6 @@
 """One node's offers and the choice among them, as the engine sees them."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class Examination:
         """Return an OFFER record for each column of the table; a constant column's is blank."""
         crew = crew or Crew()
         ends = np.linspace(1, len(self._live), 4 * crew.size + 1).astype(int).tolist()
-        crew.map(lambda span: self._grower.advance(OFFER, *span), zip(ends, ends[1:], strict=False))
+        crew.map(lambda span: self._grower.advance(OFFER, *span), pairwise(ends))
         offers = np.zeros(len(self._table.columns), OFFER_RECORD)
         offers[self._live["column"][1:]] = self._live[1:]
         offers["column"] = np.arange(len(offers))

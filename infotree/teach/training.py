@@ -131,7 +131,7 @@ class Training:
         rules = rules._replace(max_depth=max(rules.max_depth - depth, 0))
         recipe = replace(self.recipe, rules=rules, max_leaf_nodes=max_leaves)
         lists, weights = self.narrowed(reach).lists, self._by_row(reach)
-        with self.algorithm._crew(len(lists.entries)) as crew:
+        with self.algorithm._crew(lists.size) as crew:
             draft = grow(self.table, weights, recipe, crew, lists=lists, table_weight=self.weight)
         return draft._replace(tree=replace(draft.tree, weighted=self.weights is not None))
 
