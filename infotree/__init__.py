@@ -12,6 +12,7 @@ _MODULES = {
     "estimators.ensembles": ["BoostedClassifier", "ForestClassifier"],
     "estimators.recommended": ["TreeClassifier"],
     "estimators.keeping": ["load"],
+    "estimators.rules": ["RuleClassifier"],
     "estimators.evaluation": ["evaluate"],
     "estimators.maxent": ["MaxEntClassifier"],
     "learn.ranking": ["rank_features"],

@@ -1,8 +1,9 @@
-"""A tree as a Python module."""
+"""A tree or a rule set as a Python module."""
 
 from infotree.export.branching import Branching, Fork
-from infotree.export.python_module import Module, literal, table, threshold_literal
+from infotree.export.python_module import Module, literal, remark, table, threshold_literal
 from infotree.measures.formulas import EPSILON
+from infotree.tree.rule_set import RuleSet
 from infotree.tree.structure import Tree
 
 MAX_NESTING = 40  # Python allows 100 levels of indentation, and no tree needs more than 31.
@@ -12,6 +13,16 @@ TESTS_KEY = """\
 #        {outcome: child}, the child for any other outcome, the column's categories)
 """
 VOTES_KEY = "# node: [(class, its probability, or minus its expected cost)]\n"
+
+
+def rules_to_python(rules: RuleSet) -> str:
+    """Return the source of a module whose `predict(row)` gives a row's class."""
+    module, body = Module(rules.schema, rules.conditions), []
+    for rule in rules:
+        test = " and ".join(map(module.holds, rule.conditions))
+        body.append(f"if {test}:{remark(*rule.conditions)}")
+        body.append(f"    return {module.labels[rule.class_index]}")
+    return module.source([*body, f"return {module.labels[rules.default.class_index]}"])
 
 
 def to_python(tree: Tree) -> str:

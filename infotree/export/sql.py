@@ -1,4 +1,4 @@
-"""A tree as a SQL query."""
+"""A tree or a rule set as a SQL query."""
 
 import math
 from typing import Any
@@ -6,9 +6,23 @@ from typing import Any
 from infotree.export.branching import Branching, Fork
 from infotree.export.sql_query import Query, indented, separated
 from infotree.measures.formulas import EPSILON
+from infotree.tree.rule_set import RuleSet
 from infotree.tree.structure import Tree
 
 ONE = "CAST(1 AS DOUBLE PRECISION)"
+
+
+def rules_to_sql(rules: RuleSet, table: Any, dialect: str, output: str) -> str:
+    """Return a SELECT of the table's columns and each row's class."""
+    query = Query(rules.schema, rules.conditions, table, dialect, output)
+    default = query.labels[rules.default.class_index]
+    if not rules:
+        return query.select([f"SELECT {default}"])
+    cases = []
+    for rule in rules:
+        test = " AND ".join(map(query.holds, rule.conditions))
+        cases.append(f"WHEN {test} THEN {query.labels[rule.class_index]}")
+    return query.select(["SELECT CASE", *indented([*cases, f"ELSE {default}"]), "END", "FROM x"])
 
 
 def to_sql(tree: Tree, table: Any, dialect: str, output: str) -> str:

@@ -1,0 +1,145 @@
+"""Learning a short, ordered rule set from a few trees."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from infotree.data.encoding import Encoded
+from infotree.engine.layout import TWO_GROUPS
+from infotree.engine.sorting import sort_columns
+from infotree.learn.ensembles import SEEDS, usable_columns
+from infotree.learn.growing import Recipe, best_first, c45_rules, grow
+from infotree.learn.pessimistic import DEFAULT_CONFIDENCE, simplify
+from infotree.learn.rules_bitsets import RowSets
+from infotree.learn.rules_generalising import generalised, paths_of
+from infotree.learn.rules_selecting import Selection
+from infotree.learn.training_rows import TrainingRows, with_kept_levels
+from infotree.threads import Crew
+from infotree.tree.conditions import Condition, narrowed
+from infotree.tree.rule_set import Matcher, RuleSet
+from infotree.tree.structure import Floats, Indices, Tree, spans
+
+TREE_RULES = c45_rules()._replace(
+    nominal=TWO_GROUPS,
+    ratio_power=0.5,
+    side_share=0,
+    missing_bits=3,
+    missing_bits_per_class=0.72,
+    max_depth=64,
+)
+N_TREES = 3
+# Every candidate is tried on every row, so limiting both keeps the time linear in the table.
+MOST_LEAVES, MOST_ROWS = 2_000, 2**17
+SHRINKAGE = 2  # Rows' worth of a broader estimate that is mixed into a rule's probabilities.
+LEAST_COST_SHARE = 1e-3
+
+
+def learn_rules(
+    table: Encoded, weights: Floats | None, costs: Floats | None, rng: Generator, crew: Crew
+) -> RuleSet:
+    """Return rules that are generalised from the paths of trees, and worth their length."""
+    table = with_kept_levels(table)
+    rows, stakes = TrainingRows(table), _stakes(table.labels, weights, costs)
+    conditions, candidates = paths_of(_trees(table, stakes, rng, crew))
+    premises = []
+    if candidates:
+        chosen, amounts = _sample(table.labels, stakes, rng)
+        sets = RowSets(rows, chosen, table.labels[chosen], amounts)
+        holds = np.array([sets.of_condition(each) for each in conditions])
+        bits = _condition_bits(table, conditions)
+        for rule in Selection(generalised(candidates, holds, sets), holds, bits, sets).chosen():
+            met: dict[str, Condition] = {}
+            for position in rule.premise:
+                met = narrowed(met, conditions[position])
+            premises.append(tuple(replace(c, missing=bool(c.missing)) for c in met.values()))
+    return _measured(tuple(premises), rows, weights, costs)
+
+
+def _stakes(labels: NDArray[Any], weights: Floats | None, costs: Floats | None) -> Floats | None:
+    """Return weights that also reflect what it costs to get each row wrong."""
+    if costs is None:
+        return weights
+    regrets = costs.mean(axis=1) - costs.diagonal()
+    if regrets.max() <= 0:
+        return weights
+    factors = np.maximum(regrets / regrets.max(), LEAST_COST_SHARE)[labels]
+    return (1 if weights is None else weights) * factors / np.average(factors, weights=weights)
+
+
+def _trees(table: Encoded, weights: Floats | None, rng: Generator, crew: Crew) -> list[Tree]:
+    """Return pruned trees. All but the first try half the columns at each node, so they differ."""
+    usable = usable_columns(table)
+    lists, trees = sort_columns(table, crew, usable), []
+    for tried in [0] + [len(usable) // 2] * (N_TREES - 1) * (len(usable) > 1):
+        recipe = Recipe(TREE_RULES._replace(max_features=tried))
+        own = replace(lists, entries=lists.entries.copy(), lists=lists.lists.copy())
+        draft = grow(table, weights, recipe, crew, lists=own, seed=int(rng.integers(SEEDS)))
+        tree = simplify(draft, DEFAULT_CONFIDENCE)
+        if tree.n_leaves[0] > MOST_LEAVES:
+            tree = tree.pruned(~best_first(tree, table.schema, MOST_LEAVES))
+        trees.append(tree)
+    return trees
+
+
+def _sample(labels: NDArray[Any], weights: Floats | None, rng: Generator) -> tuple[Indices, Floats]:
+    """Return the rows to judge rules on, and their weights. Only common classes are thinned."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    if len(labels) <= MOST_ROWS:
+        return np.arange(len(labels)), weights
+    sizes = np.bincount(labels)
+    ascending = np.sort(sizes)
+    quotas = (MOST_ROWS - ascending.cumsum() + ascending) // np.arange(len(sizes), 0, -1)
+    kept = np.minimum(sizes, max(quotas.max(), 1))
+    shuffled = rng.permutation(len(labels))
+    shuffled = shuffled[labels[shuffled].argsort(kind="stable")]
+    chosen = shuffled[spans(sizes.cumsum() - sizes, kept)]
+    return chosen, weights[chosen] * (sizes / kept)[labels[chosen]]
+
+
+def _condition_bits(table: Encoded, conditions: list[Condition]) -> list[float]:
+    """Return the bits that name each condition's column, and its value or threshold."""
+    tested, bits = {each.feature for each in conditions}, {}
+    for ranks, column in zip(table.ranks, table.schema.columns, strict=True):
+        if column.name in tested:
+            choices = math.log2(max(int(np.count_nonzero(np.bincount(ranks))), 2))
+            # Neighbouring thresholds are nearly the same test, so C4.5 charges half their bits.
+            value = choices if column.has_categories else 1 + choices / 2
+            bits[column.name] = math.log2(len(table.columns)) + value
+    return [bits[each.feature] for each in conditions]
+
+
+def _measured(
+    premises: tuple[tuple[Condition, ...], ...],
+    rows: TrainingRows,
+    weights: Floats | None,
+    costs: Floats | None,
+) -> RuleSet:
+    """Return the rule set, with each rule's record on all the training rows."""
+    labels, k = rows.table.labels, len(rows.schema.classes)
+    amounts = np.ones(len(labels)) if weights is None else weights
+    matcher, everyone = Matcher(rows), np.arange(len(labels))
+    covered, decided = np.zeros((2, len(premises) + 1, k))
+    undecided = amounts.copy()
+    for position, conditions in enumerate(premises):
+        matched = matcher.matches(conditions, everyone)
+        covered[position] = np.bincount(labels[matched], amounts[matched], k)
+        decided[position] = np.bincount(labels[matched], undecided[matched], k)
+        undecided[matched] = 0
+    covered[-1] = decided[-1] = np.bincount(labels, undecided, k)
+    totals = np.bincount(labels, amounts, k).astype(np.float64)
+    # The rows that reach a rule are harder than all that satisfy it, so they set its probabilities.
+    broad = _shrunk(covered, totals / totals.sum())
+    broad[-1] = totals / totals.sum()
+    probabilities = _shrunk(decided, broad)
+    return RuleSet(
+        rows.schema, premises, covered, probabilities, totals, weights is not None, costs
+    )
+
+
+def _shrunk(class_weights: Floats, prior: Floats) -> Floats:
+    weights = class_weights + SHRINKAGE * prior
+    return weights / weights.sum(axis=1, keepdims=True)
