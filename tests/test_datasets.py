@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from scipy.stats import entropy
 
-from infotree.data import datasets
+from infotree import datasets
 
 
 @pytest.mark.parametrize("name", datasets.names())

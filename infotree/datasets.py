@@ -50,7 +50,7 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
 
 @cache
 def _entries() -> dict[str, Any]:
-    return tomllib.loads(files("infotree.data").joinpath("datasets.toml").read_text("utf-8"))
+    return tomllib.loads(files("infotree").joinpath("datasets.toml").read_text("utf-8"))
 
 
 def _entry(name: str) -> dict[str, Any]:

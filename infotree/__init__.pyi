@@ -1,0 +1,33 @@
+from . import datasets as datasets
+from . import plots as plots
+from . import probability as probability
+from .data.conforming import UnseenValueWarning as UnseenValueWarning
+from .data.reading import read_table as read_table
+from .estimators.classic import C45Classifier as C45Classifier
+from .estimators.classic import ID3Classifier as ID3Classifier
+from .estimators.classic import IdentifierWarning as IdentifierWarning
+from .estimators.ensembles import BoostedClassifier as BoostedClassifier
+from .estimators.ensembles import ForestClassifier as ForestClassifier
+from .estimators.evaluation import evaluate as evaluate
+from .estimators.keeping import load as load
+from .estimators.maxent import MaxEntClassifier as MaxEntClassifier
+from .estimators.recommended import TreeClassifier as TreeClassifier
+from .estimators.rules import RuleClassifier as RuleClassifier
+from .learn.ranking import rank_features as rank_features
+from .measures.divergence import cross_entropy as cross_entropy
+from .measures.divergence import kl_divergence as kl_divergence
+from .measures.observations import conditional_entropy as conditional_entropy
+from .measures.observations import gain_ratio as gain_ratio
+from .measures.observations import information_gain as information_gain
+from .measures.observations import joint_entropy as joint_entropy
+from .measures.observations import mutual_information as mutual_information
+from .measures.observations import split_information as split_information
+from .measures.shannon import entropy as entropy
+from .measures.shannon import self_information as self_information
+from .teach.builder import TreeBuilder as TreeBuilder
+from .teach.exercises.exercise import exercise as exercise
+from .teach.exercises.sheet import exercise_sheet as exercise_sheet
+from .teach.reduced_error import reduced_error_pruning as reduced_error_pruning
+from .teach.solution import steps as steps
+
+__version__: str

@@ -1,0 +1,73 @@
+"""Every example in the README, the docs and examples/ runs."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+import infotree
+import infotree.cli
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/**/*.md")]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (?:.*&& )?(infotree (?:.*\\\n)*.*)", re.MULTILINE)
+LINK = re.compile(r"\]\((?!http)([^)#]+)")
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(ROOT)))
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+
+
+def run_command(line, monkeypatch, capsys):
+    words = shlex.split(line.replace("\\\n", " "), comments=True)
+    words, target = (words[:-2], words[-1]) if words[-2] == ">" else (words, None)
+    monkeypatch.setattr("sys.argv", words)
+    capsys.readouterr()
+    try:
+        infotree.cli.main()
+    except SystemExit as stop:
+        assert not stop.code, f"{line}\n{capsys.readouterr().err}"
+    if target:
+        Path(target).write_text(capsys.readouterr().out, "utf-8")
+
+
+@each(PAGES)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(path, monkeypatch, capsys):
+    text, names = path.read_text("utf-8"), {"__name__": "__main__"}
+    for language, code in BLOCK.findall(text):
+        if language == "python":
+            exec(compile(code, str(path), "exec"), names)
+        for line in COMMAND.findall(code) if language == "console" else ():
+            run_command(line, monkeypatch, capsys)
+    assert [
+        link for link in LINK.findall(BLOCK.sub("", text)) if not (path.parent / link).exists()
+    ] == []
+
+
+@each(sorted(ROOT.glob("examples/*.py")))
+def test_an_example_runs(path, capsys):
+    runpy.run_path(str(path), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@each(sorted(ROOT.glob("examples/course/*.ipynb")))
+def test_a_notebook_runs(path):
+    nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
+    notebook = nbclient.execute(nbformat.read(path, as_version=4), kernel_name="python3")
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert outputs
+    assert not [output for output in outputs if output.output_type == "error"]
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    assert [name for name in infotree.__all__ if not re.search(rf"`{name}\b", reference)] == []
