@@ -87,22 +87,28 @@ def training_rows(
 ) -> tuple["pd.DataFrame", "pd.Series"]:
     """Return a table's features and its class, which is the last column unless one is named."""
     ignore = ignore or []
-    if target in ignore:
-        raise ValueError(f"{target!r} cannot be both the --target and ignored.")
     table = reading.read(name, dict.fromkeys(ignore, "text"))  # So that they may hold anything.
     if table.index.name is not None and table.index.name in [target, *ignore]:
         table = table.reset_index()
-    require_columns("--ignore", ignore, table.columns)
-    table = table.drop(columns=ignore)
-    if min(table.shape[0], table.shape[1] - 1) < 1:
+    kept = [column for column in table if column not in ignore]
+    if min(len(table), len(kept) - 1) < 1:
         raise ValueError(
-            f"{name} gives {len(table):,} rows and the columns {list(table)[:5]}, but learning "
+            f"{name} gives {len(table):,} rows and the columns {kept[:5]}, but learning "
             "needs rows, a class and another column. Check --separator, --ignore and --no-index."
         )
+    return split_off_class(table, target, ignore)
+
+
+def split_off_class(table: Any, target: str | None, ignore: list[str]) -> tuple[Any, Any]:
+    """Return the features and the class of a pandas or Dask table."""
+    if target in ignore:
+        raise ValueError(f"{target!r} cannot be both the --target and ignored.")
+    require_columns("--ignore", ignore, table.columns)
+    table = table.drop(columns=ignore)
     if target is None:
         target = table.columns[-1]
     require_columns("--target", [target], table.columns)
-    return table, table.pop(target)
+    return table.drop(columns=[target]), table[target]
 
 
 def test_rows(

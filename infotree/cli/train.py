@@ -1,11 +1,13 @@
 """`infotree train`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 import infotree
+from infotree.cli.cluster import Scheduler, connected, files_in, partitioned_rows
 from infotree.cli.learners import Learner, describe, flag, method_of, summary
 from infotree.cli.options import AsJson, Ignore, TableName, Target
 from infotree.cli.outputs import PICTURE_SUFFIXES, check_outputs, check_suffix
@@ -35,6 +37,7 @@ def train(
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds the folds and any random learner.")
     ] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn a model, print it, and report how well it does on unseen rows.
@@ -43,6 +46,7 @@ def train(
       infotree train play-tennis --algorithm id3 --draw tree.svg
       infotree train loans.csv --target repaid --ignore name --save model.json
       infotree train 2023.xlsx --test 2024.xlsx --max-leaf-nodes 8
+      infotree train "events/*.parquet" --target clicked --max-depth 12
     """
     from sklearn.base import clone
 
@@ -50,14 +54,26 @@ def train(
         raise ValueError("--test and --cv each choose the rows to report on. Give one of them.")
     if cv and cv < 2:
         raise ValueError(f"--cv must be 2 or more, or 0 for no report, not {cv}.")
-    check_outputs([save, draw], [table, test])
+    files = files_in(table)
+    on_dask = files is not None or scheduler is not None
+    if on_dask and cv:
+        raise ValueError("--cv needs a table that fits in memory. Hold out a file for --test.")
+    check_outputs([save, draw], [table, test, *(files or [])])
     check_suffix("--draw", draw, PICTURE_SUFFIXES)
-    X, y = training_rows(table, reading, target, ignore)
-    require_columns("--categorical", learner.categorical_features or [], X.columns)
-    model = learner.build(y, seed)
-    if draw:
-        method_of(model, "draw", "be drawn whole")
-    _fit(model, X, y)
+    with connected(scheduler, reading, learner) if on_dask else nullcontext():
+        if on_dask:
+            X, y = partitioned_rows(table, target, ignore)
+            classes = (
+                y.drop_duplicates().compute() if learner.class_weight or learner.costs else None
+            )
+        else:
+            X, y = training_rows(table, reading, target, ignore)
+            classes = y
+        require_columns("--categorical", learner.categorical_features or [], X.columns)
+        model = learner.build(classes, seed)
+        if draw:
+            method_of(model, "draw", "be drawn whole")
+        _fit(model, X, y)
 
     # The files come first, so that neither Ctrl-C nor a closed pipe can lose a long fit.
     if save:
@@ -71,7 +87,7 @@ def train(
     report = None
     if test is not None:
         report = infotree.evaluate(model, *test_rows(test, reading, model), cv=None)
-    elif cv != 0 and len(X) > 1:
+    elif cv != 0 and not on_dask and len(X) > 1:
         report = infotree.evaluate(
             clone(model), X, y, cv=cv or FOLDS, random_state=seed or 0, verbose=shows_progress()
         )

@@ -28,8 +28,8 @@ from infotree.threads import Crew
 from infotree.tree.structure import NODE, Tree, breadth_first, make_leaves
 
 SUBTREE_ROWS = "infotree.subtree-rows"  # A key of Dask's configuration.
-# A subtree's share of a thread's memory. The rest is for Python, the shuffle and waiting rows.
-MEMORY_SHARE = 0.2
+# A subtree's share of a thread's free memory. The rest is for the shuffle and waiting rows.
+MEMORY_SHARE = 0.25
 BYTES_PER_CELL, BYTES_PER_ROW, BYTES_PER_COUNT = 32, 160, 40
 # A table is shared out in at least this many subtrees, unless they would be very small.
 FEWEST_SUBTREES, SMALL_CELLS = 16, 2_000_000
@@ -100,7 +100,7 @@ class Fit:
         self.blocks = []
 
     def _unsettled(self, nodes: list[int]) -> list[int]:
-        rules, depths = self.recipe.rules.record(), self.trunk.places["depth"]
+        rules, depths = self.recipe.rules, self.trunk.places["depth"]
         weights = self.trunk.grown.class_weights
         return [
             n for n in nodes if not is_settled(rules, weights[n].sum(), weights[n].max(), depths[n])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dask.delayed import Delayed
 
 from infotree.data.labels import label_column
@@ -41,6 +42,11 @@ def check_aligned(X: Any, name: str, column: Any) -> None:
         )
 
 
+def release_memory() -> None:
+    """Return what Arrow freed to the system. Dask counts it as used, and would pause the worker."""
+    pa.default_memory_pool().release_unused()
+
+
 def parts_of(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> list[Delayed]:
     """Return a task for each `Part`."""
     check_aligned(X, "y", y)
@@ -50,12 +56,22 @@ def parts_of(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> list[Dela
     left_out = [label for label, factor in factors.items() if factor == 0]
     # In one expression, the three come from the same reading or shuffle of the table.
     parts = dd.map_partitions(
-        _part, X, y, sample_weight, left_out, meta=(None, object), enforce_metadata=False
+        _part,
+        X,
+        y,
+        sample_weight,
+        left_out,
+        list(X.columns),
+        meta=(None, object),
+        enforce_metadata=False,
     )
     return parts.to_delayed()
 
 
-def _part(X: pd.DataFrame, y: pd.Series, sample_weight: Any, left_out: list[Any]) -> Part:
+def _part(
+    X: pd.DataFrame, y: pd.Series, sample_weight: Any, left_out: list[Any], names: list[Any]
+) -> Part:
+    release_memory()
     for name, column in (("y", y), ("sample_weight", sample_weight)):
         if column is not None and len(column) != len(X):
             raise ValueError(
@@ -71,7 +87,7 @@ def _part(X: pd.DataFrame, y: pd.Series, sample_weight: Any, left_out: list[Any]
     if left_out:
         keep &= ~y.isin(left_out).to_numpy(dtype=bool)
     rows = slice(None) if keep.all() else keep
-    source = source_of(X)
+    source = source_of(X if list(X.columns) == names else X[names])
     columns = []
     for j, name in enumerate(source.names):
         try:

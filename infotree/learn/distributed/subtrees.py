@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from infotree.data.encoding import UNKNOWN, Encoded
 from infotree.engine.grower import Grown
 from infotree.learn.distributed.coding import CHANGED, Coding, encode_alone
-from infotree.learn.distributed.partitions import Part
+from infotree.learn.distributed.partitions import Part, release_memory
 from infotree.learn.distributed.passes import shared
 from infotree.learn.distributed.trunk import Trunk
 from infotree.learn.growing import Draft, Recipe, finished, grow
@@ -108,6 +108,7 @@ def _frame(
 
 
 def _finish(frame: pd.DataFrame, job: Job) -> dict[int, Subtree]:
+    release_memory()
     nodes = frame["node"].to_numpy()
     # A shuffle delivers rows in any order, and the order decides how weights round.
     order = np.lexsort((frame["order"].to_numpy(), nodes))

@@ -17,6 +17,8 @@ from infotree.learn.distributed.partitions import Part
 from infotree.tree.structure import Floats
 
 MAX_CATEGORIES = 1_000_000
+# What a worker's libraries occupy, and the least limit at which Dask does not pause it for good.
+IDLE_BYTES, LEAST_BYTES = 300_000_000, 500_000_000
 POINTS_PER_BIN = 4  # Keeps the quantiles accurate through the merges.
 
 
@@ -164,8 +166,14 @@ def _limited(sketch: Sketch, name: str, nominal: bool, max_bins: int) -> Sketch:
 
 
 def _memory_per_thread() -> float:
+    limit, threads = MEMORY_LIMIT, CPU_COUNT
     with suppress(ValueError):  # Dask's local schedulers have no workers.
         worker = get_worker()
         if worker.memory_manager.memory_limit:
-            return worker.memory_manager.memory_limit / worker.state.nthreads
-    return MEMORY_LIMIT / CPU_COUNT
+            limit, threads = worker.memory_manager.memory_limit, worker.state.nthreads
+    if limit < LEAST_BYTES:
+        raise ValueError(
+            f"A worker has {limit / 1e6:,.0f} MB of memory, and needs {LEAST_BYTES / 1e6:,.0f} MB "
+            "at the very least. Use fewer workers, with 1 GB or more each."
+        )
+    return (limit - IDLE_BYTES) / threads

@@ -1,0 +1,103 @@
+"""Training on a folder or glob of Parquet files, with Dask."""
+
+import glob
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import infotree
+from infotree.cli.learners import Learner
+from infotree.cli.options import chosen
+from infotree.cli.tables import Reading, split_off_class
+
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="The Dask scheduler that trains on a folder or glob of Parquet files.",
+        show_default="a local cluster",
+    ),
+]
+WORKER_BYTES = 10**9  # The local cluster has fewer workers rather than smaller ones.
+
+
+def files_in(name: str) -> list[Path] | None:
+    """Return the files of a folder or glob, or None if `name` is neither."""
+    path = Path(name).expanduser()
+    if path.is_file() or name in infotree.datasets.names():
+        return None
+    if path.is_dir():
+        found = list(path.rglob("*"))
+    elif glob.escape(name) != name:
+        found = list(map(Path, glob.glob(str(path), recursive=True)))
+    else:
+        return None
+    if not (files := sorted(each.absolute() for each in found if each.is_file())):
+        raise ValueError(f"There are no files in {name!r}.")
+    return files
+
+
+@contextmanager
+def connected(scheduler: str | None, reading: Reading, learner: Learner) -> Iterator[None]:
+    """Let Dask use the given scheduler, or else a cluster that listens on loopback only."""
+    if options := chosen(reading):
+        raise ValueError(
+            f"--{min(options)} is for single files. These are read as they are stored."
+        )
+    if learner.algorithm not in ("c45", "id3"):
+        raise ValueError(f"--algorithm {learner.algorithm} needs one file. Use c45 or id3.")
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise ImportError("Training on many files needs Dask: pip install 'infotree[dask]'.")
+    import dask
+    from distributed import Client, LocalCluster
+    from distributed.system import MEMORY_LIMIT
+
+    from infotree.threads import THREADED_CELLS, thread_count
+
+    # Otherwise Dask turns dates and decimals into text.
+    with dask.config.set({"dataframe.convert-string": False}):
+        if scheduler:
+            with Client(scheduler):
+                yield
+            return
+        n_workers = min(thread_count(learner.n_jobs, THREADED_CELLS), MEMORY_LIMIT // WORKER_BYTES)
+        with (
+            tempfile.TemporaryDirectory(prefix="infotree-") as private,
+            LocalCluster(
+                n_workers=max(n_workers, 1),
+                threads_per_worker=1,
+                memory_limit=MEMORY_LIMIT // max(n_workers, 1),
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Any port, for its HTTP.
+                local_directory=private,
+                silence_logs=logging.CRITICAL,
+            ) as cluster,
+            Client(cluster),
+        ):
+            yield
+
+
+def partitioned_rows(name: str, target: str | None, ignore: list[str] | None) -> tuple[Any, Any]:
+    """Return the features and the class of some Parquet files, as Dask collections."""
+    import dask.dataframe as dd
+
+    path = Path(name).expanduser().absolute()
+    # Given the folder itself, Dask passes over files such as _SUCCESS.
+    paths = str(path) if path.exists() else list(map(str, files_in(name) or [path]))
+    try:
+        table = dd.read_parquet(paths)
+        named = table.index.name is not None and table.index.name not in table.columns
+    except ValueError as error:
+        raise ValueError(f"Cannot read {name!r} as Parquet: {error}") from None
+    if named:  # As in a single file, it counts as the first column.
+        table = table.reset_index()
+    if len(set(table.columns) - set(ignore or [])) < 2:
+        raise ValueError(f"{name!r} must hold Parquet files with a class and another column.")
+    return split_off_class(table, target, ignore or [])
