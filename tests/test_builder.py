@@ -96,6 +96,18 @@ def test_starting_from_a_model_leaves_it_alone():
         TreeBuilder(GOLF[0][1:], GOLF[1][1:], model)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_starting_from_a_tree_with_grouped_values(seed):
+    X, y, weights = random_table(seed, 120)
+    model = infotree.TreeClassifier().fit(X, y, weights)
+    builder = TreeBuilder(X, y, model, sample_weight=weights)
+    same_model(builder.to_model(), model, X)
+    assert len(builder.compare()) == len(model.tree_)
+    grown = builder.finish().to_model()
+    assert grown.root_.class_weights == pytest.approx(model.root_.class_weights)
+    assert grown.get_n_leaves() >= model.get_n_leaves()
+
+
 @pytest.mark.parametrize(
     ("act", "message"),
     [

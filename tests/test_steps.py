@@ -192,6 +192,12 @@ def test_other_data_is_refused():
         steps(infotree.MaxEntClassifier(), X, y)
 
 
+def test_a_loaded_model_is_worked(tmp_path):
+    X, y = datasets.load("golf-missing")
+    model = infotree.load(C45Classifier().fit(X, y).save(tmp_path / "golf.json"))
+    assert "Rows 2, 3 and 4; row 6 with weight 0.385." in words(steps(model, X, y, node=5))
+
+
 def test_dates_levels_and_large_integers_are_shown_as_such():
     X = pd.DataFrame(
         {

@@ -39,7 +39,7 @@ def steps(
     depth: Annotated[
         int | None, Option(metavar="N", min=0, help="Show this many levels below the first node.")
     ] = None,
-    max_nodes: Annotated[int, Option(metavar="N", min=1, help="The most nodes to write out.")] = 40,
+    max_nodes: Annotated[int, Option(metavar="N", min=1, help="The most nodes to write out.")] = 25,
     decimals: Annotated[int, Option(metavar="N", help="How far to round.")] = 3,
     printed: Printed = None,
     output: Annotated[

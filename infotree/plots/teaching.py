@@ -7,7 +7,7 @@ import pandas as pd
 
 from infotree.export.drawing.palette import COLOURS, INK, LINE
 from infotree.export.drawing.view import check_count
-from infotree.learn.ranking import rank_features
+from infotree.learn.ranking import TIED_DECIMALS, rank_features
 from infotree.measures.distributions import non_negative, normalised
 from infotree.plots.canvas import as_written, axes_for, name_text
 from infotree.teach.builder import TreeBuilder
@@ -62,7 +62,7 @@ def gain_by_threshold(
     """Plot the information gain of every cut of a numeric column, and mark the best."""
     builder = TreeBuilder(X, y, sample_weight=sample_weight)
     gains = builder.thresholds(feature, node=0)["gain"]
-    cuts, best = gains.index, int(gains.round(9).argmax())
+    cuts, best = gains.index, int(gains.round(TIED_DECIMALS).argmax())
     measured = pd.api.types.is_numeric_dtype(cuts) or isinstance(cuts, pd.DatetimeIndex)
     places = cuts if measured else np.arange(len(cuts))
     ax, name = axes_for(ax), name_text(feature)

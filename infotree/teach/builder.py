@@ -15,7 +15,7 @@ from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Candidate, Choice, choose, frame_of, settled
 from infotree.teach.document import Document
 from infotree.teach.grafting import grafted
-from infotree.teach.locating import Where, column_position, locate, path_text, stored_value
+from infotree.teach.locating import Paths, Where, column_position, locate, path_text, stored_value
 from infotree.teach.training import Reach, Training
 from infotree.teach.working import choosing
 from infotree.teach.working.figures import Pen
@@ -146,7 +146,9 @@ class TreeBuilder:
             candidate = candidate.at(int(np.argmax(gains)))
         stump = candidate.stump()
         if threshold is not None:
-            stump.thresholds[0] = stored_value(candidate.column, threshold)
+            stump.thresholds[0] = exact = stored_value(candidate.column, threshold)
+            # With no room on either side, it is never shown rounded.
+            stump.nodes[["below", "above"]][0] = exact, np.nextafter(float(exact), np.inf)
         self._history.append(grafted(self._tree, {here.id: finished(stump)}))
         return self
 
@@ -196,6 +198,7 @@ class TreeBuilder:
         The scores are those that the algorithm goes by: gain or gain ratio.
         """
         training, rows = self._training, []
+        paths: Paths = {}
         if node is None:
             visits: Any = training.walk(self.root)
         else:
@@ -212,7 +215,7 @@ class TreeBuilder:
             its = (theirs.name, theirs.score) if theirs else ("leaf", np.nan)
             score = mine.score if mine else np.nan
             verdict = "same" if here.is_leaf and not theirs else _verdict(mine, theirs)
-            rows.append([here.id, path_text(here), yours, score, *its, verdict])
+            rows.append([here.id, path_text(here, paths), yours, score, *its, verdict])
         return pd.DataFrame(rows, columns=COMPARED).set_index("node").sort_index()
 
     def _own_test(self, node: Node, choice: Choice) -> Candidate | None:

@@ -9,10 +9,12 @@ from infotree.data.schema import Column, Schema
 from infotree.data.tables import listed
 from infotree.measures.counting import as_column
 from infotree.teach.training import branches_by_key
+from infotree.tree.conditions import Condition, narrowed
 from infotree.tree.node import Node
 from infotree.tree.structure import CUT, Tree
 
 Where = Node | int | Mapping[str, Any]
+Paths = dict[int, dict[str, Condition]]  # By node, and then by column.
 
 
 def column_position(schema: Schema, feature: Any) -> int:
@@ -53,9 +55,17 @@ def locate(tree: Tree, where: Where) -> Node:
     return node
 
 
-def path_text(node: Node) -> str:
-    """Return the conditions that lead to a node."""
-    return " and ".join(map(str, node.conditions)) or "all rows"
+def path_text(node: Node, known: Paths | None = None) -> str:
+    """Return the conditions that lead to a node.
+
+    A walk that keeps `known` between calls pays for one condition at each node, however deep.
+    """
+    known = {} if known is None else known
+    if (parent := node.parent) and parent.id in known:
+        known[node.id] = narrowed(known[parent.id], node.condition)
+    else:
+        known[node.id] = {each.feature: each for each in node.conditions}
+    return " and ".join(map(str, known[node.id].values())) or "all rows"
 
 
 def _same_path(tree: Tree, other: Node) -> Node:

@@ -24,7 +24,7 @@ from infotree.tree.wording import value_text
 
 
 def reduced_error_pruning(
-    model: TreeModel, X: Any, y: Any, *, max_nodes: int | None = 40, decimals: int = 3
+    model: TreeModel, X: Any, y: Any, *, max_nodes: int | None = 25, decimals: int = 3
 ) -> "ReducedErrorPruning":
     """Prune a fitted tree on validation rows, and return the working; its `model` is the result.
 

@@ -12,10 +12,11 @@ from sklearn.base import clone
 from infotree.estimators.checking import check_count
 from infotree.estimators.classic import C45Classifier, Classic
 from infotree.learn.growing import finished
+from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Choice, choose, entropies, frame_of, settled
 from infotree.teach.document import Document
-from infotree.teach.locating import Where, locate, path_text
+from infotree.teach.locating import Paths, Where, locate, path_text
 from infotree.teach.training import Reach, Training, not_fitted_on
 from infotree.teach.working import choosing, opening
 from infotree.teach.working.figures import Pen
@@ -24,6 +25,7 @@ from infotree.tree.node import Node
 from infotree.tree.structure import Tree
 
 SHAPE = ["test", "feature", "n_children", "category"]
+SUMMING_ERROR = 1e-9  # Weights added in another order differ by less than this share.
 
 
 def steps(
@@ -34,7 +36,7 @@ def steps(
     sample_weight: Any = None,
     node: Where | None = None,
     max_depth: int | None = None,
-    max_nodes: int | None = 40,
+    max_nodes: int | None = 25,
     decimals: int = 3,
 ) -> "Steps":
     """Return the working behind every node of a tree, from the data that it was fitted on.
@@ -78,8 +80,8 @@ def _same(one: Tree, other: Tree) -> bool:
         and all(np.array_equal(one.nodes[field], other.nodes[field]) for field in SHAPE)
         and np.array_equal(one.thresholds, other.thresholds)
         and np.array_equal(one.members, other.members)
-        and np.allclose(one.class_weights, other.class_weights, rtol=1e-9)
-        and np.allclose(one.nodes["gain"], other.nodes["gain"], atol=1e-6)
+        and np.allclose(one.class_weights, other.class_weights, rtol=SUMMING_ERROR)
+        and np.allclose(one.nodes["gain"], other.nodes["gain"], atol=EPSILON)
     )
 
 
@@ -104,9 +106,10 @@ class Steps(Document):
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each column at each node where tests were scored, unrounded."""
         rows = []
+        paths: Paths = {}
         for node, _, choice in self._visits():
             if choice:
-                head = {"node": node.id, "depth": node.depth, "path": path_text(node)}
+                head = {"node": node.id, "depth": node.depth, "path": path_text(node, paths)}
                 head |= {"weight": node.weight, "entropy": float(entropies(node.class_weights))}
                 rows += [head | each.row() for each in choice.candidates]
         return frame_of(rows, "node", "depth", "path", "weight", "entropy")
@@ -135,10 +138,11 @@ class Steps(Document):
 
     def _working(self, *, ratio: bool = True) -> Iterator[Block]:
         pen, training, grown = self._pen, self._training, self._grown
+        paths: Paths = {}
         opened, shown = [above.id for above in self._top.path[:-1]], set()
         for node, reach, choice in islice(self._visits(), self._max_nodes):
             shown.add(node.id)
-            yield Heading(2, f"Node {node.id}: {path_text(node)}")
+            yield Heading(2, f"Node {node.id}: {path_text(node, paths)}")
             yield from choosing.arrivals(pen, training, reach)
             if choice:
                 yield from choosing.contest(pen, training, choice, ratio=ratio)

@@ -89,6 +89,5 @@ class Sheet(Document):
             if worked:
                 yield opening.rounding(first._question.pen)
                 for number, each in enumerate(exercises, 1):
-                    yield Heading(2, f"Question {number}")
-                    yield from each._statement()
+                    yield Together([Heading(2, f"Question {number}"), *each._statement()])
                     yield from each._solution()

@@ -70,7 +70,7 @@ STORIES = (
     ),
     Story(
         "An airline records which flights left on time",
-        "On time",
+        "Punctual",
         {
             "Weather": ("fine", "fog", "storm"),
             "Departure": ("morning", "midday", "evening"),
@@ -81,8 +81,8 @@ STORIES = (
         range(60, 260, 10),
     ),
     Story(
-        "An agent records which flats were let within a week",
-        "Let",
+        "An agent records which flats were taken within a week",
+        "Taken",
         {
             "Area": ("centre", "suburb", "outskirts"),
             "Condition": ("new", "fair", "worn"),

@@ -23,11 +23,13 @@ def arrivals(pen: Pen, training: Training, reach: Reach) -> Iterator[Block]:
     """Yield which rows are at a node, their classes and their entropy."""
     counts, which = training.class_weights(reach), ""
     if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
-        named = [
-            str(training.row_numbers[row]) + f" (weight {pen.amount(weight)})" * (weight != 1)
-            for row, weight in sorted(zip(reach.rows.tolist(), reach.weights.tolist(), strict=True))
-        ]
-        which = f"{agreeing(named, 'Row', 'Rows')} {abridged(named, most=MOST_ROWS)}. "
+        rows = sorted(zip(training.row_numbers[reach.rows], reach.weights, strict=True))
+        whole = [str(row) for row, weight in rows if weight == 1]
+        parts = [f"{agreeing(whole, 'row', 'rows')} {abridged(whole, most=MOST_ROWS)}"] * bool(
+            whole
+        )
+        parts += [f"row {row} with weight {pen.amount(w)}" for row, w in rows if w != 1]
+        which = f"{'; '.join(parts).capitalize()}. "
     total = pen.rows(counts.sum())
     yield Paragraph(f"{which}In all, {total} ({pen.counts(counts)}).")
     yield Formulas([("Entropy", pen.entropy(counts))])

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from infotree.data.schema import Schema
+from infotree.estimators.checking import check_count, check_number
+from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Math
 from infotree.teach.candidates import entropies
 from infotree.tree.node import class_label
@@ -24,8 +26,8 @@ class Pen:
     def __init__(
         self, schema: Schema, class_weights: Floats, decimals: int, weighted: bool
     ) -> None:
-        if type(decimals) is not int or not 1 <= decimals <= MOST_DECIMALS:
-            raise ValueError(f"decimals must be from 1 to {MOST_DECIMALS}; got {decimals!r}.")
+        check_count("decimals", decimals, 1)
+        check_number("decimals", decimals, 1, MOST_DECIMALS)
         self.schema, self.decimals, self.weighted = schema, decimals, weighted
         self.order = np.argsort(-class_weights, kind="stable")
         self.target = schema.target or "class"
@@ -37,7 +39,7 @@ class Pen:
     def amount(self, weight: Any) -> str:
         """Return a count of rows, with decimals only if it holds fractions."""
         text = self.number(weight).rstrip("0").removesuffix(".")
-        return f"{weight:.{self.decimals + 3}f}" if text == "0" and weight > 1e-6 else text
+        return f"{weight:.{self.decimals + 3}f}" if text == "0" and weight > EPSILON else text
 
     def rows(self, weight: Any) -> str:
         amount = self.amount(weight)

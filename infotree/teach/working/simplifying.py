@@ -242,7 +242,8 @@ class Simplifying:
         if state["verdict"] == REPLACE:
             label = self.pen.class_name(self.training.class_weights(reach).argmax())
             also = f" and as raising ({leaf} ≤ {raised} {slack})" if heaviest else ""
-            return f"Make it a leaf, {label}: that is as good as keeping ({leaf} ≤ {kept} {slack}){also}."
+            why = f"that is as good as keeping ({leaf} ≤ {kept} {slack}){also}"
+            return f"Make it a leaf, {label}: {why}."
         if state["verdict"] == KEEP or heaviest is None:
             also = f", and so is raising ({raised} > {kept} {slack})" if heaviest else ""
             return f"Keep the subtree: a leaf is worse ({leaf} > {kept} {slack}){also}."
