@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
 from infotree.engine.layout import TWO_GROUPS
+from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
 from infotree.learn.ensembles import SEEDS, usable_columns
 from infotree.learn.growing import Recipe, best_first, c45_rules, grow
-from infotree.learn.pessimistic import DEFAULT_CONFIDENCE, simplify
+from infotree.learn.pessimistic import simplify
 from infotree.learn.rules_bitsets import RowSets
 from infotree.learn.rules_generalising import generalised, paths_of
-from infotree.learn.rules_selecting import Selection
+from infotree.learn.rules_selecting import selected
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
 from infotree.threads import Crew
 from infotree.tree.conditions import Condition, narrowed
@@ -32,6 +33,7 @@ TREE_RULES = c45_rules()._replace(
     max_depth=64,
 )
 N_TREES = 3
+CONFIDENCE = 0.1  # Harder pruning than C4.5's: the twigs that it keeps seldom yield a useful rule.
 # Every candidate is tried on every row, so limiting both keeps the time linear in the table.
 MOST_LEAVES, MOST_ROWS = 2_000, 2**17
 SHRINKAGE = 2  # Rows' worth of a broader estimate that is mixed into a rule's probabilities.
@@ -44,14 +46,18 @@ def learn_rules(
     """Return rules that are generalised from the paths of trees, and worth their length."""
     table = with_kept_levels(table)
     rows, stakes = TrainingRows(table), _stakes(table.labels, weights, costs)
-    conditions, candidates = paths_of(_trees(table, stakes, rng, crew))
+    trees = _trees(table, stakes, rng, crew)
+    conditions, paths = paths_of(trees)
     premises = []
-    if candidates:
+    if paths:
         chosen, amounts = _sample(table.labels, stakes, rng)
+        # With like rows side by side, most words of a rule's cover are empty and can be skipped.
+        alike = Router.of(trees[0]).ends(rows, crew)[chosen].argsort()
+        chosen, amounts = chosen[alike], amounts[alike]
         sets = RowSets(rows, chosen, table.labels[chosen], amounts)
         holds = np.array([sets.of_condition(each) for each in conditions])
         bits = _condition_bits(table, conditions)
-        for rule in Selection(generalised(candidates, holds, sets), holds, bits, sets).chosen():
+        for rule in selected(generalised(paths, holds, sets, crew), holds, bits, sets):
             met: dict[str, Condition] = {}
             for position in rule.premise:
                 met = narrowed(met, conditions[position])
@@ -78,7 +84,7 @@ def _trees(table: Encoded, weights: Floats | None, rng: Generator, crew: Crew) -
         recipe = Recipe(TREE_RULES._replace(max_features=tried))
         own = replace(lists, entries=lists.entries.copy(), lists=lists.lists.copy())
         draft = grow(table, weights, recipe, crew, lists=own, seed=int(rng.integers(SEEDS)))
-        tree = simplify(draft, DEFAULT_CONFIDENCE)
+        tree = simplify(draft, CONFIDENCE)
         if tree.n_leaves[0] > MOST_LEAVES:
             tree = tree.pruned(~best_first(tree, table.schema, MOST_LEAVES))
         trees.append(tree)
@@ -121,11 +127,11 @@ def _measured(
     """Return the rule set, with each rule's record on all the training rows."""
     labels, k = rows.table.labels, len(rows.schema.classes)
     amounts = np.ones(len(labels)) if weights is None else weights
-    matcher, everyone = Matcher(rows), np.arange(len(labels))
+    matcher = Matcher(rows)
     covered, decided = np.zeros((2, len(premises) + 1, k))
     undecided = amounts.copy()
     for position, conditions in enumerate(premises):
-        matched = matcher.matches(conditions, everyone)
+        matched = matcher.matches(conditions[1:], np.flatnonzero(matcher.satisfies(conditions[0])))
         covered[position] = np.bincount(labels[matched], amounts[matched], k)
         decided[position] = np.bincount(labels[matched], undecided[matched], k)
         undecided[matched] = 0

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.rows import Rows
+from infotree.engine.covering import MIXED, WORD, Words
 from infotree.tree.conditions import Condition
 from infotree.tree.rule_set import Matcher
 from infotree.tree.structure import Floats, Indices, spans
 
-Bits = NDArray[np.uint64]  # The last axis holds one set.
-WORD = 64
-CHUNK_WORDS = 2**15  # As much as stays in the processor's cache.
+Bits = NDArray[np.int64]  # The last axis holds one set.
 
 
 class RowSets:
@@ -23,42 +22,23 @@ class RowSets:
         order = np.lexsort((weights, labels))
         sizes = np.bincount(labels)
         n_words = -(-sizes // WORD)
-        starts = n_words.cumsum() - n_words
-        self._spans = [slice(at, at + n) for at, n in zip(starts, n_words, strict=True)]
-        slots = spans(WORD * starts, sizes)
+        slots = spans(WORD * (n_words.cumsum() - n_words), sizes)
         self.n_words = int(n_words.sum())
+        self.totals = np.bincount(labels, weights)
         places, padded = np.zeros(WORD * self.n_words, np.intp), np.zeros(WORD * self.n_words)
         places[slots], padded[slots] = chosen[order], weights[order]
         self._matcher = Matcher(rows, places)
-        self.everything = _packed(padded > 0)
-        # Most words hold rows of one weight, and need only their bits counted.
-        by_word = padded.reshape(-1, WORD)
-        self._least = by_word[:, 0].copy()
-        excess = np.maximum(by_word - self._least[:, None], 0)
-        self._mixed = np.flatnonzero(excess.any(axis=1))
-        self._excess = excess[self._mixed]
-        self.totals = self.by_class(self.everything)
+        least, most = padded[::WORD], padded.reshape(-1, WORD).max(axis=1)
+        word_labels = np.arange(len(sizes)).repeat(n_words)
+        word_weights = np.where(least == most, least, MIXED)
+        self.words = Words(_packed(padded > 0), word_labels, word_weights, padded)
 
     def of_condition(self, condition: Condition) -> Bits:
-        return _packed(self._matcher.satisfies(condition)) & self.everything
+        return _packed(self._matcher.satisfies(condition)) & self.words.everything
 
-    def words_of(self, label: int) -> slice:
-        """Return the words that hold one class."""
-        return self._spans[label]
-
-    def by_word(self, sets: Bits) -> Floats:
-        """Return the weight of the rows in each word."""
-        weights = np.bitwise_count(sets) * self._least
-        if len(self._mixed):
-            words = np.ascontiguousarray(sets[..., self._mixed])
-            bits = np.unpackbits(words[..., None].view(np.uint8), axis=-1)
-            weights[..., self._mixed] += np.einsum("...wb,wb->...w", bits, self._excess)
-        return weights
-
-    def by_class(self, sets: Bits) -> Floats:
-        """Return the weight of each class in each set."""
-        return np.add.reduceat(self.by_word(sets), [span.start for span in self._spans], axis=-1)
+    def of_class(self, label: int) -> Bits:
+        return np.where(self.words.labels == label, self.words.everything, 0)
 
 
 def _packed(mask: NDArray[np.bool_]) -> Bits:
-    return np.packbits(mask).view(np.uint64)
+    return np.packbits(mask, bitorder="little").view("<i8").astype(np.int64, copy=False)

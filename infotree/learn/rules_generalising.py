@@ -6,32 +6,38 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infotree.learn.rules_bitsets import CHUNK_WORDS, Bits, RowSets
+from infotree.engine.covering import Premises, tally
+from infotree.learn.rules_bitsets import Bits, RowSets
+from infotree.threads import Crew
 from infotree.tree.conditions import Condition
 from infotree.tree.node import Node
 from infotree.tree.structure import CUT, Floats, Tree
 
 PRIOR_ROWS = 4  # Half of them wrong, so that a rule on few rows cannot look perfect.
 TIE = 1e-12
+BATCH = 128  # Rules that one thread takes at a time.
 
 Premise = tuple[int, ...]  # Positions in a list of conditions.
+Path = tuple[int, Premise]  # With the class that it leads to.
 
 
 class Candidate(NamedTuple):
     label: int
     premise: Premise
+    wrong: float  # The weight of the rows that it covers.
+    right: float
 
 
-def error_rate(weight: Any, right: Any) -> Any:
+def error_rate(wrong: Any, right: Any) -> Any:
     """Return the share of new rows that a rule is expected to get wrong."""
-    return (weight - right + PRIOR_ROWS / 2) / (weight + PRIOR_ROWS)
+    return (wrong + PRIOR_ROWS / 2) / (wrong + right + PRIOR_ROWS)
 
 
-def paths_of(trees: Iterable[Tree]) -> tuple[list[Condition], list[Candidate]]:
+def paths_of(trees: Iterable[Tree]) -> tuple[list[Condition], list[Path]]:
     """Return the distinct conditions of binary trees, and a rule for every node but the roots."""
     conditions: list[Condition] = []
     known: dict[Any, int] = {}
-    candidates = []
+    found = []
     for tree in trees:
         labels = tree.predictions.tolist()
         paths: list[dict[Any, int]] = [{}] * len(tree)
@@ -46,48 +52,48 @@ def paths_of(trees: Iterable[Tree]) -> tuple[list[Condition], list[Candidate]]:
                 # A cut replaces an earlier one on the same side of the same column.
                 role = (feature, branch) if test == CUT else key
                 paths[child] = paths[node] | {role: known[key]}
-                candidates.append(Candidate(labels[child], tuple(paths[child].values())))
-    return conditions, candidates
+                found.append((labels[child], tuple(paths[child].values())))
+    return conditions, found
 
 
-def generalised(candidates: list[Candidate], holds: Bits, sets: RowSets) -> list[Candidate]:
+def generalised(paths: list[Path], holds: Bits, sets: RowSets, crew: Crew) -> list[Candidate]:
     """Drop conditions one at a time, the most useless first, while the error rate does not rise.
 
-    Rules of one length and class are shortened together, and those that become equal merge.
+    Rules of one length are shortened together, and those that become equal merge.
     """
-    waiting: dict[int, dict[int, dict[Premise, None]]] = defaultdict(lambda: defaultdict(dict))
-    for label, premise in candidates:
-        waiting[len(premise)][label][premise] = None
+    waiting: dict[int, dict[Path, None]] = defaultdict(dict)
+    for path in paths:
+        waiting[len(path[1])][path] = None
     done = []
-    for length in range(max(waiting, default=0), 1, -1):
-        size = max(CHUNK_WORDS // (length * sets.n_words), 1)
-        for label, unique in waiting[length].items():
-            premises = list(unique)
-            for start in range(0, len(premises), size):
-                chunk = premises[start : start + size]
-                rates = _error_rates(holds[np.transpose(chunk)], label, sets)
-                best = (rates <= rates.min(axis=0) + TIE).argmax(axis=0)
-                for premise, choice in zip(chunk, best.tolist(), strict=True):
-                    if choice == length:
-                        done.append(Candidate(label, premise))
-                    else:
-                        dropped = length - 1 - choice
-                        waiting[length - 1][label][premise[:dropped] + premise[dropped + 1 :]] = (
-                            None
-                        )
-    return done + [Candidate(k, premise) for k, each in waiting[1].items() for premise in each]
+    for length in range(max(waiting), 0, -1):
+        rules = list(waiting[length])
+        covered = _covered(rules, length, holds, sets, crew)
+        rates = error_rate(covered[..., 0], covered[..., 1])
+        if length == 1:
+            rates[:, 0] = np.inf
+        # Of equals, drop the latest condition, and rather drop one than none.
+        order = np.append(np.arange(length)[::-1], length)
+        best = order[(rates[:, order] <= rates.min(axis=1, keepdims=True) + TIE).argmax(axis=1)]
+        for (label, premise), at, whole in zip(rules, best.tolist(), covered[:, -1], strict=True):
+            if at == length:
+                done.append(Candidate(label, premise, *whole.tolist()))
+            else:
+                waiting[length - 1][label, premise[:at] + premise[at + 1 :]] = None
+    return done
 
 
-def _error_rates(holds: Bits, label: int, sets: RowSets) -> Floats:
-    """Return each rule's error rate without each condition, the last first, and then with all."""
-    length = len(holds)
-    covers = np.empty((length + 1, *holds.shape[1:]), np.uint64)
-    covers[0] = sets.everything
-    for place in range(length):  # First, the rows that satisfy all the earlier conditions.
-        np.bitwise_and(covers[place], holds[place], out=covers[place + 1])
-    for place in range(length - 2, -1, -1):  # Then all the later ones too.
-        covers[place] &= holds[place + 1]
-        holds[place] &= holds[place + 1]
-    weights = sets.by_word(covers)
-    rates = error_rate(weights.sum(axis=-1), weights[..., sets.words_of(label)].sum(axis=-1))
-    return rates[[*range(length - 1, -1, -1), length]]
+def _covered(rules: list[Path], length: int, holds: Bits, sets: RowSets, crew: Crew) -> Floats:
+    """Return the wrong and right weight under each rule: without each condition, then with all."""
+    labels = np.array([label for label, _ in rules], np.int64)
+    conditions = np.array([premise for _, premise in rules], np.int64)
+    tallies = np.zeros((len(rules), length + 1, 2))
+    run = tally.runner(tallies.size * sets.n_words)
+
+    def count(start: int) -> None:
+        part, scratch = slice(start, start + BATCH), np.empty((2, sets.n_words), np.int64)
+        flat = holds.ravel(), conditions[part].ravel(), labels[part], tallies[part].ravel()
+        run(sets.words, Premises(*flat, *scratch), sets.n_words, len(labels[part]), length)
+
+    crew.map(count, range(0, len(rules), BATCH))
+    tallies[:, :-1] += tallies[:, -1:]
+    return tallies

@@ -1,0 +1,127 @@
+"""The loops that weigh the rows which rules cover. A set of rows is an array of 64-bit words."""
+
+import math
+from typing import NamedTuple
+
+from infotree.engine.compiling import Pointer, jitable, kernel, pointers
+
+WORD = 64
+MIXED = 0.0
+
+
+class Words(NamedTuple):
+    """What the bits of a set stand for. Each word holds rows of one class."""
+
+    everything: Pointer  # The set of all rows.
+    labels: Pointer
+    weights: Pointer  # That of each row in the word, or MIXED.
+    row_weights: Pointer
+
+
+class Premises(NamedTuple):
+    """Rules that have the same number of conditions."""
+
+    holds: Pointer  # conditions × words
+    conditions: Pointer  # rules × length
+    labels: Pointer
+    # rules × (length + 1) × 2: the weight of the wrong and the right rows that fail only the
+    # condition in that place and, last, of those that fail none.
+    tallies: Pointer
+    failed_once: Pointer
+    failed_twice: Pointer
+
+
+class Listing(NamedTuple):
+    """Rules in order, of which some are chosen."""
+
+    covers: Pointer  # rules × words
+    labels: Pointer
+    prices: Pointer
+    chosen: Pointer
+    right: Pointer  # The rows that get their own class from the later rules and the default.
+    reaching: Pointer  # (chosen + 1) × words: the rows that get past so many chosen rules.
+
+
+@jitable
+def _count_bits(bits: int) -> int:
+    """Count by adding ever wider fields, a pattern that compiles to one instruction."""
+    bits = bits - (bits >> 1 & 0x5555555555555555)
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
+    bits = bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0F
+    return bits * 0x0101010101010101 >> 56 & 0xFF
+
+
+@jitable
+def _weight(words: Words, word: int, bits: int) -> float:
+    if words.weights[word] != MIXED:
+        return words.weights[word] * _count_bits(bits)
+    total = 0.0
+    for bit in range(WORD if bits else 0):
+        total += words.row_weights[word * WORD + bit] * (bits >> bit & 1)
+    return total
+
+
+@kernel(compile_seconds=1)
+def tally(all_words: Words, all_rules: Premises, n_words: int, n_rules: int, length: int) -> None:
+    """Add to `tallies` what each rule covers, and what each of its conditions alone keeps out."""
+    words, rules = pointers(all_words), pointers(all_rules)
+    everything, holds, conditions = words.everything, rules.holds, rules.conditions
+    once, twice, tallies = rules.failed_once, rules.failed_twice, rules.tallies
+    for rule in range(n_rules):
+        for word in range(n_words):
+            once[word] = twice[word] = ~everything[word]
+        for place in range(length):
+            start = conditions[rule * length + place] * n_words
+            for word in range(n_words):
+                fails = ~holds[start + word]
+                twice[word] |= once[word] & fails
+                once[word] |= fails
+        for word in range(n_words):
+            near = ~twice[word]
+            if near:
+                at = 2 * rule * (length + 1) + (words.labels[word] == rules.labels[rule])
+                for place in range(length):
+                    fails = ~holds[conditions[rule * length + place] * n_words + word]
+                    tallies[at + 2 * place] += _weight(words, word, near & fails)
+                tallies[at + 2 * length] += _weight(words, word, ~once[word])
+
+
+@kernel(compile_seconds=1)
+def sweep(all_words: Words, all_rules: Listing, n_words: int, n_rules: int) -> float:
+    """From last to first, choose each rule if it saves more errors than its price.
+
+    Return the sum of the chosen rules' savings.
+    """
+    words, rules = pointers(all_words), pointers(all_rules)
+    covers, reaching, right = rules.covers, rules.reaching, rules.right
+    for word in range(n_words):
+        reaching[word] = words.everything[word]
+    top, total = 0, 0.0
+    for rule in range(n_rules):
+        if rules.chosen[rule]:
+            for word in range(n_words):
+                reaching[top + n_words + word] = (
+                    reaching[top + word] & ~covers[rule * n_words + word]
+                )
+            top += n_words
+    for rule in range(n_rules - 1, -1, -1):
+        top -= n_words * rules.chosen[rule]
+        rules.chosen[rule] = 0
+        if rules.prices[rule] == math.inf:
+            continue
+        start, label, saved = rule * n_words, rules.labels[rule], 0.0
+        for word in range(n_words):
+            decided = covers[start + word] & reaching[top + word]
+            if decided:
+                if words.labels[word] == label:
+                    saved += _weight(words, word, decided & ~right[word])
+                else:
+                    saved -= _weight(words, word, decided & right[word])
+        if saved > rules.prices[rule]:
+            rules.chosen[rule], total = 1, total + saved
+            for word in range(n_words):
+                if words.labels[word] == label:
+                    right[word] |= covers[start + word]
+                else:
+                    right[word] &= ~covers[start + word]
+    return total
