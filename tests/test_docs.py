@@ -32,10 +32,7 @@ def run_command(line, monkeypatch, capsys):
     words, target = (words[:-2], words[-1]) if words[-2] == ">" else (words, None)
     monkeypatch.setattr("sys.argv", words)
     capsys.readouterr()
-    try:
-        infotree.cli.main()
-    except SystemExit as stop:
-        assert not stop.code, f"{line}\n{capsys.readouterr().err}"
+    assert not infotree.cli.main(), f"{line}\n{capsys.readouterr().err}"
     if target:
         Path(target).write_text(capsys.readouterr().out, "utf-8")
 

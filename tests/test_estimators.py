@@ -187,3 +187,11 @@ def test_tree_sizes_are_j48s(shared, name, pruned, unpruned):
     y = X.pop(X.columns[-1])
     models = [C45Classifier(pruning=pruning).fit(X, y) for pruning in (True, False)]
     assert [len(list(model.root_.walk(empty=True))) for model in models] == [pruned, unpruned]
+
+
+def test_a_tree_of_ever_smaller_fractions_is_refused(monkeypatch):
+    monkeypatch.setattr("infotree.engine.grower.SPARE_NODES", 1000)
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((300, 20)) < 0.6, np.nan, rng.random((300, 20)))
+    with pytest.raises(ValueError, match=r"limit of 2,200 nodes.*max_depth"):
+        ID3Classifier().fit(X, rng.integers(0, 2, 300))

@@ -44,6 +44,12 @@ def offer_cut(
         return
     charge = rules.charge * choice_cost(float(choices), node.state.weight) if rules.charge else 0.0
     needed = charge if rules.must_gain else -math.inf
+    # This scan only rules a column out: the rival depends on the threads, and no result may.
+    rival = offer.rival - EPSILON
+    if best_end < rival:
+        top = _scan(node, tally, first_block, n_blocks, known, side, before, rival)[1]
+        if top < offer.rival:
+            return
     # Near-ties go to the earlier cut, so cuts a little below the best can change the winner.
     margin, sure = FIRST_MARGIN, False
     best = left = 0.0

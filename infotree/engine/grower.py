@@ -33,6 +33,7 @@ from infotree.tree.structure import NODE, Floats, make_leaves
 NODE_RECORD = np.dtype((np.record, NODE))
 MANY_VALUED_SHARE = 0.3
 MAX_TABLE_CELLS = 500_000_000
+NODES_PER_ROW, SPARE_NODES = 4, 1_000_000  # Without missing values, there are under two per row.
 NO_LIMIT = 2**62
 ELASTIC = ("entries", "lists", "tasks", "nodes", "members")  # Arrays that grow on demand.
 TYPICAL_STEPS = 12  # Per entry of the root, over the whole growth.
@@ -87,6 +88,7 @@ class Setting:
                 f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
             )
         self.run = growing.advance.runner(lists.size * TYPICAL_STEPS)
+        self.n_nodes = 0  # In all the subtrees.
         self._local = threading.local()
 
     def _close_levels(self, table: Encoded, min_gap: float) -> Floats:
@@ -149,7 +151,7 @@ class Grower:
             0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, self.size, 0, 0
         )  # fmt: skip
         weight, majority = class_weights.sum(), class_weights.max()
-        self.state["n_nodes"] = 1
+        self.state["n_nodes"] = self._counted = 1
         self.state["n_tasks"] = not is_settled(setting.rules, weight, majority, depth)
 
     def take_up(self, marks: tuple[NDArray[Any], ...]) -> Self:
@@ -208,6 +210,8 @@ class Grower:
             result = self.setting.run(
                 self.node, self.growth, tally, spill, steps, first, last, budget, largest
             )
+            if steps & growing.SPLIT:
+                self._count_nodes()
             if result != growing.OUT_OF_ROOM:
                 return result
             for name in ELASTIC:
@@ -218,6 +222,18 @@ class Grower:
             self.fraction_rows = enlarged(self.fraction_rows, self.state["fractions_needed"])
             self.fraction_weights = enlarged(self.fraction_weights, self.state["fractions_needed"])
             self._gather_arguments()
+
+    def _count_nodes(self) -> None:
+        """Refuse to go on once the whole tree has grown out of proportion to its table."""
+        setting, count = self.setting, int(self.state["n_nodes"])
+        setting.n_nodes += count - self._counted
+        self._counted = count
+        if setting.n_nodes > (limit := NODES_PER_ROW * setting.n_rows + SPARE_NODES):
+            raise ValueError(
+                f"The tree passed its limit of {limit:,} nodes: rows with missing values are being "
+                "divided into ever smaller fractions. Set max_depth, or use C45Classifier with "
+                "min_cases of 1 or more."
+            )
 
     def detach(self) -> tuple[int, "Grower"]:
         """Give up the task just entered; return its node, and a grower for its subtree."""

@@ -1,5 +1,7 @@
 """The growing loop: take the top task, collect offers, split, and partition."""
 
+import math
+
 from infotree.engine.choosing import choose, draw_offer, make_offer
 from infotree.engine.compiling import jitable, kernel, pointers
 from infotree.engine.layout import Growth, Node, Spill, Tally
@@ -35,6 +37,9 @@ def advance(
     here, grown = pointers(node), pointers(growth)
     counted, spilled = pointers(tally), pointers(spill)
     state, rules, n_blocks = here.state, here.rules, 0
+    by_gain_alone = not (
+        rules.ratio_power or rules.charge or rules.above_average or rules.every_cut
+    )
     # The steps are spelled out here because numba optimises a function again in every caller.
     while True:
         if steps & ENTER:
@@ -45,13 +50,16 @@ def advance(
         stop = min(last, state.n_offers)
         if steps & OFFER:
             seed, tried, found = grown.tasks[state.n_tasks - 1].seed, 0, False
+            rival = -math.inf
             for place in range(max(first, 1), stop):
                 if rules.max_features:
                     if tried >= rules.max_features and found:
                         break
                     seed = draw_offer(grown.offers, place, stop, seed)
                 offer = grown.offers[place]
+                offer.rival = rival
                 n_blocks = make_offer(here, counted, grown.columns[offer.column], offer)
+                rival = max(rival, offer.gain) if by_gain_alone and offer.made else rival
                 tried += offer.alive
                 found = found or (offer.made and (offer.score > EPSILON or not rules.must_gain))
         if steps & SPLIT:

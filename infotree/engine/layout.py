@@ -68,6 +68,7 @@ OFFER = record_type(
     missing_branch=int,
     choices=int,  # How many cuts were admissible.
     side_minimum=float,
+    rival=float,  # A gain that it must pass to matter.
     gain=float,
     charge=float,
     split_information=float,

@@ -60,7 +60,12 @@ class Pruner:
         self.frames = np.zeros(64, FRAME)
         self.frames["stop"][0] = n_rows
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
-        self._scratch = *np.zeros((2, n_values), np.int64), np.empty(3 * k), whole_terms()
+        self._scratch = (
+            *np.zeros((2, n_values), np.int64),
+            np.zeros(n_rows, np.int64),
+            np.empty(3 * k),
+            whole_terms(),
+        )
         z, raising = -NormalDist().inv_cdf(confidence), table is not None
         self._state = record_of(
             PRUNING, (n_rows, k, confidence, z, raising, 0, 1, 0, n_rows, 0, len(tree))

@@ -160,7 +160,7 @@ def _start_of(work: Pruning, frame: Record, b: int) -> int:
 def _descend(work: Pruning, frame: Record) -> None:
     """Enter a frame's next branch or, after the last, finish with the frame's rows."""
     state, b = work.state, frame.next_branch
-    if b and frame.n_saved:
+    if b and frame.n_saved and (b < frame.n_branches or not frame.trial):
         start, stop = _start_of(work, frame, b - 1), work.branches[frame.first_branch + b - 1].stop
         bring_forward(work, int(work.nodes[frame.node].feature), start, stop, 1, ANY_RANK)
     if b < frame.n_branches:
@@ -171,7 +171,7 @@ def _descend(work: Pruning, frame: Record) -> None:
         if branch.stop > start or not frame.trial:
             _push(work, branch.child, frame.trial, start, branch.stop)
         return
-    weigh_missing(work, frame, 1.0, 0.0)
+    weigh_missing(work, frame, 1.0, 1.0)
     if frame.trial:
         state.n_saved, state.n_items = frame.first_saved, frame.first_free
         state.n_branches = frame.first_branch

@@ -93,6 +93,7 @@ class Pruning(NamedTuple):
     weights: Pointer
     branch_of: Pointer  # By rank: a branch plus one. It is all zero between uses.
     cursors: Pointer
+    place_of: Pointer  # By row: where it was last seen in `saved`.
     counts: Pointer  # By class.
     terms: Pointer
     items_room: int
@@ -123,9 +124,6 @@ def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, 
 def divide(work: Pruning, frame: Record) -> None:
     """Order a frame's items as missing, then branch by branch, and find the branches' shares."""
     state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
-    first_old = work.items_room
-    if frame.trial and note.n_saved:
-        first_old = _add_saved_rows(work, frame, note)
     frame.first_branch, frame.n_branches = state.n_branches, node.n_children
     for b in range(node.n_children):
         branch = work.branches[frame.first_branch + b]
@@ -144,33 +142,46 @@ def divide(work: Pruning, frame: Record) -> None:
     frame.n_saved = known - frame.start
     for i in range(frame.n_saved):
         saved, item = work.saved[frame.first_saved + i], work.items[frame.start + i]
-        saved.code, saved.weight = item, work.weights[item >> SLOT_SHIFT]
-        saved.old_weight = saved.weight if item >> SLOT_SHIFT >= first_old else 0.0
+        saved.code, saved.weight, saved.old_weight = item, work.weights[item >> SLOT_SHIFT], 0.0
+    if frame.trial and note.n_saved:
+        _add_saved_rows(work, frame, note)
     state.n_saved += frame.n_saved
     if frame.n_saved:
-        _find_shares(work, frame, known)
+        _find_shares(work, frame)
 
 
 @jitable
-def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> int:
-    """Copy a trial's items and add the node's own missing rows; return the first new slot."""
-    state = work.state
-    for i in range(frame.stop - frame.start):
-        work.items[state.n_items + i] = work.items[frame.start + i]
-    frame.start, frame.stop = state.n_items, state.n_items + frame.stop - frame.start
-    first = state.n_items = frame.stop
+def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> None:
+    """Copy a trial's items to new space, behind those of the node's missing rows that it lacks."""
+    state, saved, place_of = work.state, work.saved, work.place_of
+    first, count, start = frame.first_saved, frame.n_saved, state.n_items
+    for i in range(first, first + count):
+        place_of[saved[i].code & ROW_MASK] = i
     for i in range(note.first_saved, note.first_saved + note.n_saved):
-        add_item(work, work.saved[i].code, work.saved[i].weight)
-    frame.stop = state.n_items
-    return first
+        old = saved[i]
+        at = place_of[old.code & ROW_MASK]
+        if not (first <= at < first + count and not (saved[at].code ^ old.code) & ROW_MASK):
+            at = first + count
+            saved[at].code, saved[at].weight = add_item(work, old.code, 0.0), 0.0
+            count += 1
+        saved[at].weight += old.weight
+        saved[at].old_weight = old.weight
+    shift = state.n_items - frame.start
+    for i in range(frame.start, frame.stop):
+        work.items[i + shift] = work.items[i]
+    for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
+        work.branches[b].stop += shift
+    frame.start, frame.stop, frame.n_saved = start, frame.stop + shift, count
+    state.n_items = frame.stop
 
 
 @jitable
-def add_item(work: Pruning, item: int, weight: float) -> None:
-    """Append a copy of an item with a weight of its own."""
+def add_item(work: Pruning, item: int, weight: float) -> int:
+    """Append a copy of an item with a weight of its own, and return it."""
     at = work.state.n_items
     work.items[at], work.weights[at] = at << SLOT_SHIFT | (item & ROW_MASK), weight
     work.state.n_items += 1
+    return work.items[at]
 
 
 @jitable
@@ -241,8 +252,8 @@ def _add_children(work: Pruning, frame: Record, node: Record) -> None:
 
 
 @jitable
-def _find_shares(work: Pruning, frame: Record, start: int) -> None:
-    total = 0.0
+def _find_shares(work: Pruning, frame: Record) -> None:
+    start, total = frame.start + frame.n_saved, 0.0
     for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
         branch = work.branches[b]
         known = work.notes[branch.child].known if frame.trial and branch.child != NO_CHILD else 0.0
