@@ -105,16 +105,16 @@ class Router:
         self._in_blocks(rows, crew, finish)
         return result
 
-    def ends(self, rows: Rows, crew: Crew) -> Indices:
+    def ends(self, rows: Rows, crew: Crew, root: int = 0) -> Indices:
         """Return the id of the node of a single tree where the most of each row ends."""
-        return np.concatenate([_NO_IDS, *self._in_blocks(rows, crew, lambda _, go: go(0)[0])])
+        return np.concatenate([_NO_IDS, *self._in_blocks(rows, crew, lambda _, go: go(root)[0])])
 
-    def paths(self, rows: Rows, crew: Crew) -> Any:
+    def paths(self, rows: Rows, crew: Crew, root: int = 0) -> Any:
         """Return the fraction of each row that visits each node of a single tree."""
         from scipy.sparse import csr_matrix, vstack
 
         def finish(_: slice, travel: Callable[..., Any]) -> Any:
-            journey = travel(0, int(travel(0, 0)[3].visit_ends[-1]))[3]
+            journey = travel(root, int(travel(root, 0)[3].visit_ends[-1]))[3]
             arrays = journey.fractions, journey.visits, np.append(0, journey.visit_ends)
             return csr_matrix(arrays, shape=(len(journey.ends), self.n_ids)).sorted_indices()
 
