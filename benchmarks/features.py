@@ -1,0 +1,71 @@
+"""Time every public feature beside its peer, on generated tables, and print a Markdown table.
+
+    python benchmarks/features.py [--only PATTERN] [--cpu]
+
+A ratio is our time over the baseline's, so below 1 is faster. Growth is our time at ten times the
+large size over our time at the large size. The features and their baselines are in cases/.
+"""
+
+import argparse
+import contextlib
+import re
+import tempfile
+import time
+import warnings
+
+from cases import command, learning, mathematics, reading, showing
+from timing import best_time, cpu_time
+
+BUDGET = 0.1  # Seconds that repeats of one job may take.
+MOST_RUNS = 20
+HEADER = ["Feature", "Baseline", "Sizes", "Small", "Large", "10×", "Growth"]
+
+
+def measure(case, clock):
+    """Return the case's row of the table."""
+    cells, times = [], []
+    for size in (case.small, case.large, 10 * case.large):
+        jobs = case.jobs(size)
+        if size == case.small and case.warm_up:
+            for job in jobs:
+                job()
+        ours, theirs = (
+            best_time(job, budget=BUDGET, most_runs=MOST_RUNS, clock=clock) for job in jobs
+        )
+        cells.append(f"{figure(ours / theirs)} ({duration(ours)})")
+        times.append(ours)
+    sizes = f"{case.small:,}; {case.large:,} {case.unit}"
+    return [case.feature, case.baseline, sizes, *cells, f"{figure(times[2] / times[1])}×"]
+
+
+def figure(number):
+    return f"{number:.2g}" if number < 10 else f"{number:.0f}"
+
+
+def duration(seconds):
+    return f"{figure(seconds * 1000)} ms" if seconds < 1 else f"{figure(seconds)} s"
+
+
+def print_row(cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", metavar="PATTERN", default="", help="a regex for the features")
+    parser.add_argument("--cpu", action="store_true", help="processor time, not wall-clock time")
+    options = parser.parse_args()
+    groups = (reading, learning, showing, mathematics, command)
+    chosen = [c for g in groups for c in g.cases() if re.search(options.only, c.feature, re.I)]
+    if not chosen:
+        parser.error(f"no feature matches {options.only!r}")
+    warnings.simplefilter("ignore")
+    print_row(HEADER)
+    print_row(["---"] * len(HEADER))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for case in chosen:
+            print_row(measure(case, cpu_time if options.cpu else time.perf_counter))
+
+
+if __name__ == "__main__":
+    main()
