@@ -67,7 +67,7 @@ class Classic(Seeing, Keeping):
             verbose=self.verbose,
         )
         _warn_of_identifiers([each.column.name for each in fit.coding.scales if each.identifier], 3)
-        tree = fit.tree(clone(self)._simplify, raising=self._raises_subtrees())
+        tree = fit.tree(clone(self)._simplify, self._raising_confidence())
         return self._adopt_tree(tree, fit.coding.notes)
 
     def _check_parameters(self) -> None:
@@ -75,8 +75,9 @@ class Classic(Seeing, Keeping):
         check_count("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
         check_count("max_bins", self.max_bins, 2)
 
-    def _raises_subtrees(self) -> bool:
-        return False
+    def _raising_confidence(self) -> float | None:
+        """Return the confidence at which subtrees are raised, if they are."""
+        return None
 
     def _rules(self) -> Rules:
         raise NotImplementedError
@@ -246,11 +247,11 @@ class C45Classifier(Classic):
     def _recipe(self) -> Recipe:
         return replace(super()._recipe(), observed_thresholds=True)
 
-    def _raises_subtrees(self) -> bool:
-        return self.pruning and self.subtree_raising
+    def _raising_confidence(self) -> float | None:
+        return self.confidence if self.pruning and self.subtree_raising else None
 
     def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
         costs = cost_matrix(self.costs, draft.tree.schema.classes)
-        rows = (table, weights) if table and self._raises_subtrees() else ()
+        rows = (table, weights) if table and self._raising_confidence() else ()
         tree = simplify(draft, self.confidence if self.pruning else None, *rows)
         return tree if costs is None else replace(tree, costs=costs)

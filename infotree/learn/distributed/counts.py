@@ -70,7 +70,7 @@ def count(block: Block, coding: Coding, trunk: Trunk, nodes: list[int]) -> dict[
         for start in range(0, len(rows), step):
             cells = block.cells.take(rows[start : start + step], axis=0).reshape(-1)
             spread = None if weights is None else weights[start : start + step].repeat(width)
-            chunks.append(_tallied(cells, None, spread))
+            chunks.append(tallied(cells, None, spread))
         tables[node] = _summed(chunks)
     return tables
 
@@ -96,18 +96,18 @@ def _summed(tables: Sequence[Counts]) -> Counts:
     if any(each.weights is not None for each in tables):
         weights = np.concatenate([t.rows if t.weights is None else t.weights for t in tables])
     cells, rows, _ = zip(*tables, strict=True)
-    return _tallied(np.concatenate(cells), np.concatenate(rows), weights)
+    return tallied(np.concatenate(cells), np.concatenate(rows), weights)
 
 
-def _tallied(cells: NDArray[Any], rows: NDArray[Any] | None, weights: Floats | None) -> Counts:
+def tallied(cells: NDArray[Any], rows: NDArray[Any] | None, weights: Floats | None) -> Counts:
     """Add up the rows (by default one each) and the weights of equal cells."""
     found, places = None, cells
-    if cells.max() > DENSE_RATIO * len(cells):
+    if cells.max(initial=0) > DENSE_RATIO * len(cells):
         found, places = np.unique(cells, return_inverse=True)
     totals = np.bincount(places, rows)
     met = np.flatnonzero(totals)
     return Counts(
         met.astype(cells.dtype) if found is None else found,
-        totals[met].astype(np.min_scalar_type(int(totals.max()))),
+        totals[met].astype(np.min_scalar_type(int(totals.max(initial=0)))),
         None if weights is None else np.bincount(places, weights)[met],
     )

@@ -19,6 +19,7 @@ from infotree.learn.distributed.coding import CHANGED, coding_of
 from infotree.learn.distributed.deciding import split_of
 from infotree.learn.distributed.partitions import parts_of
 from infotree.learn.distributed.passes import Passes, merged, shared
+from infotree.learn.distributed.raising import plan_trials, raised, run_trials
 from infotree.learn.distributed.subtrees import Job, Simplify, Subtree, subtree_tasks
 from infotree.learn.distributed.survey import Request, merge_surveys, survey
 from infotree.learn.distributed.trunk import Trunk
@@ -34,6 +35,7 @@ BYTES_PER_CELL, BYTES_PER_ROW, BYTES_PER_COUNT = 32, 160, 40
 # A table is shared out in at least this many subtrees, unless they would be very small.
 FEWEST_SUBTREES, SMALL_CELLS = 16, 2_000_000
 SUBTREES_PER_BLOCK = 3
+WORTH_A_PASS = 2e-4  # Raising goes on while a pass lowers the estimated error rate this much.
 MOST_COPIES = 2  # Missing values send a row to many nodes; a shuffle takes this many per row.
 
 
@@ -74,15 +76,29 @@ class Fit:
         self.stored_rows = coding.n_rows
         self.lows = [scale.levels for scale in coding.scales if scale.binned]
 
-    def tree(self, simplify: Simplify, *, raising: bool) -> Tree:
-        """Grow the tree and simplify it; if `raising`, that starts where the rows are."""
+    def tree(self, simplify: Simplify, raising_confidence: float | None) -> Tree:
+        """Grow the tree and simplify it. Given a confidence, subtrees are raised too."""
+        on_workers = None if raising_confidence is None else simplify
         if self.coding.n_rows <= self.most_rows:
-            self._finish({0: self.limit}, simplify if raising else None)
-        else:
-            self._grow(simplify if raising and self.limit is None else None)
-            if raising and self.limit is not None:
-                self._finish(self._allotted_leaves(), simplify)
-        return simplify(self._draft(), None, None)
+            self._finish({0: self.limit}, on_workers)
+            return simplify(self._draft(), None, None)
+        self._grow(on_workers if self.limit is None else None)
+        if on_workers and self.limit is not None:
+            self._finish(self._allotted_leaves(), on_workers)
+        tree = simplify(self._draft(), None, None)
+        return self._raise(tree, simplify, raising_confidence) if raising_confidence else tree
+
+    def _raise(self, tree: Tree, simplify: Simplify, confidence: float) -> Tree:
+        """Raise subtrees at the large nodes, for as long as that is worth a pass."""
+        total, coding = tree.weights[0], shared(self.coding)
+        least, saving = total * self.most_rows / self.coding.n_rows, total
+        while saving > WORTH_A_PASS * total and (trials := plan_trials(tree, least)).heaviest:
+            sent = shared(trials)
+            steps = [dask.delayed(run_trials)(part, coding, sent) for part in self.parts]
+            (results,), _ = self.passes.run("pruning", steps, [merged(counts.merge_counts, steps)])
+            tree, saving = raised(trials, results, confidence)
+            tree = simplify(Draft(tree, np.zeros(len(tree), np.intp)), None, None)
+        return tree
 
     def _grow(self, simplify: Simplify | None) -> None:
         pending = self._unsettled([0])
