@@ -104,7 +104,7 @@ def offer_two_groups(
         return
     weight, exact = node.state.weight, min(n_values, EXACT_CHOICES)
     cost = choice_cost(float((1 << (exact - 1)) - 1), weight) + (n_values - exact) / weight
-    offer.test, offer.gain, offer.charge = GROUP, best, node.rules.charge * cost
+    offer.test, offer.gain, offer.charge = GROUP, best, node.rules.group_charge * cost
     offer.missing_branch = FRACTIONAL if first_block else 1 - tally.chosen[0]
     if best - offer.charge >= EPSILON or not node.rules.must_gain:
         rate(node, offer, term(node.terms, best_size) + term(node.terms, known - best_size), known)

@@ -26,7 +26,8 @@ class Rules(NamedTuple):
     ratio_power: float = 0.0  # The score is gain ÷ split information to this power.
     min_cases: float = 2 * EPSILON  # Two branches must each hold this weight.
     side_share: float = 0.0  # A cut's sides also need this share of the weight per class.
-    charge: float = 0.0  # How much of the cost of choosing a cut or group comes off its gain.
+    charge: float = 0.0  # How much of the cost of choosing a cut comes off its gain.
+    group_charge: float = 1.0  # The same, for the cost of choosing a group of categories.
     must_gain: bool = False  # Whether a test needs a score above zero.
     above_average: bool = False  # Whether a test needs at least the average gain.
     min_score: float = 0.0
