@@ -1,4 +1,4 @@
-"""A small, accurate tree."""
+"""One small, accurate tree: taught by a forest, or on large tables by the rows alone."""
 
 from dataclasses import replace
 
@@ -7,24 +7,38 @@ from numpy.random import Generator
 
 from infotree.data.encoding import Encoded
 from infotree.engine.layout import TWO_GROUPS, Rules
+from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
 from infotree.learn.ensembles import Report, limited, usable_columns
-from infotree.learn.growing import Recipe, grow
-from infotree.learn.pessimistic import DEFAULT_CONFIDENCE, simplify
+from infotree.learn.growing import Recipe, finished, grow
+from infotree.learn.inventing import INVENTED_PER_REAL, distinct_rows, lesson
+from infotree.learn.regrowing import regrown
+from infotree.learn.sizing import Prunings, losses, smoothed
+from infotree.learn.training_rows import TrainingRows
+from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
 from infotree.threads import Crew
-from infotree.tree.structure import Floats, Tree
+from infotree.tree.structure import LEAF, Floats, Tree
 
 RULES = Rules(
     ratio_power=0.5,
-    min_cases=2,
+    min_cases=1,
+    min_errors=1,
     charge=1,
     must_gain=True,
     above_average=True,
     nominal=TWO_GROUPS,
     missing_bits=3,
-    missing_bits_per_class=0.72,
+    missing_bits_per_class=0.72,  # What chance alone gains: half a nat for each degree of freedom.
 )
-PARENT_ROWS = 4
+PARENT_ROWS = 2  # How far a node's probabilities lean toward its parent's.
+
+# Beyond these sizes, inventing rows costs much and adds little.
+MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS = 25_000, 8_000_000
+WANTED_COPIES, MOST_COPIES = 1_000, 10  # Of all the real rows together, and of each.
+MOST_TRIES, SEARCHED_CELLS = 4, 4_000_000
+PRICE_MARGIN = 0.6  # The search keeps more leaves than are likely to be chosen.
+GROUP_CAUTION = 3  # Invented rows repeat a category's accidents, so groups are charged more.
+FOREST_SHARE = 0.3  # Of the loss that decides the size.
 
 
 def compact_tree(
@@ -37,12 +51,90 @@ def compact_tree(
     max_leaves: int | None,
     report: Report,
 ) -> Tree:
-    """Grow, prune and smooth a tree."""
-    recipe = Recipe(limited(RULES, max_depth), max_leaf_nodes=max_leaves)
-    lists = sort_columns(table, crew, usable_columns(table))
-    tree = simplify(grow(table, weights, recipe, crew, lists=lists), DEFAULT_CONFIDENCE)
-    estimates = tree.probabilities.copy()
-    for level in tree.levels[1:]:
-        counts = tree.class_weights[level] + PARENT_ROWS * estimates[tree.parents[level]]
-        estimates[level] = counts / np.sum(counts, axis=1, keepdims=True)
-    return replace(tree, estimates=estimates)
+    """Return the tree, calling `report` now and then with the share of the work that is done."""
+    rules = limited(limited(RULES, max_depth), max_leaves and max_leaves - 1)
+    total = len(table.labels) if weights is None else float(weights.sum())
+    copies = int(np.clip(round(WANTED_COPIES / total), 1, MOST_COPIES))
+    width = len(table.columns) + len(table.schema.classes)
+    if (
+        total > MOST_TAUGHT_ROWS
+        or total * copies * (1 + INVENTED_PER_REAL) * width > MOST_TAUGHT_CELLS
+    ):
+        lists = sort_columns(table, crew, usable_columns(table))
+        recipe = Recipe(rules._replace(min_cases=2))
+        draft = grow(table, weights, recipe, crew, lists=lists, report=lambda w: report(w / total))
+        tree = finished(draft.tree)
+        counts, loss = tree.class_weights, losses(tree.class_weights)
+        leaves = Prunings(tree, loss, total).best(loss, max_leaves)
+    else:
+        distinct = distinct_rows(table, weights)
+        tree, forest = _taught(*distinct, rules, copies, max_leaves, rng, crew, report)
+        counts = tree.class_weights + forest
+        prunings, loss = _prunings(tree, tree.class_weights, forest)
+        leaves = prunings.best(loss, max_leaves)
+    estimates = smoothed(tree, counts, PARENT_ROWS)
+    return replace(tree, estimates=estimates, weighted=weights is not None).pruned(leaves)
+
+
+def _prunings(tree: Tree, real: Floats, forest: Floats) -> tuple[Prunings, Floats]:
+    """Return the subtrees that suit all the rows, and the losses that choose among them."""
+    prunings = Prunings(tree, losses(real + INVENTED_PER_REAL * forest), real[0].sum())
+    return prunings, (1 - FOREST_SHARE) * losses(real) + FOREST_SHARE * losses(forest)
+
+
+def _taught(
+    table: Encoded,
+    weights: Floats,
+    rules: Rules,
+    copies: int,
+    max_leaves: int | None,
+    rng: Generator,
+    crew: Crew,
+    report: Report,
+) -> tuple[Tree, Floats]:
+    """Return a tree that counts the real rows, and the forest's counts on the same scale."""
+    whole, probabilities = lesson(table, weights, copies, rng, crew)
+    report(0.4)
+    scaled = ("min_cases", "min_errors", "charge", "missing_bits", "missing_bits_per_class")
+    rules = rules._replace(**{name: copies * getattr(rules, name) for name in scaled})
+    rules = rules._replace(group_charge=copies * GROUP_CAUTION)
+    lists = sort_columns(whole, crew, usable_columns(table))
+    everything = replace(lists, entries=lists.entries.copy())
+    tree = finished(grow(whole, None, Recipe(rules), crew, lists=everything).tree)
+    report(0.5)
+
+    real_rows, all_rows = TrainingRows(table), TrainingRows(whole)
+    by_class = np.zeros((len(weights), len(table.schema.classes)))
+    by_class[np.arange(len(weights)), table.labels] = weights
+
+    def real(tree: Tree) -> Floats:
+        return Router([tree]).paths(real_rows, crew).T @ by_class
+
+    def forest(tree: Tree) -> Floats:
+        return Router([tree]).paths(all_rows, crew).T @ probabilities / (copies * INVENTED_PER_REAL)
+
+    if tries := min(MOST_TRIES, SEARCHED_CELLS // whole.ranks.size):
+        prunings, loss = _prunings(tree, real(tree), forest(tree))
+        price = copies * max(PRICE_MARGIN * prunings.price(loss, max_leaves), 1)
+        tree = regrown(tree, whole, lists, rules, price, tries, rng, crew)
+    tree = _without_idle_tests(tree, real(tree).sum(axis=1) < EPSILON)
+    return _recounted(tree, real(tree)), forest(tree)
+
+
+def _without_idle_tests(tree: Tree, empty: np.ndarray) -> Tree:
+    """Return the tree without the tests that send every real row the same way."""
+    nodes, thresholds = tree.nodes.copy(), tree.thresholds.copy()
+    for node in np.flatnonzero(empty & ~empty[tree.parents])[::-1].tolist():
+        parent = tree.parents[node]
+        sibling = 2 * tree.nodes["first_child"][parent] + 1 - node
+        nodes[parent], thresholds[parent] = nodes[sibling], thresholds[sibling]
+    return replace(tree, nodes=nodes, thresholds=thresholds).pruned()
+
+
+def _recounted(tree: Tree, counts: Floats) -> Tree:
+    """Return the tree with these class weights, and the gains that they imply."""
+    weights, nodes = counts.sum(axis=1), tree.nodes.copy()
+    bits = total_bits(xlog2x(weights), xlog2x(counts).sum(axis=1))
+    after = np.bincount(tree.parents[1:], bits[1:], len(tree))
+    nodes["gain"] = np.where(nodes["test"] == LEAF, 0, np.maximum(gain(bits, after, weights), 0))
+    return replace(tree, nodes=nodes, class_weights=counts)

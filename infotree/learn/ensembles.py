@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,30 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
+from infotree.engine.grower import Grown
 from infotree.engine.layout import TWO_GROUPS, Rules
 from infotree.engine.routing import Router
+from infotree.engine.sharing import grow_all
 from infotree.engine.sorting import sort_columns
-from infotree.learn.growing import Recipe, finished, grow
+from infotree.learn.growing import root_grower
+from infotree.learn.thresholds import place_thresholds
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
 from infotree.threads import Crew
-from infotree.tree.structure import Floats, Tree
+from infotree.tree.structure import NODE, Floats, Tree
 
 BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
 ARCING_POWER = 4
 SEEDS = 2**31
-# Missing values always take the better side: fractions of rows slow growth and gain nothing here.
-MEMBER_RULES = Rules(min_cases=1, min_errors=0.5, charge=1, nominal=TWO_GROUPS, missing_bits=-1)
+BATCH_ROWS = 100_000  # Small trees are finished together, up to this many rows in all.
+MEMBER_RULES = Rules(
+    ratio_power=0.5,
+    min_cases=1,
+    min_errors=0.5,
+    charge=0.5,
+    must_gain=True,
+    nominal=TWO_GROUPS,
+    missing_bits=-1,  # Always the better side: fractions of rows are slow and gain nothing here.
+)
 
 Report = Callable[[float], None]
 
@@ -68,14 +80,25 @@ class Nursery:
         usable = usable_columns(table)
         tried = min(max_features or round(math.sqrt(len(usable))), len(usable))
         self.table = with_kept_levels(table)
-        self.recipe = Recipe(limited(MEMBER_RULES, max_depth)._replace(max_features=tried))
+        self.rules = limited(MEMBER_RULES, max_depth)._replace(max_features=tried)
         self.lists = sort_columns(table, crew, usable)
 
-    def grow(self, counts: NDArray[Any], rng: Generator, crew: Crew) -> Tree:
-        """Return a tree for which each row counts so many times."""
+    def grow(self, counts: NDArray[Any], seed: int, crew: Crew | None = None) -> Grown:
+        """Grow a tree for which each row counts so many times."""
         weights = None if counts.max() == 1 else counts.astype(np.float64)
-        lists, seed = self.lists.select(counts > 0), int(rng.integers(SEEDS))
-        return finished(grow(self.table, weights, self.recipe, crew, lists=lists, seed=seed).tree)
+        root = root_grower(self.table, self.lists.select(counts > 0), weights, self.rules, seed)
+        return Grown(*(part.copy() for part in grow_all(root, crew or Crew(), lambda _: None)))
+
+    def finish(self, grown: list[Grown]) -> list[Tree]:
+        """Return proper trees. Placing all their thresholds at once is much quicker."""
+        nodes = np.concatenate([each.nodes for each in grown]).view(NODE)
+        thresholds, _ = place_thresholds(self.table, nodes, observed=False, crew=Crew())
+        trees, start = [], 0
+        for each in grown:
+            part = slice(start, start := start + len(each.nodes))
+            arrays = nodes[part], each.class_weights, thresholds[part], each.members
+            trees.append(Tree(self.table.schema, *arrays).pruned())
+        return trees
 
 
 def subsample(n_rows: int, weights: Floats | None, rng: Generator) -> NDArray[Any]:
@@ -100,15 +123,18 @@ def bag(
     report: Report = lambda _: None,
 ) -> list[Tree]:
     """Grow each tree on its own random part of the rows."""
-    done: list[Tree] = []
+    n_rows, done = len(nursery.table.labels), count(1)
 
-    def member(own: Generator) -> Tree:
-        tree = nursery.grow(subsample(len(nursery.table.labels), weights, own), own, Crew())
-        done.append(tree)
-        report(len(done))
-        return tree
+    def member(seed: int) -> Grown:
+        grown = nursery.grow(subsample(n_rows, weights, np.random.default_rng(seed)), seed)
+        report(next(done))
+        return grown
 
-    return crew.map(member, rng.spawn(n_trees))
+    seeds = rng.integers(SEEDS, size=n_trees).tolist()
+    size = max(1, min(BATCH_ROWS // n_rows, n_trees // crew.size))
+    batches = [seeds[start : start + size] for start in range(0, n_trees, size)]
+    finished = crew.map(lambda batch: nursery.finish([member(seed) for seed in batch]), batches)
+    return [tree for batch in finished for tree in batch]
 
 
 def boost(
@@ -130,7 +156,7 @@ def boost(
     for _ in range(n_trees):
         chances = weights * (1 + misses**ARCING_POWER)
         counts = rng.multinomial(round(weights.sum()), chances / chances.sum())
-        trees.append(nursery.grow(counts, rng, crew))
+        trees += nursery.finish([nursery.grow(counts, int(rng.integers(SEEDS)), crew)])
         misses += Router(trees[-1:]).classes(rows, crew) != labels
         report(len(trees))
     return trees

@@ -22,7 +22,7 @@ class TrainingRows(Rows):
         self.schema, self.table, self._read = table.schema, table, {}
 
     def __len__(self) -> int:
-        return len(self.table.labels)
+        return self.table.ranks.shape[1]
 
     def column(self, feature: int) -> Numbers:
         if feature not in self._read:

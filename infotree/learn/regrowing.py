@@ -1,0 +1,80 @@
+"""Improving a two-way tree by growing its upper subtrees again in other ways.
+
+Greedy growth takes the test that looks best now. Here a test is judged by the finished subtree.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from infotree.data.encoding import Encoded
+from infotree.engine.layout import Rules
+from infotree.engine.routing import Router
+from infotree.engine.sorting import Lists
+from infotree.learn.ensembles import SEEDS
+from infotree.learn.growing import Recipe, finished, grow
+from infotree.learn.sizing import cheapest_leaves, losses
+from infotree.learn.training_rows import TrainingRows
+from infotree.threads import Crew
+from infotree.tree.structure import LEAF, Floats, Tree
+
+N_SUBTREES = 8
+
+
+def regrown(
+    tree: Tree,
+    table: Encoded,
+    lists: Lists,
+    rules: Rules,
+    price: float,
+    tries: int,
+    rng: Generator,
+    crew: Crew,
+) -> Tree:
+    """Return a tree whose loss, plus `price` for each leaf, is no higher than that of `tree`."""
+
+    def pruned(tree: Tree) -> Tree:
+        leaves = cheapest_leaves(tree, losses(tree.class_weights), np.array([price]))
+        return tree.pruned(leaves[:, 0])
+
+    def cost(tree: Tree) -> Floats:
+        return tree.sum_below((losses(tree.class_weights) + price) * (tree.nodes["test"] == LEAF))
+
+    half = max(1, (len(lists.lists) - 1) // 2)
+    rules = rules._replace(max_features=half, above_average=False, min_errors=price)
+    tree, rows, node, paths = pruned(tree), TrainingRows(table), 0, None
+    for _ in range(N_SUBTREES):
+        paths = Router([tree]).paths(rows, crew) if paths is None else paths
+        fractions = paths[:, node].toarray()[:, 0]
+        weights = None if (fractions % 1 == 0).all() else fractions
+        depth, rivals = rules.max_depth - int(tree.depths[node]), []
+        for attempt in range(tries):
+            recipe = Recipe(rules._replace(max_depth=depth, ratio_power=attempt % 2 / 2))
+            here, seed = lists.select(fractions > 0), int(rng.integers(SEEDS))
+            draft = grow(table, weights, recipe, crew, lists=here, seed=seed)
+            rivals.append(pruned(finished(draft.tree)))
+        rival = min(rivals, key=lambda each: cost(each)[0])
+        if cost(rival)[0] < cost(tree)[node]:
+            tree, paths = _grafted(tree, node, rival), None
+        later = np.flatnonzero(tree.n_leaves[node + 1 :] > 2)
+        if not len(later):
+            break
+        node += 1 + int(later[0])
+    return tree
+
+
+def _grafted(tree: Tree, node: int, subtree: Tree) -> Tree:
+    """Return the tree with `subtree` in a node's place."""
+    nodes = np.concatenate([tree.nodes, subtree.nodes])
+    thresholds = np.append(tree.thresholds, subtree.thresholds)
+    nodes["first_child"][len(tree) :] += len(tree)
+    nodes["first_member"][len(tree) :] += len(tree.members)
+    nodes[node], thresholds[node] = nodes[len(tree)], thresholds[len(tree)]
+    return replace(
+        tree,
+        nodes=nodes,
+        class_weights=np.vstack([tree.class_weights, subtree.class_weights]),
+        thresholds=thresholds,
+        members=np.append(tree.members, subtree.members),
+    ).pruned()
