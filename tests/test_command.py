@@ -244,7 +244,7 @@ def test_an_input_is_never_overwritten(run, line):
         ("train dates.csv", 1, "Set --dayfirst or --monthfirst."),
         ("train commas.csv", 1, "Set --decimal ',' or --decimal '.'"),
         ("train words.csv", 1, "Set --no-header if it is data, or --header if"),
-        ("train stray.csv", 1, "set --missing 'some' or --text 'a'."),
+        ("train stray.csv", 1, "or set --text 'a'."),
         ("train empty.csv", 1, "gives 0 rows"),
         ("predict golf.json play-tennis", 1, "The table lacks the column 'outlook'"),
         ("predict golf.csv golf.csv", 1, "not an infotree model"),

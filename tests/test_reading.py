@@ -209,11 +209,6 @@ def test_types_tell_whether_there_is_a_header(read):
     assert list(read("home town\nNew York\n", types={"home town": "text"})) == ["home town"]
 
 
-def test_more_missing_markers(read):
-    assert values(read(column_of(-999, 5), missing=[-999])["a"]) == [None, 5]
-    assert values(read(column_of("-999.0", 5.5), missing=[-999])["a"]) == [None, 5.5]
-
-
 def test_a_model_gives_a_file_its_own_types_and_spellings(read):
     trained = {
         "code": ["007", "7"],
@@ -257,7 +252,7 @@ def test_slips_of_typing_are_kept_and_reported(read):
         (LONG + '5,"x\n', {}, "opens a quote"),
         (LONG + '5,"x\n5,y\n5,"z\n5,w\n', {}, "opens a quote"),
         ("a,a\nx,y\n", {}, "2 columns are named 'a'"),
-        (column_of(*range(9), "about 3"), {}, "Line 11: 'about 3' in 'a'.*missing="),
+        (column_of(*range(9), "about 3"), {}, "Line 11: 'about 3' in 'a'.*types="),
         (column_of("1.5", "2,5"), {}, "Line 3: '2,5'"),
         (column_of("02/13/2024", "13/02/2024"), {}, "Line 3: '13/02/2024'"),
         (column_of("2024-01-01T10:00Z", "2024-01-01T10:00"), {}, "not a date"),

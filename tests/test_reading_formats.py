@@ -206,8 +206,8 @@ def test_arff_keeps_large_integers_apart():
     assert lists(table) == {"n": [2**53, 2**53 + 1, None]}
 
 
-def test_missing_and_index_apply_to_typed_files(tmp_path):
+def test_index_applies_to_typed_files(tmp_path):
     stored = {"k": [7, 8], "n": [-999, 2**53 + 1], "t": ["-", "a"], "c": pd.Categorical(["a", "-"])}
     pd.DataFrame(stored).to_parquet(tmp_path / "t.parquet")
-    table = read_table(tmp_path / "t.parquet", missing=[-999, "-"], index=True)
-    assert lists(table) == {"n": [None, 2**53 + 1], "t": [None, "a"], "c": ["a", None]}
+    table = read_table(tmp_path / "t.parquet", index=True)
+    assert lists(table) == {"n": [-999, 2**53 + 1], "t": ["-", "a"], "c": ["a", "-"]}

@@ -37,9 +37,6 @@ class Reading:
     separator: Annotated[str | None, FileOption(metavar="MARK", help="Such as ';' or tab.")] = None
     encoding: Annotated[str | None, FileOption(metavar="NAME", help="Such as cp1252.")] = None
     sheet: Annotated[str | None, FileOption(metavar="NAME", help="A workbook's sheet.")] = None
-    missing: Annotated[
-        list[str] | None, FileOption(metavar="VALUE", help="Another value that means missing.")
-    ] = None
     text: Annotated[
         list[str] | None, FileOption(metavar="COLUMN", help="Read a column as text.")
     ] = None

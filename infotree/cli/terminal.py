@@ -17,7 +17,6 @@ FLAGS = {
     r"\bdayfirst=False": "--monthfirst",
     rf"\b(decimal|separator|sheet)=({QUOTED}|NAME)": r"--\1 \2",
     r"\b(encoding|sheet)=": r"--\1",
-    rf"\bmissing=\[({QUOTED})\]": r"--missing \1",
     rf"\btypes=\{{({QUOTED}): 'text'\}}": r"--text \1",
     r"(?<=new rows\. )Leave it out": "Leave it out with --ignore",
     r"^X (?=lacks|has)": "The table ",

@@ -78,8 +78,6 @@ def train(
     # The files come first, so that neither Ctrl-C nor a closed pipe can lose a long fit.
     if save:
         model.save(save)
-        if reading.missing:
-            note("The model does not remember --missing. Give it again with each new table.")
     if draw:
         model.draw(draw)
     if not as_json:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from infotree.data.reading.delimited import split_text
 from infotree.data.reading.layout import build_table
 from infotree.data.reading.request import Request
 from infotree.data.reading.trained import follow_model
-from infotree.data.reading.typed import apply_types, blank_out, parse_parquet
+from infotree.data.reading.typed import apply_types, parse_parquet
 from infotree.data.reading.workbook import split_workbook
 
 __all__ = ["read_table"]
@@ -34,7 +34,6 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    missing: str | Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     model: Any = None,
 ) -> pd.DataFrame:
@@ -52,7 +51,6 @@ def read_table(
     separator : the character between cells; " " also stands for runs of blanks.
     encoding : the name of a Python codec.
     sheet : a sheet's name, or its place counting from 0.
-    missing : more values that mean missing, besides ``?`` and the empty cell.
     types : column name to "text", "number", "datetime", "duration" or "boolean". These columns
         never become the index, and names that the file lacks are ignored.
     model : a fitted model. Its columns get the types that they had in training, so that 007
@@ -75,7 +73,6 @@ def read_table(
         separator=separator,
         encoding=encoding,
         sheet=sheet,
-        missing=[missing] if isinstance(missing, str) else [str(value) for value in missing],
         types={} if types is None else types,
     )
     if model is not None:
@@ -85,7 +82,6 @@ def read_table(
         table = _read(path, request)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
-    blank_out(table, request.missing)
     table.attrs["notes"] = request.notes
     return table
 

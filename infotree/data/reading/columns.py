@@ -70,10 +70,9 @@ class Cells:
 
     def refuse(self, strays: np.ndarray, kind: str) -> NoReturn:
         """Raise the error for values that are not of the column's kind."""
-        value = self.values.filter(strays)[0].as_py()
         raise ValueError(
             f"{self.first(strays)} is not a {kind} like the rest of that column. Correct it, "
-            f"or set missing={[value]} or types={ {self.name: 'text'} }."
+            f"write ? if it is missing, or set types={ {self.name: 'text'} }."
         )
 
 
@@ -140,7 +139,7 @@ def _read(
         return column
     encoded = pc.dictionary_encode(raw).combine_chunks()
     values = tidy(encoded.dictionary)
-    values = pc.if_else(pc.is_in(values, pa.array(MISSING + request.missing, TEXT)), None, values)
+    values = pc.if_else(pc.is_in(values, pa.array(MISSING, TEXT)), None, values)
     if wanted == "text" and name in request.categories:
         values = respelled(encoded.dictionary, values, request.categories[name])
     cells = Cells(name, values, encoded.indices, lines)
@@ -168,11 +167,11 @@ def _has_only_points(values: pa.Array) -> bool:
 
 def _quick_numbers(name: str, raw: pa.ChunkedArray, request: Request) -> Column | None:
     """Read a column of ordinary numbers without examining each value."""
-    mark, markers = ".", pa.array(MISSING + COMMON_NO_VALUE + request.missing, TEXT)
+    mark, markers = ".", pa.array(MISSING + COMMON_NO_VALUE, TEXT)
     if fits(raw[:HEAD_ROWS], r" *-?\d+,\d+ *").any() and not _has_point(raw):
         mark = ","
         raw, markers = (pc.replace_substring(cells, ",", ".") for cells in (raw, markers))
-    column = None if request.missing else numbers.plain_numbers(raw)
+    column = numbers.plain_numbers(raw)
     for cells in () if column is not None else (raw[:HEAD_ROWS], raw):
         cells = trim(cells)
         column = numbers.plain_numbers(pc.if_else(pc.is_in(cells, markers), None, cells))

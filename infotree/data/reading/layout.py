@@ -238,7 +238,7 @@ def _drop_units(grid: Grid, keep: np.ndarray, request: Request) -> None:
     words, _ = _above_numbers(row, below)
     numeric, _ = _above_numbers(["word"] * len(row), below)
     alone = len(words) == sum(map(bool, row)) < len(row) or len(words) == len(row) > 1
-    new = not any(word in other or word in request.missing for word in words for other in below)
+    new = not any(word in other for word in words for other in below)
     if words and alone and new and len(words) >= min(2, len(numeric)):
         _drop(grid, keep, k, "a row of units", request)
 

@@ -17,7 +17,6 @@ class Request:
     separator: str | None
     encoding: str | None
     sheet: str | int | None
-    missing: list[str]
     types: Mapping[str, str]
     other_type: str | None = None  # For the columns that `types` leaves out.
     categories: Mapping[str, list[str]] = field(default_factory=dict)  # Those that a model knows.

@@ -9,7 +9,6 @@ from infotree.data.reading.grid import TEXT
 from infotree.data.reading.numbers import from_arrow
 from infotree.data.reading.request import Request
 from infotree.data.reading.trained import trained_names
-from infotree.data.values import EXACT_IN_DOUBLE, parsed
 
 DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
 
@@ -56,17 +55,6 @@ def apply_types(table: pd.DataFrame, request: Request) -> pd.DataFrame:
     for name, column in convert(spelled, np.arange(1, len(table) + 1), request, None).items():
         table[name] = column.array
     return table.set_index(table.columns[0]) if request.index else table
-
-
-def blank_out(table: pd.DataFrame, missing: list[str]) -> None:
-    """Make the values in `missing` missing: -999 however it is spelled, and in typed files too."""
-    numbers = [number for number in map(parsed, missing) if not isinstance(number, str)]
-    for name, column in table.items() if missing else ():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            table[name] = column.cat.remove_categories(column.cat.categories.intersection(missing))
-        elif (gaps := column.isin(numbers if column.dtype.kind in "iuf" else missing)).any():
-            wide = column.dtype.kind in "iu" and column.abs().max() > EXACT_IN_DOUBLE
-            table[name] = (column.convert_dtypes() if wide else column).mask(gaps)
 
 
 def _spell(column: pd.Series) -> list[str]:
