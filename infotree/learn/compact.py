@@ -7,14 +7,13 @@ from numpy.random import Generator
 
 from infotree.data.encoding import Encoded
 from infotree.engine.layout import TWO_GROUPS, Rules
-from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
 from infotree.learn.ensembles import Report, limited, usable_columns
 from infotree.learn.growing import Recipe, finished, grow
-from infotree.learn.inventing import INVENTED_PER_REAL, distinct_rows, lesson
+from infotree.learn.inventing import INVENTED_PER_REAL, certain, distinct_rows, make_lesson
 from infotree.learn.regrowing import regrown
 from infotree.learn.sizing import Prunings, losses, smoothed
-from infotree.learn.training_rows import TrainingRows
+from infotree.learn.training_rows import LabelledRows
 from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
 from infotree.threads import Crew
 from infotree.tree.structure import LEAF, Floats, Tree
@@ -38,7 +37,7 @@ WANTED_COPIES, MOST_COPIES = 1_000, 10  # Of all the real rows together, and of 
 MOST_TRIES, SEARCHED_CELLS = 4, 4_000_000
 PRICE_MARGIN = 0.6  # The search keeps more leaves than are likely to be chosen.
 GROUP_CAUTION = 3  # Invented rows repeat a category's accidents, so groups are charged more.
-FOREST_SHARE = 0.3  # Of the loss that decides the size.
+TAUGHT_SHARE = 0.6  # Of the loss that decides the size.
 
 
 def compact_tree(
@@ -68,18 +67,19 @@ def compact_tree(
         leaves = Prunings(tree, loss, total).best(loss, max_leaves)
     else:
         distinct = distinct_rows(table, weights)
-        tree, forest = _taught(*distinct, rules, copies, max_leaves, rng, crew, report)
-        counts = tree.class_weights + forest
-        prunings, loss = _prunings(tree, tree.class_weights, forest)
+        tree, taught = _taught(*distinct, rules, copies, max_leaves, rng, crew, report)
+        counts = tree.class_weights + taught / (copies * INVENTED_PER_REAL)
+        prunings, loss = _prunings(tree, tree.class_weights, taught)
         leaves = prunings.best(loss, max_leaves)
     estimates = smoothed(tree, counts, PARENT_ROWS)
     return replace(tree, estimates=estimates, weighted=weights is not None).pruned(leaves)
 
 
-def _prunings(tree: Tree, real: Floats, forest: Floats) -> tuple[Prunings, Floats]:
-    """Return the subtrees that suit all the rows, and the losses that choose among them."""
-    prunings = Prunings(tree, losses(real + INVENTED_PER_REAL * forest), real[0].sum())
-    return prunings, (1 - FOREST_SHARE) * losses(real) + FOREST_SHARE * losses(forest)
+def _prunings(tree: Tree, real: Floats, taught: Floats) -> tuple[Prunings, Floats]:
+    """Return the subtrees that suit the lesson, and the losses that choose among them."""
+    n_rows = real[0].sum()
+    loss = losses(taught * (n_rows / taught[0].sum()))
+    return Prunings(tree, loss, n_rows), TAUGHT_SHARE * loss + (1 - TAUGHT_SHARE) * losses(real)
 
 
 def _taught(
@@ -92,33 +92,26 @@ def _taught(
     crew: Crew,
     report: Report,
 ) -> tuple[Tree, Floats]:
-    """Return a tree that counts the real rows, and the forest's counts on the same scale."""
-    whole, probabilities = lesson(table, weights, copies, rng, crew)
-    report(0.4)
+    """Return a tree that counts the real rows, and the lesson's counts at its nodes."""
+    lesson = make_lesson(table, weights, copies, rng, crew)
+    report(0.3)
     scaled = ("min_cases", "min_errors", "charge", "missing_bits", "missing_bits_per_class")
     rules = rules._replace(**{name: copies * getattr(rules, name) for name in scaled})
     rules = rules._replace(group_charge=copies * GROUP_CAUTION)
-    lists = sort_columns(whole, crew, usable_columns(table))
+    lists = sort_columns(lesson.table, crew, usable_columns(table))
     everything = replace(lists, entries=lists.entries.copy())
-    tree = finished(grow(whole, None, Recipe(rules), crew, lists=everything).tree)
-    report(0.5)
+    tree = finished(grow(lesson.table, None, Recipe(rules), crew, lists=everything).tree)
+    report(0.4)
 
-    real_rows, all_rows = TrainingRows(table), TrainingRows(whole)
-    by_class = np.zeros((len(weights), len(table.schema.classes)))
-    by_class[np.arange(len(weights)), table.labels] = weights
-
-    def real(tree: Tree) -> Floats:
-        return Router([tree]).paths(real_rows, crew).T @ by_class
-
-    def forest(tree: Tree) -> Floats:
-        return Router([tree]).paths(all_rows, crew).T @ probabilities / (copies * INVENTED_PER_REAL)
-
-    if tries := min(MOST_TRIES, SEARCHED_CELLS // whole.ranks.size):
-        prunings, loss = _prunings(tree, real(tree), forest(tree))
-        price = copies * max(PRICE_MARGIN * prunings.price(loss, max_leaves), 1)
-        tree = regrown(tree, whole, lists, rules, price, tries, rng, crew)
-    tree = _without_idle_tests(tree, real(tree).sum(axis=1) < EPSILON)
-    return _recounted(tree, real(tree)), forest(tree)
+    real = LabelledRows(table, certain(table) * weights[:, None])
+    if tries := min(MOST_TRIES, SEARCHED_CELLS // lesson.table.ranks.size):
+        prunings, loss = _prunings(tree, real.counts(tree, crew), lesson.counts(tree, crew))
+        price = copies * max(
+            PRICE_MARGIN * (1 + INVENTED_PER_REAL) * prunings.price(loss, max_leaves), 1
+        )
+        tree = regrown(tree, lesson, lists, rules, price, tries, rng, crew)
+    tree = _without_idle_tests(tree, real.counts(tree, crew).sum(axis=1) < EPSILON)
+    return _recounted(tree, real.counts(tree, crew)), lesson.counts(tree, crew)
 
 
 def _without_idle_tests(tree: Tree, empty: np.ndarray) -> Tree:

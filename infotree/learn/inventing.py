@@ -5,7 +5,7 @@ forest gathered over the whole table (Breiman and Shang's "born again trees").
 """
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +16,7 @@ from infotree.data.schema import Kind
 from infotree.engine.routing import Router
 from infotree.learn.ensembles import SEEDS, Nursery, subsample
 from infotree.learn.sizing import smoothed
-from infotree.learn.training_rows import TrainingRows
+from infotree.learn.training_rows import LabelledRows, TrainingRows
 from infotree.threads import Crew
 from infotree.tree.structure import Floats, Indices, Tree
 
@@ -25,13 +25,6 @@ SMOOTHINGS = (0, 2, 8, 30)  # In rows; noisier tables need more.
 INVENTED_PER_REAL = 4
 NEIGHBOURHOOD = 20  # A row's partner comes from the largest node with fewer rows, or its leaf.
 JITTER = 0.3  # Of the distance between the partners' ranks.
-
-
-class Lesson(NamedTuple):
-    """Copies of the real rows, followed by invented ones."""
-
-    table: Encoded
-    invented_probabilities: Floats  # By row; zeros for the copies.
 
 
 def distinct_rows(table: Encoded, weights: Floats | None) -> tuple[Encoded, Floats]:
@@ -56,7 +49,14 @@ def distinct_rows(table: Encoded, weights: Floats | None) -> tuple[Encoded, Floa
     return table, np.bincount(places, weights).astype(np.float64)
 
 
-def lesson(table: Encoded, weights: Floats, copies: int, rng: Generator, crew: Crew) -> Lesson:
+def certain(table: Encoded) -> Floats:
+    """Return each row's class as probabilities."""
+    return 1.0 * (table.labels[:, None] == np.arange(len(table.schema.classes)))
+
+
+def make_lesson(
+    table: Encoded, weights: Floats, copies: int, rng: Generator, crew: Crew
+) -> LabelledRows:
     """Return each real row `copies` times, with INVENTED_PER_REAL invented rows for each copy."""
     nursery = Nursery(table, crew)
     samples = [subsample(len(weights), weights, rng) for _ in range(N_TREES)]
@@ -65,7 +65,7 @@ def lesson(table: Encoded, weights: Floats, copies: int, rng: Generator, crew: C
     rows = TrainingRows(table)
     ends = [Router([tree]).ends(rows, crew) for tree in trees]
     unseen = np.maximum(weights - np.array(samples), 0)
-    outputs = _best_outputs(trees, ends, unseen, table.labels, weights)
+    outputs = _best_outputs(trees, ends, unseen, certain(table), weights)
 
     count = round(copies * weights.sum())
     real = weights.cumsum().searchsorted((np.arange(count) + 0.5) * weights.sum() / count)
@@ -77,19 +77,18 @@ def lesson(table: Encoded, weights: Floats, copies: int, rng: Generator, crew: C
     probabilities = Router(trees, outputs).probabilities(invented, crew) / N_TREES
     labels = np.append(table.labels[real], probabilities.argmax(axis=1)).astype(np.int32)
     whole = replace(table, ranks=np.hstack([table.ranks.take(real, axis=1), ranks]), labels=labels)
-    return Lesson(whole, np.pad(probabilities, ((count, 0), (0, 0))))
+    return LabelledRows(whole, np.vstack([certain(table)[real], probabilities]))
 
 
 def _best_outputs(
-    trees: list[Tree], ends: list[Indices], unseen: Floats, labels: NDArray[Any], weights: Floats
+    trees: list[Tree], ends: list[Indices], unseen: Floats, truth: Floats, weights: Floats
 ) -> list[Floats]:
     """Return the trees' probabilities, smoothed to score best on the rows that each did not see."""
     shares = unseen / np.maximum(unseen.sum(axis=0), np.finfo(float).tiny)
 
     def brier_score(outputs: list[Floats]) -> float:
-        misses = sum(o[e] * s[:, None] for o, e, s in zip(outputs, ends, shares, strict=True))
-        misses[np.arange(len(labels)), labels] -= 1
-        return weights @ np.square(misses).sum(axis=1)
+        said = sum(o[e] * s[:, None] for o, e, s in zip(outputs, ends, shares, strict=True))
+        return weights @ np.square(said - truth).sum(axis=1)
 
     tried = ([smoothed(t, t.class_weights, strength) for t in trees] for strength in SMOOTHINGS)
     return min(tried, key=brier_score)

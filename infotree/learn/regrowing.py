@@ -8,14 +8,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from infotree.data.encoding import Encoded
 from infotree.engine.layout import Rules
 from infotree.engine.routing import Router
 from infotree.engine.sorting import Lists
 from infotree.learn.ensembles import SEEDS
 from infotree.learn.growing import Recipe, finished, grow
 from infotree.learn.sizing import cheapest_leaves, losses
-from infotree.learn.training_rows import TrainingRows
+from infotree.learn.training_rows import LabelledRows
 from infotree.threads import Crew
 from infotree.tree.structure import LEAF, Floats, Tree
 
@@ -24,7 +23,7 @@ N_SUBTREES = 8
 
 def regrown(
     tree: Tree,
-    table: Encoded,
+    lesson: LabelledRows,
     lists: Lists,
     rules: Rules,
     price: float,
@@ -33,30 +32,31 @@ def regrown(
     crew: Crew,
 ) -> Tree:
     """Return a tree whose loss, plus `price` for each leaf, is no higher than that of `tree`."""
+    table, half = lesson.table, max(1, (len(lists.lists) - 1) // 2)
+    rules = rules._replace(max_features=half, above_average=False, min_errors=price)
 
-    def pruned(tree: Tree) -> Tree:
+    def pruned(tree: Tree, part: LabelledRows) -> Tree:
+        tree = replace(tree, class_weights=part.counts(tree, crew))
         leaves = cheapest_leaves(tree, losses(tree.class_weights), np.array([price]))
         return tree.pruned(leaves[:, 0])
 
     def cost(tree: Tree) -> Floats:
         return tree.sum_below((losses(tree.class_weights) + price) * (tree.nodes["test"] == LEAF))
 
-    half = max(1, (len(lists.lists) - 1) // 2)
-    rules = rules._replace(max_features=half, above_average=False, min_errors=price)
-    tree, rows, node, paths = pruned(tree), TrainingRows(table), 0, None
+    tree, node = pruned(tree, lesson), 0
     for _ in range(N_SUBTREES):
-        paths = Router([tree]).paths(rows, crew) if paths is None else paths
-        fractions = paths[:, node].toarray()[:, 0]
-        weights = None if (fractions % 1 == 0).all() else fractions
-        depth, rivals = rules.max_depth - int(tree.depths[node]), []
+        above = tree.pruned(np.arange(node, len(tree)))  # The node keeps its number.
+        fractions = Router([above]).paths(lesson, crew)[:, node].toarray()[:, 0]
+        here, weights = fractions > 0, None if (fractions % 1 == 0).all() else fractions
+        part, depth, rivals = lesson.part(fractions), rules.max_depth - int(tree.depths[node]), []
         for attempt in range(tries):
             recipe = Recipe(rules._replace(max_depth=depth, ratio_power=attempt % 2 / 2))
-            here, seed = lists.select(fractions > 0), int(rng.integers(SEEDS))
-            draft = grow(table, weights, recipe, crew, lists=here, seed=seed)
-            rivals.append(pruned(finished(draft.tree)))
+            seed = int(rng.integers(SEEDS))
+            draft = grow(table, weights, recipe, crew, lists=lists.select(here), seed=seed)
+            rivals.append(pruned(finished(draft.tree), part))
         rival = min(rivals, key=lambda each: cost(each)[0])
         if cost(rival)[0] < cost(tree)[node]:
-            tree, paths = _grafted(tree, node, rival), None
+            tree = _grafted(tree, node, rival)
         later = np.flatnonzero(tree.n_leaves[node + 1 :] > 2)
         if not len(later):
             break

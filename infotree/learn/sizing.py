@@ -8,7 +8,7 @@ from infotree.tree.structure import Floats, Tree
 
 Mask = NDArray[np.bool_]
 
-LOWEST_PRICE, PRICE_STEP = 0.1, 1.2  # The price of a leaf is in errors.
+LOWEST_PRICE, PRICE_STEP = 0.05, 1.2  # The price of a leaf is in errors.
 LEAF_ERRORS = 0.4  # What each leaf adds to the training loss, to make up for its optimism.
 THRIFT = 0.4
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.

@@ -5,9 +5,14 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from infotree.data.encoding import UNKNOWN, Encoded
 from infotree.data.rows import Rows
 from infotree.data.values import Numbers
+from infotree.engine.routing import Router
+from infotree.threads import Crew
+from infotree.tree.structure import Floats, Tree
 
 
 def with_kept_levels(table: Encoded) -> Encoded:
@@ -34,3 +39,21 @@ class TrainingRows(Rows):
 
     def numeric_matrix(self, features: list[int]) -> Callable[[slice], Any] | None:
         return None
+
+
+class LabelledRows(TrainingRows):
+    """Rows that each carry some weight of every class."""
+
+    def __init__(self, table: Encoded, class_weights: Floats) -> None:
+        super().__init__(table)
+        self.class_weights = class_weights
+
+    def counts(self, tree: Tree, crew: Crew) -> Floats:
+        """Return the weight of each class that reaches each node."""
+        return Router([tree]).paths(self, crew).T @ self.class_weights
+
+    def part(self, fractions: Floats) -> "LabelledRows":
+        """Return these fractions of the rows."""
+        kept, table = np.flatnonzero(fractions), self.table
+        table = replace(table, ranks=table.ranks.take(kept, axis=1), labels=table.labels[kept])
+        return LabelledRows(table, self.class_weights[kept] * fractions[kept, None])
