@@ -173,8 +173,8 @@ def _scale(sketch: Sketch, name: str, nominal: bool, max_bins: int, n_rows: int)
         note = note if identifier else None
     if column.kind == Kind.NOMINAL:
         return Scale(column, levels, False, note, identifier)
-    counts = np.bincount(ranks, counts, ranked.n_ranks)[1:]
-    levels, counts = levels[counts > 0], counts[counts > 0]
+    by_rank = np.bincount(ranks, counts, ranked.n_ranks)[1:]
+    levels, counts = levels[by_rank > 0], by_rank[by_rank > 0].astype(np.float64)
     if column.kind == Kind.NUMBER and levels.dtype != np.float32:
         levels = levels.astype(np.float64)
     binned = column.kind != Kind.ORDINAL and (sketch.thinned or len(levels) > max_bins)

@@ -27,7 +27,7 @@ class Counts(NamedTuple):
 
     cells: NDArray[Any]
     rows: NDArray[Any]
-    weights: Floats | None  # None if they equal `rows`.
+    weights: NDArray[Any] | None  # None if they equal `rows`.
 
 
 def encode_part(part: Part, coding: Coding) -> tuple[Block, list[NDArray[Any]]]:

@@ -3,10 +3,12 @@
 The engine scores each column's own list of weighted entries, so each cell can pose as a row.
 """
 
+from copy import deepcopy
+
 import numpy as np
 
 from infotree.engine.choosing import choose
-from infotree.engine.grower import Grower, Grown, Setting
+from infotree.engine.grower import Grower, Setting
 from infotree.engine.growing import ENTER, OFFER, SPLIT
 from infotree.engine.layout import LIST, NO_RANK, ROSTER, Rules
 from infotree.engine.sorting import Lists
@@ -41,7 +43,7 @@ def split_of(counts: Counts, class_weights: Floats, coding: Coding, rules: Rules
     cells = slice(*ends[winner - 1 : winner + 1])
     grower.state["n_rows"] = cells.stop - cells.start  # The rows to divide are this list's.
     grower.advance(SPLIT)
-    stump = Grown(*(array.copy() for array in grower.result()))
+    stump = deepcopy(grower.result())  # Without the room that the grower had to spare.
     shares = grower.growth.branch_shares[: len(stump.nodes) - 1].copy()
     rows = np.bincount(branches_of(stump, 0, ranks[cells]), counts.rows[cells])
     return Split(stump, rows[1:] + rows[0] * (shares > 0), shares)

@@ -170,7 +170,7 @@ class Fit:
             trunk.places["n_rows"][nodes] * len(coding.scales), coding.first_cells[-1]
         )
         nodes = nodes[: max(cells.cumsum().searchsorted(self.memory // BYTES_PER_COUNT), 1)]
-        lows = []
+        lows: list[Any] = []
         if not self.blocks:
             self.blocks, *lows = self._encoded()
         arguments = shared(coding), shared(trunk), shared(nodes)

@@ -3,12 +3,12 @@
 from copy import copy
 from typing import Any
 
-import dask.dataframe as dd
+import dask
 import numpy as np
 import pandas as pd
 
 from infotree.data.tables import positions_in, source_of
-from infotree.learn.distributed.partitions import check_aligned
+from infotree.learn.distributed.partitions import Partition, by_partition
 from infotree.learn.distributed.passes import shared
 
 
@@ -22,15 +22,11 @@ def lazily(model: Any, method: str, X: Any) -> Any:
 
 def accuracy(model: Any, X: Any, y: Any, sample_weight: Any) -> float:
     """Return the share of the weight that the model classifies correctly."""
-    check_aligned(X, "y", y)
-    if sample_weight is not None:
-        check_aligned(X, "sample_weight", sample_weight)
-    meta = {"right": float, "all": float}
-    arguments = _features(model, X), y, sample_weight, shared(model)
-    totals = dd.map_partitions(_tally, *arguments, meta=meta).compute().sum()
-    if not totals["all"]:
+    tasks = by_partition(_tally, _features(model, X), y, sample_weight, shared(model))
+    right, total = np.sum(dask.compute(*tasks), axis=0)
+    if not total:
         raise ValueError("X has no rows with any weight. Give at least one.")
-    return float(totals["right"] / totals["all"])
+    return float(right / total)
 
 
 def _features(model: Any, X: Any) -> Any:
@@ -48,7 +44,7 @@ def _answers(X: pd.DataFrame, model: Any, method: str) -> pd.Series | pd.DataFra
     return pd.Series(answers, X.index, answers.dtype, name)
 
 
-def _tally(X: pd.DataFrame, y: pd.Series, weights: Any, model: Any) -> pd.DataFrame:
-    total = len(X) if weights is None else np.sum(weights.to_numpy())
-    right = total * model.score(X, y, weights) if total else 0
-    return pd.DataFrame({"right": [right], "all": [total]}, dtype=float)
+def _tally(partition: Partition, model: Any) -> tuple[float, float]:
+    X, _, weights = partition
+    total = len(X) if weights is None else weights.to_numpy(dtype=float).sum()
+    return total * model.score(*partition) if total else 0, total

@@ -41,7 +41,7 @@ def plan_trials(tree: Tree, least_weight: float) -> Trials:
     for node in np.flatnonzero(large).tolist():
         children = _children(tree, node)
         weights = tree.weights[children]
-        child = children[np.flatnonzero(at_least(weights, weights.max()))[-1]]
+        child = children[np.flatnonzero(weights.max() - weights < EPSILON)[-1]]
         if tree.nodes["test"][child] != LEAF:
             heaviest[node] = child
     top_nodes = np.flatnonzero(np.append(True, large[tree.parents[1:]]))
@@ -59,7 +59,7 @@ def run_trials(part: Part, coding: Coding, trials: Trials) -> dict[int, Counts]:
     missing = np.zeros((len(tree.schema.columns) + 1, len(labels)), dtype=bool)
     for j in router.features:
         missing[j] = np.isnan(everything.column(j).doubles())
-    holed, missing[-1] = missing.any(axis=0), True
+    holed, missing[-1] = np.logical_or.reduce(missing), True
     features = tree.nodes["feature"]
 
     def send(rows: Indices, fractions: Floats, root: int) -> Counts:

@@ -118,7 +118,7 @@ def _sketch(values: Any, counts: Floats | None = None) -> Sketch:
     else:
         codes, found = pd.factorize(values)
         totals = np.bincount(codes + 1, counts, len(found) + 1)[1:]
-    series = pd.Series(found, dtype=found.dtype)
+    series = pd.Series(found, dtype=np.float32 if found.dtype == np.float16 else found.dtype)
     return Sketch(series, totals.astype(np.float64), repeats=bool((totals > 1).any()))
 
 
@@ -155,7 +155,7 @@ def _limited(sketch: Sketch, name: str, nominal: bool, max_bins: int) -> Sketch:
         return sketch
     if len(values) <= most:
         return sketch
-    order = np.arange(len(values)) if values.is_monotonic_increasing else values.array.argsort()
+    order = values.array.argsort(kind="stable")  # The quickest for values that come in runs.
     counts = sketch.counts[order]
     places = quantile_places(counts, most)
     return sketch._replace(
