@@ -56,8 +56,10 @@ def _weight(words: Words, word: int, bits: int) -> float:
     if words.weights[word] != MIXED:
         return words.weights[word] * _count_bits(bits)
     total = 0.0
-    for bit in range(WORD if bits else 0):
-        total += words.row_weights[word * WORD + bit] * (bits >> bit & 1)
+    for _ in range(_count_bits(bits)):
+        below_lowest = ~bits & (bits - 1)
+        total += words.row_weights[word * WORD + _count_bits(below_lowest)]
+        bits &= bits - 1
     return total
 
 

@@ -41,7 +41,7 @@ class RuleClassifier(Saved):
     categorical_features : names, positions, a mask, "all" or None
         Columns to treat as nominal whatever their type, such as numeric codes.
     random_state : int, RandomState or None
-        Decides which columns the trees try.
+        Picks the rows on which rules are judged, in a table of more than 131,072.
     n_jobs : int or None
         Threads for large tables; None uses the cores available. The rules are the same.
 

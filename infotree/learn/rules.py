@@ -12,7 +12,7 @@ from infotree.data.encoding import Encoded
 from infotree.engine.layout import TWO_GROUPS
 from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
-from infotree.learn.ensembles import SEEDS, usable_columns
+from infotree.learn.ensembles import usable_columns
 from infotree.learn.growing import Recipe, best_first, c45_rules, grow
 from infotree.learn.pessimistic import simplify
 from infotree.learn.rules_bitsets import RowSets
@@ -26,14 +26,15 @@ from infotree.tree.structure import Floats, Indices, Tree, spans
 
 TREE_RULES = c45_rules()._replace(
     nominal=TWO_GROUPS,
-    ratio_power=0.5,
     side_share=0,
     missing_bits=3,
     missing_bits_per_class=0.72,
     max_depth=64,
 )
-N_TREES = 3
+# One tree each: by gain ÷ split information to this power, so by gain, gain ratio and between.
+RATIO_POWERS = (0.5, 0, 1)
 CONFIDENCE = 0.1  # Harder pruning than C4.5's: the twigs that it keeps seldom yield a useful rule.
+FEW_NODES = 15  # A tree this small is left whole, or a small table might get no rules at all.
 # Every candidate is tried on every row, so limiting both keeps the time linear in the table.
 MOST_LEAVES, MOST_ROWS = 2_000, 2**17
 SHRINKAGE = 2  # Rows' worth of a broader estimate that is mixed into a rule's probabilities.
@@ -46,7 +47,7 @@ def learn_rules(
     """Return rules that are generalised from the paths of trees, and worth their length."""
     table = with_kept_levels(table)
     rows, stakes = TrainingRows(table), _stakes(table.labels, weights, costs)
-    trees = _trees(table, stakes, rng, crew)
+    trees = _trees(table, stakes, crew)
     conditions, paths = paths_of(trees)
     premises = []
     if paths:
@@ -76,15 +77,14 @@ def _stakes(labels: NDArray[Any], weights: Floats | None, costs: Floats | None) 
     return (1 if weights is None else weights) * factors / np.average(factors, weights=weights)
 
 
-def _trees(table: Encoded, weights: Floats | None, rng: Generator, crew: Crew) -> list[Tree]:
-    """Return pruned trees. All but the first try half the columns at each node, so they differ."""
-    usable = usable_columns(table)
-    lists, trees = sort_columns(table, crew, usable), []
-    for tried in [0] + [len(usable) // 2] * (N_TREES - 1) * (len(usable) > 1):
-        recipe = Recipe(TREE_RULES._replace(max_features=tried))
+def _trees(table: Encoded, weights: Floats | None, crew: Crew) -> list[Tree]:
+    """Return pruned trees, whose different paths give the selection more to choose from."""
+    lists, trees = sort_columns(table, crew, usable_columns(table)), []
+    for power in RATIO_POWERS:
+        recipe = Recipe(TREE_RULES._replace(ratio_power=power))
         own = replace(lists, entries=lists.entries.copy(), lists=lists.lists.copy())
-        draft = grow(table, weights, recipe, crew, lists=own, seed=int(rng.integers(SEEDS)))
-        tree = simplify(draft, CONFIDENCE)
+        draft = grow(table, weights, recipe, crew, lists=own)
+        tree = simplify(draft, CONFIDENCE if len(draft.tree) > FEW_NODES else None)
         if tree.n_leaves[0] > MOST_LEAVES:
             tree = tree.pruned(~best_first(tree, table.schema, MOST_LEAVES))
         trees.append(tree)
