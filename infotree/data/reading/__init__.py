@@ -21,6 +21,7 @@ __all__ = ["read_table"]
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ARFF_START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 MARKUP_START = re.compile(rb'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
+NOT_PLAIN = (b"\0", b"\x1b")  # UTF-16 and ISO 2022 have these among bytes that look like ASCII.
 FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
 
 
@@ -102,6 +103,9 @@ def _read(path: Path, request: Request) -> pd.DataFrame:
 
 
 def _as_utf8(data: bytes, request: Request) -> bytes:
+    # Most files are plain ASCII, and need neither the detector nor the time to import it.
+    if not request.encoding and data.isascii() and not any(mark in data for mark in NOT_PLAIN):
+        return data
     import chardet
 
     encoding = request.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -12,36 +11,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infotree.data.reading import numbers, times
-from infotree.data.reading.grid import HEAD_ROWS, TEXT, fits, only, tidy, trim
+from infotree.data.reading.grid import HEAD_ROWS, fits, only, tidy
 from infotree.data.reading.request import Request
+from infotree.data.reading.shortcuts import (
+    MAX_COMPARED_SPELLINGS,
+    MISSING,
+    NO_VALUE,
+    Column,
+    blanked,
+    read_quickly,
+)
 from infotree.data.reading.trained import respelled
+from infotree.threads import Crew, thread_count
 
-MISSING = ["", "?"]
-# These mean missing among numbers, dates and booleans, but can be real values in text.
-NO_VALUE = r"n/?a|[-+]?nan|nat|null|none|<na>|\\N|#(?:n/a|div/0!|value!|ref!|num!|null!|name\?)"
-COMMON_NO_VALUE = ["NA", "N/A", "NaN", "null", "NULL"]
 MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3, 4, 5more.
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
-MAX_COMPARED_SPELLINGS = 1000
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
-POINT_OR_THOUSANDS = r"[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d{1,3})"
+NOT_A_WORD = r"(?s).*[\d０-９].*|true|false|[-+]?inf\w*"
 QUESTIONS = {
     "decimal": "has a mark that could be a decimal mark or group thousands. "
     "Set decimal=',' or decimal='.' to say which marks decimals.",
     "dayfirst": "could have the day or the month first. Set dayfirst=True or dayfirst=False.",
 }
-
-
-@dataclass
-class Column:
-    """A column's possible readings, by the value of the option that would choose between them."""
-
-    name: str
-    readings: dict[Any, pd.Series]
-    option: str | None = None
-    example: str = ""
-    default: Any = None  # The choice when nothing in the file speaks for another.
 
 
 @dataclass
@@ -85,8 +77,8 @@ def convert(
         own = replace(request, notes=[])  # So that the notes come in the columns' order.
         return _read(name, columns[name], lines, own, separator), own.notes
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without the GIL.
-        results = list(pool.map(read_one, columns))
+    with Crew(thread_count(None, len(lines) * len(columns))) as crew:  # Arrow frees the GIL.
+        results = crew.map(read_one, columns)
     read = [column for column, _ in results]
     request.notes += [note for _, notes in results for note in notes]
     shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
@@ -135,11 +127,10 @@ def _read(
     name: str, raw: pa.ChunkedArray, lines: np.ndarray, request: Request, separator: str | None
 ) -> Column:
     wanted = request.types.get(name, request.other_type)
-    if wanted in (None, "number") and (column := _quick_numbers(name, raw, request)):
+    if column := read_quickly(name, raw, wanted, request):
         return column
     encoded = pc.dictionary_encode(raw).combine_chunks()
-    values = tidy(encoded.dictionary)
-    values = pc.if_else(pc.is_in(values, pa.array(MISSING, TEXT)), None, values)
+    values = blanked(tidy(encoded.dictionary), MISSING)
     if wanted == "text" and name in request.categories:
         values = respelled(encoded.dictionary, values, request.categories[name])
     cells = Cells(name, values, encoded.indices, lines)
@@ -151,7 +142,9 @@ def _read(
         "number": _numbers,
         "duration": _durations,
     }
-    for kind, reader in readers.items():
+    # Ruling out ordinary words at once spares each reader its own, longer test.
+    words = wanted is None and not _worth_trying(cells, NOT_A_WORD)
+    for kind, reader in () if words else readers.items():
         if wanted in (None, kind) and (column := reader(cells, request, wanted == kind)):
             if kind == "number" and separator != ";" and _has_only_points(values):
                 column.default = "."
@@ -163,33 +156,6 @@ def _read(
 
 def _has_only_points(values: pa.Array) -> bool:
     return not fits(values, ".*,.*").any()
-
-
-def _quick_numbers(name: str, raw: pa.ChunkedArray, request: Request) -> Column | None:
-    """Read a column of ordinary numbers without examining each value."""
-    mark, markers = ".", pa.array(MISSING + COMMON_NO_VALUE, TEXT)
-    if fits(raw[:HEAD_ROWS], r" *-?\d+,\d+ *").any() and not _has_point(raw):
-        mark = ","
-        raw, markers = (pc.replace_substring(cells, ",", ".") for cells in (raw, markers))
-    column = numbers.plain_numbers(raw)
-    for cells in () if column is not None else (raw[:HEAD_ROWS], raw):
-        cells = trim(cells)
-        column = numbers.plain_numbers(pc.if_else(pc.is_in(cells, markers), None, cells))
-        if column is None:
-            return None
-    if column is None or not column.count():
-        return None
-    head = trim(raw[:HEAD_ROWS])
-    if column.dtype.kind != "f" or not (_has_point(head) or _has_point(raw)):
-        return Column(name, {None: column})
-    plain = not fits(head.filter(pc.match_substring(head, ".")), POINT_OR_THOUSANDS).all()
-    if request.decimal == mark or (request.decimal is None and plain):
-        return Column(name, {mark: column}, "decimal")
-    return None
-
-
-def _has_point(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(cells, ".")).as_py())
 
 
 def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wanted: bool) -> bool:

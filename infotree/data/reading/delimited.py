@@ -58,7 +58,8 @@ def _choose_separator(head: list[str], request: Request) -> str:
     lines = [line for line in lines if not line.startswith("# ")]
     if lines and lines[0].isalpha() and all(map(DECIMAL_COMMA.fullmatch, lines[1:])):
         return "\t"
-    punctuated = [re.search("[,;|]", DECIMAL_COMMA.sub("", line)) is not None for line in lines]
+    bare = [DECIMAL_COMMA.sub("", line) for line in lines]
+    punctuated = [re.search("[,;|]", line) is not None for line in bare]
 
     def score(separator: str) -> float:
         runs = separator == " " and _is_aligned(head)
@@ -71,7 +72,7 @@ def _choose_separator(head: list[str], request: Request) -> str:
             # Spaces are mostly inside values, so they must be the only thing that fits.
             alone = sum(punctuated) < len(lines) / 2 or (share == 1 and not punctuated[0])
             return share * (share > 1 / 2 and alone)
-        if separator == "," and not any("," in DECIMAL_COMMA.sub("", line) for line in lines):
+        if separator == "," and not any("," in line for line in bare):
             return share / 2
         return share
 
@@ -127,7 +128,9 @@ def _records(data: bytes, separator: str, aligned: bool) -> Iterator[tuple[int, 
 def _regular_rows(data: bytes, start: int, separator: str, width: int) -> Grid | None:
     """Split `data` from `start` on with Arrow, provided that each line is one whole row."""
     quoted = data.find(b'"', start) >= 0
-    padded = quoted and any(data.find(f'{c} "'.encode(), start - 1) >= 0 for c in (separator, "\n"))
+    padded = quoted and re.compile(rb' "(?<=[\n%b] ")' % re.escape(separator.encode())).search(
+        data, start
+    )
     if not width or padded or not separator.isascii():
         return None
     names = [str(k) for k in range(width)]

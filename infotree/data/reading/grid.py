@@ -60,8 +60,10 @@ class Grid:
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """Return some rows, with their cells tidied."""
-        columns = [tidy(column[start:stop]).to_pylist() for column in self.columns]
-        return [list(row) for row in zip(*columns, strict=True)]
+        chunks = [chunk for column in self.columns for chunk in column[start:stop].chunks]
+        cells = tidy(pa.chunked_array(chunks, TEXT).combine_chunks()).to_pylist()
+        height = len(cells) // len(self.columns)
+        return [cells[k::height] for k in range(height)]
 
     def select(self, keep: np.ndarray) -> "Grid":
         """Return the rows where `keep` is true."""

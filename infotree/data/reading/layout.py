@@ -9,17 +9,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.data.reading.columns import NO_VALUE, convert
+from infotree.data.reading.columns import convert
 from infotree.data.reading.grid import HEAD_ROWS, Grid, fits, tidy, trim
 from infotree.data.reading.numbers import number_pattern, parse_numbers
 from infotree.data.reading.request import Request
+from infotree.data.reading.shortcuts import NO_VALUE
 from infotree.data.reading.times import DATE, DURATION
 from infotree.data.reading.trained import trained_names
 
 MAX_TITLE_ROWS = 30
 MAX_FOOTER_ROWS = 10
 NUMBER = re.compile(
-    rf"[$€£¥−]?(?:{number_pattern('.')}|{number_pattern(',')})%?|{DATE}|{DURATION}", re.IGNORECASE
+    r"-?\d++\.?\d*+|"  # The commonest form comes first, for speed.
+    rf"[$€£¥−]?(?:{number_pattern('.')}|{number_pattern(',')})%?|{DATE}|{DURATION}",
+    re.IGNORECASE,
 )
 NOTHING = re.compile(rf"|\?|{NO_VALUE}", re.IGNORECASE)
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?", re.I)
@@ -73,17 +76,19 @@ def _above_numbers(row: Row, below: list[Row]) -> tuple[list[str], list[str]]:
     """Return the words and the numbers of `row` that stand above columns of numbers or dates."""
     words, numbers = [], []
     for k, cell in enumerate(row):
-        cells = Counter(r[k] for r in below[:MAX_TITLE_ROWS])
-        known = {c: count for c, count in cells.items() if not NOTHING.fullmatch(c)}
-        if (
-            sum(count for c, count in known.items() if NUMBER.fullmatch(c))
-            > sum(known.values()) / 2
-        ):
-            if _is_word(cell):
-                words.append(cell)
-            elif NUMBER.fullmatch(cell):
-                numbers.append(cell)
+        if not NOTHING.fullmatch(cell) and _mostly_numbers([r[k] for r in below[:MAX_TITLE_ROWS]]):
+            (numbers if NUMBER.fullmatch(cell) else words).append(cell)
     return words, numbers
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    lead = 0  # Of numbers over words.
+    for seen, cell in enumerate(cells, 1):
+        if not NOTHING.fullmatch(cell):
+            lead += 1 if NUMBER.fullmatch(cell) else -1
+        if abs(lead) > len(cells) - seen:
+            break
+    return lead > 0
 
 
 def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
@@ -159,6 +164,8 @@ def _has_header(first: Row, below: list[Row], request: Request) -> bool:
     if request.types and all(UNNAMED.fullmatch(str(name)) for name in request.types):
         return False
     words, numbers = _above_numbers(first, below or [first])
+    if words and not numbers:
+        return True
     recurring = [
         cell for k, cell in enumerate(first) if cell and any(row[k] == cell for row in below)
     ]
@@ -174,9 +181,9 @@ def _has_header(first: Row, below: list[Row], request: Request) -> bool:
             "'column 1', 'column 2' and so on. If it holds names, set header=True."
         )
         return False
-    elif recurring and not words:
+    elif recurring:
         doubt = f"holds {recurring[0]!r}, which recurs in its own column"
-    elif not words and _above_numbers(gaps, below)[0]:
+    elif _above_numbers(gaps, below)[0]:
         doubt = "has no names above the columns of numbers"
     else:
         return True
@@ -235,6 +242,8 @@ def _drop_units(grid: Grid, keep: np.ndarray, request: Request) -> None:
         return
     k = int(keep.argmax())
     row, *below = grid.rows(k, k + MAX_TITLE_ROWS)
+    if any(map(NUMBER.fullmatch, row)):
+        return
     words, _ = _above_numbers(row, below)
     numeric, _ = _above_numbers(["word"] * len(row), below)
     alone = len(words) == sum(map(bool, row)) < len(row) or len(words) == len(row) > 1

@@ -40,11 +40,12 @@ def plain_numbers(cells: pa.ChunkedArray) -> pd.Series | None:
             numbers = cells.cast(dtype)
         except pa.ArrowInvalid:
             continue
-        if any(map(_has_leading_zero, cells.chunks)):
+        if numbers.null_count == len(numbers) or any(map(_has_leading_zero, cells.chunks)):
             return None
         column = from_arrow(numbers)
         # Integers this large may have been rounded; a column of "nan" is not yet numbers.
-        return column if dtype == pa.int64() or column.abs().max() < EXACT_IN_DOUBLE else None
+        exact = dtype == pa.int64() or np.fmax.reduce(abs(column.to_numpy())) < EXACT_IN_DOUBLE
+        return column if exact else None
     return None
 
 

@@ -4,9 +4,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.data.reading.grid import fits, only
+from infotree.data.reading.grid import TEXT, fits, only
 
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 DAY = r"\d\d?(?:st|nd|rd|th)?"
 YEAR_FIRST = r"\d{4}(?:-\d\d?-\d\d?|/\d\d?/\d\d?|\.\d\d?\.\d\d?|年\d\d?月\d\d?日)"
 # A short year is taken only where it cannot be a version such as 1.2.10.
@@ -15,6 +16,7 @@ NAMED = rf"(?:{DAY}\.?[- /]?{MONTH},?[- /]?|{MONTH}[- ]{DAY},?[- ])(?:\d{{4}}|\d
 ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
 TIME = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?{ZONE})?"
 DATE = rf"(?P<date>{YEAR_FIRST}|{YEAR_LAST}|{NAMED})(?:(?:T|,? +)(?P<time>{TIME}))?"
+ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[-+\d:.Z]+)?"
 CLOCK = r"\d+:[0-5]\d"
 DURATION = rf"(?:-?\d+ days?,? \+?|-)?{CLOCK}:[0-5]\d(?:\.\d+)?|-?\d+ days"
 
@@ -26,31 +28,46 @@ def parse_dates(values: pa.Array, dayfirst: bool) -> pd.Series:
     # Times without an offset cannot be put in order with those that have one.
     utc = bool(zoned.sum() > shaped.sum() / 2)
     values = only(values, shaped & (zoned == utc))
-    if not fits(values.drop_null(), r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[-+\d:.Z]+)?").all():
-        parts = pc.extract_regex(values, f"(?i)^(?:{DATE})$")
-        dates, times = (part.to_pandas().astype(object) for part in parts.flatten())
-        dates = dates.map(_iso_dates(pd.Series(dates.dropna().unique(), dtype=object), dayfirst))
-        times = times.map({time: _iso_time(time) for time in times.dropna().unique()})
-        spelled = dates.astype("string") + times.astype("string")
-    else:
-        spelled = values.to_pandas()
-    return pd.to_datetime(spelled, format="ISO8601", errors="coerce", utc=utc)
+    if not fits(values.drop_null(), ISO).all():
+        parts = pc.extract_regex(values, f"(?i)^(?:{DATE})$").flatten()
+        dates, times = (part.dictionary_encode() for part in parts)
+        days = _iso_dates(dates.dictionary, dayfirst).take(dates.indices)
+        hours = pa.array(map(_iso_time, times.dictionary.to_pylist()), TEXT).take(times.indices)
+        values = _joined(days, hours, "")
+    return pd.to_datetime(values.to_pandas(), format="ISO8601", errors="coerce", utc=utc)
 
 
-def _iso_dates(dates: pd.Series, dayfirst: bool) -> dict[str, str]:
-    words = dates.str.lower().str.replace(r"(?<=\d)(st|nd|rd|th)", "", regex=True)
-    words = words.str.findall(r"\d+|[a-z]+").map(lambda w: " ".join(map(_short_month, w)))
-    order = "%d %m" if dayfirst else "%m %d"
-    formats = [f"{start} {year}" for start in (order, "%d %b", "%b %d") for year in ("%Y", "%y")]
-    found: dict[str, str] = {}
-    for form in [*formats, "%Y %m %d"]:
-        parsed = pd.to_datetime(words, format=form, errors="coerce").dropna()
-        found |= zip(dates[parsed.index], parsed.dt.strftime("%Y-%m-%d"), strict=True)
-    return found
+def plain_dates(cells: pa.ChunkedArray) -> pd.Series | None:
+    """Return the column if it is all ISO 8601 without offsets, which Arrow reads the fast way."""
+    try:
+        return cells.cast(pa.timestamp("us")).to_pandas()
+    except pa.ArrowInvalid:
+        return None
 
 
-def _short_month(word: str) -> str:
-    return word[:3] if word.isalpha() else word
+def _iso_dates(dates: pa.Array, dayfirst: bool) -> pa.Array:
+    """Respell dates as year-month-day, whether or not there is such a day."""
+    short = pc.replace_substring_regex(
+        pc.ascii_lower(dates), r"(\d)(?:st|nd|rd|th)|([a-z]{3})[a-z]*", r"\1\2"
+    )
+    three = r"(?P<a>\d+|[a-z]+)\W*(?P<b>\d+|[a-z]+)\W*(?P<c>\d+)"
+    first, second, third = pc.extract_regex(short, three).flatten()
+    year_first = fits(first, r"\d{4}")
+    month_first = fits(first, "[a-z]+") | (fits(second, r"\d+") & ~year_first & (not dayfirst))
+    year = pc.if_else(year_first, first, third)
+    month = pc.if_else(month_first, first, second)
+    day = pc.if_else(year_first, third, pc.if_else(month_first, second, first))
+    month = pc.coalesce(pc.add(pc.index_in(month, pa.array(MONTHS, TEXT)), 1).cast(TEXT), month)
+    # Short years run from 1969 to 2068, as in POSIX.
+    year = pc.replace_substring_regex(year, r"^(69|[7-9]\d)$", r"19\1")
+    year = pc.replace_substring_regex(year, r"^(\d\d)$", r"20\1")
+    return _joined(
+        _joined(year, pc.ascii_lpad(month, 2, "0"), "-"), pc.ascii_lpad(day, 2, "0"), "-"
+    )
+
+
+def _joined(left: pa.Array, right: pa.Array, mark: str) -> pa.Array:
+    return pc.binary_join_element_wise(left, right, pa.scalar(mark, TEXT))
 
 
 def _iso_time(time: str) -> str:
