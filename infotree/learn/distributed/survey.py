@@ -108,17 +108,21 @@ def quantile_places(counts: Floats, n_bins: int) -> NDArray[np.intp]:
     ends = counts.cumsum()
     inner = ends.searchsorted(ends[-1] * np.arange(1, n_bins) / n_bins)
     # A value that fills a bin gets it alone, so that it can be cut off on either side.
-    heavy = np.flatnonzero(counts[1:] * n_bins >= 2 * ends[-1])
+    heavy = np.flatnonzero(counts[1:] >= 2 * ends[-1] / n_bins)
     return np.unique(np.concatenate([inner, heavy, [len(counts) - 1]]))
 
 
 def _sketch(values: Any, counts: Floats | None = None) -> Sketch:
     if counts is None and isinstance(values, np.ndarray) and values.dtype.kind in "iufmM":
-        found, totals = np.unique(values[~pd.isna(values)], return_counts=True)
+        found, totals = np.unique(values, return_counts=True)
+        known = len(found) - pd.isna(found[-1:]).sum()  # All the missing ones come last, as one.
+        found, totals = found[:known], totals[:known]
     else:
         codes, found = pd.factorize(values)
         totals = np.bincount(codes + 1, counts, len(found) + 1)[1:]
-    series = pd.Series(found, dtype=np.float32 if found.dtype == np.float16 else found.dtype)
+    series = pd.Series(
+        found, dtype=np.float32 if found.dtype == np.float16 else found.dtype, copy=False
+    )
     return Sketch(series, totals.astype(np.float64), repeats=bool((totals > 1).any()))
 
 
@@ -155,12 +159,14 @@ def _limited(sketch: Sketch, name: str, nominal: bool, max_bins: int) -> Sketch:
         return sketch
     if len(values) <= most:
         return sketch
-    order = values.array.argsort(kind="stable")  # The quickest for values that come in runs.
-    counts = sketch.counts[order]
+    counts = sketch.counts
+    if not values.is_monotonic_increasing:
+        order = values.array.argsort()
+        values, counts = values.iloc[order], counts[order]
     places = quantile_places(counts, most)
     return sketch._replace(
-        values=values.iloc[order[places]].reset_index(drop=True),
-        counts=np.diff(counts.cumsum()[places], prepend=0),
+        values=values.iloc[places].reset_index(drop=True),
+        counts=np.add.reduceat(counts, np.append(0, places[:-1] + 1)),
         thinned=True,
     )
 
