@@ -37,7 +37,7 @@ WANTED_COPIES, MOST_COPIES = 1_000, 10  # Of all the real rows together, and of 
 MOST_TRIES, SEARCHED_CELLS = 4, 4_000_000
 PRICE_MARGIN = 0.6  # The search keeps more leaves than are likely to be chosen.
 GROUP_CAUTION = 3  # Invented rows repeat a category's accidents, so groups are charged more.
-TAUGHT_SHARE = 0.6  # Of the loss that decides the size.
+TAUGHT_SHARE = 0.4  # Of the loss that decides the size.
 
 
 def compact_tree(

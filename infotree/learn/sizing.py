@@ -9,8 +9,11 @@ from infotree.tree.structure import Floats, Tree
 Mask = NDArray[np.bool_]
 
 LOWEST_PRICE, PRICE_STEP = 0.05, 1.2  # The price of a leaf is in errors.
-LEAF_ERRORS = 0.4  # What each leaf adds to the training loss, to make up for its optimism.
-THRIFT = 0.4
+LEAF_ERRORS = 0.2  # What each leaf adds to the training loss, to make up for its optimism.
+THRIFT = 0.55
+# A table that can be learned with less loss per row than this counts as a smaller one, so that
+# exact rules and rare classes keep their leaves.
+CLEAN_SHARE = 0.03
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 
 
@@ -63,12 +66,14 @@ class Prunings:
     def choice(self, loss: Floats, max_leaves: int | None) -> int:
         """Return the subtree that best balances `loss` and size, whether or not it is too large.
 
-        The balance has the form of Vapnik's bound, √loss + √(leaves ÷ rows): the lower the loss,
-        the smaller the saving that justifies a leaf. A limit replaces the second term.
+        The balance has the form of a bound on the errors on new rows, loss + √(leaves × rows).
+        A limit replaces the second term.
         """
-        per_row = self.sizes / self.n_rows
-        risk = np.sqrt(np.maximum(loss @ self.leaves, 0) / self.n_rows + LEAF_ERRORS * per_row)
-        return int((risk + THRIFT * np.sqrt(per_row) * (max_leaves is None)).argmin())
+        risks = np.maximum(loss @ self.leaves, 0) + LEAF_ERRORS * self.sizes
+        if max_leaves is None:
+            rows = min(self.n_rows, risks.min() / CLEAN_SHARE)
+            risks += THRIFT * np.sqrt(self.sizes * rows)
+        return int(risks.argmin())
 
     def price(self, loss: Floats, max_leaves: int | None) -> float:
         """Return a price of a leaf that gives about the size which will be chosen."""
