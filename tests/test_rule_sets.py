@@ -228,6 +228,13 @@ def test_an_exception_comes_before_a_broad_rule_that_is_more_accurate():
     assert RuleClassifier().fit(X, y).score(X, y) == 1
 
 
+def test_values_are_tested_singly_when_grouping_would_be_slow(monkeypatch):
+    monkeypatch.setattr(learning, "MOST_GROUPING_STEPS", 0)
+    X = pd.DataFrame({"a": list("abcdef") * 30})
+    model = RuleClassifier().fit(X, X.a)
+    assert (len(model.rules_), model.score(X, X.a)) == (5, 1)
+
+
 def test_identifiers_are_never_tested():
     X, y, _ = noisy_table()
     order = np.argsort(y)

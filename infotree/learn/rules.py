@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
-from infotree.engine.layout import TWO_GROUPS
+from infotree.engine.layout import ONE_VALUE, TWO_GROUPS
 from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
 from infotree.learn.ensembles import usable_columns
@@ -25,7 +25,6 @@ from infotree.tree.rule_set import Matcher, RuleSet
 from infotree.tree.structure import Floats, Indices, Tree, spans
 
 TREE_RULES = c45_rules()._replace(
-    nominal=TWO_GROUPS,
     side_share=0,
     missing_bits=3,
     missing_bits_per_class=0.72,
@@ -37,6 +36,7 @@ CONFIDENCE = 0.1  # Harder pruning than C4.5's: the twigs that it keeps seldom y
 FEW_NODES = 15  # A tree this small is left whole, or a small table might get no rules at all.
 # Every candidate is tried on every row, so limiting both keeps the time linear in the table.
 MOST_LEAVES, MOST_ROWS = 2_000, 2**17
+MOST_GROUPING_STEPS = 10**6  # Grouping a column's values takes classes² × values steps at a node.
 SHRINKAGE = 2  # Rows' worth of a broader estimate that is mixed into a rule's probabilities.
 LEAST_COST_SHARE = 1e-3
 
@@ -80,8 +80,10 @@ def _stakes(labels: NDArray[Any], weights: Floats | None, costs: Floats | None) 
 def _trees(table: Encoded, weights: Floats | None, crew: Crew) -> list[Tree]:
     """Return pruned trees, whose different paths give the selection more to choose from."""
     lists, trees = sort_columns(table, crew, usable_columns(table)), []
+    steps = len(table.schema.classes) ** 2 * max(len(c.values) for c in table.schema.columns)
+    nominal = TWO_GROUPS if steps <= MOST_GROUPING_STEPS else ONE_VALUE
     for power in RATIO_POWERS:
-        recipe = Recipe(TREE_RULES._replace(ratio_power=power))
+        recipe = Recipe(TREE_RULES._replace(ratio_power=power, nominal=nominal))
         own = replace(lists, entries=lists.entries.copy(), lists=lists.lists.copy())
         draft = grow(table, weights, recipe, crew, lists=own)
         tree = simplify(draft, CONFIDENCE if len(draft.tree) > FEW_NODES else None)
