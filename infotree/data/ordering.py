@@ -11,10 +11,10 @@ WORTH_TAGGING = 2_000  # rows
 def ascending_order(values: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[Any]]:
     """Return the positions that sort `values`, which hold no NaN, and the sorted values.
 
-    numpy sorts numbers three times as fast as it finds their order. So each double has its last
-    bits replaced by its position, and the few that differ only in those bits are put right after.
+    numpy sorts numbers three times as fast as it finds their order. So each, as a double, has its
+    last bits replaced by its position, and the few that differ only there are put right after.
     """
-    if values.dtype.kind != "f" or len(values) < WORTH_TAGGING:
+    if len(values) < WORTH_TAGGING:
         order = values.argsort()
         return order, values[order]
     largest, low_bits = np.finfo(np.float64).max, (1 << (len(values) - 1).bit_length()) - 1

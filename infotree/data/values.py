@@ -104,6 +104,10 @@ def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
         seen = np.bincount(offsets) > 0
         codes = offsets if seen.all() else (np.cumsum(seen) - 1)[offsets]
         return codes, [narrow[0] + offset for offset in np.flatnonzero(seen).tolist()]
+    if isinstance(values, pd.arrays.ArrowStringArray):  # As pandas would, with fewer copies.
+        coded = values.__arrow_array__().dictionary_encode().combine_chunks()
+        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return indices.to_numpy(), coded.dictionary.to_pylist()
     codes, found = pd.factorize(values)
     if found.dtype == object:
         return codes, [each.item() if isinstance(each, np.generic) else each for each in found]

@@ -17,6 +17,7 @@ from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
 from infotree.tree.structure import FRACTIONAL, GROUP, MULTIWAY
 
 FIRST_DECLARED = 1  # The rank of a column's first category.
+MANY_CLASSES, FEW_ORDERS = 32, 4  # Among so many classes, only a few large ones order the values.
 EXACT_CHOICES = 60  # Beyond this many values, each one simply costs another bit.
 
 
@@ -80,8 +81,12 @@ def offer_two_groups(
     """
     k, n_values = node.state.n_present, n_blocks - first_block
     before = bits_of(node.terms, tally.known, 0, k)
-    best, best_size = -math.inf, 0.0
+    best, best_size, orders = -math.inf, 0.0, 0
     for turn in range(1 if n_values <= 3 else 2 if k == 2 else k + 1):
+        if turn and k > MANY_CLASSES:
+            if orders == FEW_ORDERS or tally.known[turn - 1] * k < known - EPSILON:
+                continue
+            orders += 1
         for i in range(n_values):
             block = tally.order[i] = first_block + i
             share = tally.counts[block * k + max(turn - 1, 0)] / max(tally.sizes[block], EPSILON)
