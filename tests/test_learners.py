@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import infotree
 from infotree import BoostedClassifier, C45Classifier, ForestClassifier, TreeClassifier
+from infotree.cli import main
 from infotree.data.conforming import UnseenValueWarning
 from infotree.learn import compact
 from infotree.learn.sizing import Prunings, losses
@@ -238,3 +239,18 @@ def test_boosting_mends_what_one_stump_cannot():
     X, y = load_wine(return_X_y=True)
     assert Boosted(max_depth=1, n_estimators=1).fit(X, y).score(X, y) < 0.75
     assert Boosted(max_depth=1, n_estimators=40).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "tree", "forest", "boosted"])
+def test_the_command_passes_costs_and_options(algorithm, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"x": [1] * 40, "y": ["a:b", "a:b", "a:b", "c=d"] * 10}).to_csv(
+        "t.csv", index=False
+    )
+    line = f"train t.csv -a {algorithm} --cv 0 --max-depth 2 --seed 3 --save m.json --costs".split()
+    assert main([*line, "c=d:a:b=20"]) == 0
+    model = infotree.load("m.json")
+    assert (model.costs, model.max_depth) == ({"c=d": {"a:b": 20}}, 2)
+    assert model.predict({"x": 1}).tolist() == ["c=d"]
+    assert main([*line, "c=d:e=20"]) == 1
+    assert "two of the classes" in capsys.readouterr().err

@@ -87,7 +87,7 @@ class Nursery:
         """Grow a tree for which each row counts so many times."""
         weights = None if counts.max() == 1 else counts.astype(np.float64)
         root = root_grower(self.table, self.lists.select(counts > 0), weights, self.rules, seed)
-        return Grown(*(part.copy() for part in grow_all(root, crew or Crew(), lambda _: None)))
+        return grow_all(root, crew or Crew(), lambda _: None)
 
     def finish(self, grown: list[Grown]) -> list[Tree]:
         """Return proper trees. Placing all their thresholds at once is much quicker."""

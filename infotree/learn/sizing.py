@@ -13,7 +13,7 @@ LEAF_ERRORS = 0.2  # What each leaf adds to the training loss, to make up for it
 THRIFT = 0.55
 # A table that can be learned with less loss per row than this counts as a smaller one, so that
 # exact rules and rare classes keep their leaves.
-CLEAN_SHARE = 0.03
+CLEAN_SHARE = 0.05
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 
 
@@ -86,7 +86,7 @@ class Prunings:
         chosen = self.choice(loss, max_leaves)
         if max_leaves is None or self.sizes[chosen] <= max_leaves:
             return self.leaves[:, chosen]
-        roomy = max(chosen, np.count_nonzero(self.sizes >= SPARE_LEAVES * max_leaves) - 1)
+        roomy = max(chosen, int((self.sizes >= SPARE_LEAVES * max_leaves).sum()) - 1)
         return _best_few(self.tree, self.loss, self.leaves[:, roomy], max_leaves)
 
 
