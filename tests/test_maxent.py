@@ -176,3 +176,21 @@ def test_refusals():
             MaxEntClassifier(C).fit([[1], [2]], [0, 1])
     with pytest.raises(ValueError, match="'x0' holds infinity"):
         MaxEntClassifier().fit([[1], [math.inf]], [0, 1])
+
+
+@strict
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("n_rare", [0, 40])  # A dense design, and a sparse one.
+def test_a_long_table_reaches_the_optimum_though_a_sample_misses_its_rare_values(n_classes, n_rare):
+    X, y = noisy(n_classes, 12_000)
+    X.loc[1 : 6 * n_rare : 6, "c"] = [f"rare {k}" for k in range(n_rare)]
+    coded = pd.get_dummies(X, dtype=float)
+    expected = reference().fit(coded, y).predict_proba(coded)
+    assert MaxEntClassifier().fit(X, y).predict_proba(X) == approx(expected, abs=1e-7)
+
+
+def test_a_row_scores_the_same_with_or_without_gaps_in_other_rows():
+    X, y = load_wine(return_X_y=True)
+    X[::7, 2] = np.nan
+    model, whole = MaxEntClassifier().fit(X, y), ~np.isnan(X[:, 2])
+    assert model.decision_function(X[whole]) == approx(model.decision_function(X)[whole])

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
+from infotree.data.rows import Rows
 from infotree.estimators.keeping import Saved
 from infotree.export.model_data import Data, array_in, require
 from infotree.measures.distributions import Floats
@@ -16,6 +17,7 @@ from infotree.probability.logistic import log_probabilities, minimise_cross_entr
 from infotree.probability.terms import Terms, design_of
 from infotree.threads import Crew
 
+BLOCK_CELLS = 30_000  # Few enough to stay in the processor's cache.
 MAX_PENALTY = 1e300  # A term that is tiny beside its penalty gets no weight either way.
 
 
@@ -108,12 +110,28 @@ class MaxEntClassifier(Saved):
 
     def _scores(self, X: Any) -> Floats:
         rows = self._rows(X)
+        if (scores := self._scores_of_matrix(rows)) is not None:
+            return scores
         scores = np.repeat(self.average_scores_[:, None], len(rows), axis=1)
         for j, (terms, coefficients) in enumerate(self._by_column()):
             if coefficients.any():
                 scores += terms.score(rows.column(j), coefficients)
         rows.warn_of_unseen("Such a value counts as the column's average.")
         return scores
+
+    def _scores_of_matrix(self, rows: Rows) -> Floats | None:
+        """Return the scores by one product for each block, if the rows are all finite numbers."""
+        if (block := rows.numeric_matrix(list(range(self.n_features_in_)))) is None:
+            return None
+        means = np.concatenate([terms.means for terms in self.terms_])
+        is_value = np.array([k == 0 for terms in self.terms_ for k in range(len(terms.means))])
+        start = self.average_scores_ - self.coef_[:, ~is_value] @ means[~is_value]
+        slopes, centres = self.coef_[:, is_value], means[is_value, None]
+        scores, step = np.empty((len(start), len(rows))), BLOCK_CELLS // len(centres) + 1
+        with np.errstate(all="ignore"):
+            for part in (slice(at, at + step) for at in range(0, len(rows), step)):
+                scores[:, part] = slopes @ (block(part) - centres) + start[:, None]
+        return scores if np.isfinite(scores).all() else None
 
     def _by_column(self) -> Iterator[tuple[Terms, Floats]]:
         start = 0

@@ -4,16 +4,19 @@ With two classes the first one's score is held at 0, which makes the softmax a s
 """
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse.linalg import LinearOperator, cg
 
 from infotree.measures.distributions import Floats
 
 MAX_STEPS = 200
-# Forming the Hessian is the quicker way up to this many multiplications and coefficients.
-DIRECT_WORK, DIRECT_SIZE = 3e8, 500
+# Up to this many coefficients it pays to form a Hessian, from this many rows for each.
+DIRECT_SIZE, ROWS_PER_COEFFICIENT = 500, 20
+FEWEST_SAMPLED = 2000
 MAX_INNER_STEPS = 1000
 # A Newton step that promises a fall of less than this share of the loss is the last.
 TOLERANCE = 1e-11
@@ -87,7 +90,10 @@ def _newton_step(
     diagonal: Floats,
     roughness: float,
 ) -> Floats:
-    """Solve Hessian·step = −gradient: directly if it is small, else by conjugate gradients."""
+    """Solve Hessian·step = −gradient: directly if it is small, else by conjugate gradients.
+
+    These need only a few passes over a long table when a sample's Hessian guides them.
+    """
     weighted, by_row = p * weights, design.T
     # A trace of damping stops rounding from driving the step along directions that change nothing.
     damping = DAMPING * ((weighted * (1 - p)).sum() + diagonal) + 1e-300
@@ -100,12 +106,20 @@ def _newton_step(
         return (((weighted * change) @ by_row + (penalties + damping) * direction) * scale).ravel()
 
     size, target = scale.size, -(gradient * scale).ravel()
-    if size <= DIRECT_SIZE and size**2 * len(weights) <= DIRECT_WORK:
-        hessian = _hessian(design, p, weights) + np.diag((penalties + damping).ravel())
-        flat = np.linalg.solve(hessian * scale.ravel() * scale.reshape(-1, 1), target)
+    operator, guide = LinearOperator((size, size), curvature, dtype=np.float64), None
+    if size <= DIRECT_SIZE:
+        stride = max(len(weights) // max(ROWS_PER_COEFFICIENT * size, FEWEST_SAMPLED), 1)
+        hessian = _hessian(design[:, ::stride], p[:, ::stride], weights[::stride] * stride)
+        hessian += np.diag((penalties + damping).ravel())
+        hessian *= scale.ravel() * scale.reshape(-1, 1)
+        # The whole Hessian's diagonal is now 1; the sample's is far less for a term that it missed.
+        hessian += np.diag((1 / 2 - hessian.diagonal()).clip(min=0))
+        factors = lu_factor(hessian, check_finite=False)
+        guide = LinearOperator((size, size), partial(lu_solve, factors), dtype=np.float64)
+    if guide and stride == 1:
+        flat = guide @ target
     else:
-        operator = LinearOperator((size, size), curvature, dtype=np.float64)
-        flat, _ = cg(operator, target, rtol=roughness, maxiter=MAX_INNER_STEPS)
+        flat, _ = cg(operator, target, rtol=roughness, maxiter=MAX_INNER_STEPS, M=guide)
     step = flat.reshape(scale.shape) * scale
     # Adding to every class's score changes no probability, and only adds to the penalty.
     return step - step.mean(axis=0) if len(step) > 1 else step
