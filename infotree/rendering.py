@@ -101,6 +101,7 @@ def _outlines(text: str, font: str = "sans-serif") -> bytes:
     return re.sub(rb'id="surface\d+"', b"", drawn)
 
 
+@cache
 def _has_glyphs(text: str) -> bool:
     # Glyphs are filled; only the box that stands for a missing one is stroked.
     return b"stroke-width" not in _outlines(text)

@@ -273,3 +273,10 @@ def test_malformed_problems():
         max_entropy([], [])
     with pytest.raises(ValueError, match="finite"):
         max_entropy(DIE, [(lambda x: math.inf, 1)])
+
+
+@pytest.mark.parametrize("jacobian", [np.exp, math.exp, lambda y: np.prod(np.exp(y))])
+def test_a_jacobian_need_not_work_on_arrays(jacobian):
+    y = np.linspace(-2, 1, 7)
+    density = change_of_variables(stats.expon(), np.exp, jacobian)
+    assert density(y) == approx(stats.gumbel_l.pdf(y))

@@ -342,3 +342,19 @@ def test_published_files(shared, name, shape, index, missing):
     header = False if name.endswith(".data") else None
     table = read_table(shared / "data" / "wild" / name, header=header)
     assert (table.shape, table.index.name, table.isna().sum().sum()) == (shape, index, missing)
+
+
+def test_a_long_column_of_names_is_tidied_like_any_text(read):
+    names = [f"name {k}" for k in range(2500)]
+    column = read(column_of(*names, " padded ", "?", "NA", "e\u0301"))["a"]
+    assert values(column) == [*names, "padded", None, "NA", "é"]
+
+
+@pytest.mark.parametrize("last", ["2024-03-01 10:30:00", " 2024-03-01T10:30", "1 March 2024 10:30"])
+def test_iso_dates_read_alike_whatever_follows_them(read, last):
+    column = read(column_of(*["2024-01-31"] * 20, "NA", last))["a"]
+    assert values(column)[-3:] == [
+        pd.Timestamp(2024, 1, 31),
+        None,
+        pd.Timestamp(2024, 3, 1, 10, 30),
+    ]

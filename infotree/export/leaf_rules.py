@@ -54,9 +54,10 @@ class LeafRule:
 
     def __repr__(self) -> str:
         record = "no rows"
-        if self.rows:
-            support = support_text(self.correct, of=self.rows, weighted=self.leaf.tree.weighted)
-            shares = percent_text(self.coverage), percent_text(self.accuracy)
+        if rows := self.rows:
+            correct = self.correct
+            support = support_text(correct, of=rows, weighted=self.leaf.tree.weighted)
+            shares = percent_text(self.coverage), percent_text(correct / rows)
             record = f"coverage {shares[0]}, accuracy {shares[1]}: {support}"
         opening = f"if {self.premise} then" if self.conditions else self.premise
         return visible(f"{opening} {value_text(self.prediction)} ({record})")
@@ -76,9 +77,15 @@ class LeafRules(Sequence[LeafRule]):
         pending: list[tuple[Node, dict[str, Condition]]] = [(Node(tree), {})]
         while pending:
             node, met = pending.pop()
-            met = narrowed(met, node.condition)
             if children := node.children if empty else node.branches:
-                pending += [(child, met) for child in reversed(children)]
+                some_empty = empty and tree.n_empty[node.id]
+                ways = (
+                    [child.condition for child in children]
+                    if some_empty
+                    else node.branch_conditions
+                )
+                below = zip(children, ways, strict=True)
+                pending += reversed([(child, narrowed(met, way)) for child, way in below])
             else:
                 self._rules.append(LeafRule(node, tuple(met.values())))
 

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,8 @@ IMPORTS = {
 }
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 PLAIN_TYPES: tuple[Any, ...] = (str, bool, int, float, bytes)
+
+_source_of = cache(inspect.getsource)
 
 
 def literal(value: Any) -> str:
@@ -176,6 +179,6 @@ def _functions_for(source: str) -> list[str]:
     # Each function calls only earlier ones.
     for name, function in reversed(vars(python_runtime).items()):
         if inspect.isfunction(function) and (f"{name}(" in source or f"({name}," in source):
-            found.append(inspect.getsource(function).rstrip())
+            found.append(_source_of(function).rstrip())
             source += found[-1]
     return found[::-1]

@@ -2,7 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
-from fractions import Fraction
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -248,7 +248,8 @@ class SQLite(Dialect):
             return "(" + " * ".join(f"{factor:.18e}" for factor in factors) + ")"
         text = super().number(number)
         gap = math.ulp(math.nextafter(number, 0))
-        error = abs(Fraction(text) - Fraction(number)) / Fraction(gap)
+        (a, b), (c, d) = Decimal(text).as_integer_ratio(), number.as_integer_ratio()
+        error = abs(a * d - c * b) / (b * d) / gap  # Fractions would take ten times as long.
         return text if error < self.SAFE_ERROR else f"{number:.18e}"
 
     def integer(self, integer: int) -> str:

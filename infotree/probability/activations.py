@@ -73,10 +73,12 @@ def softmax(x: Any, *, axis: int = -1) -> Any:
     scores = _numbers(x)
     if not scores.ndim or not scores.shape[axis]:
         raise ValueError("softmax needs a sequence of scores, one for each outcome.")
-    if np.isneginf(scores).all(axis=axis).any() or (np.isposinf(scores).sum(axis=axis) > 1).any():
-        raise ValueError("The highest scores are infinite and tied; make them finite.")
-    certain = np.isposinf(scores)
-    scores = np.where(certain.any(axis=axis, keepdims=True), np.where(certain, 0, -np.inf), scores)
+    if not np.isfinite(scores).all():
+        certain = np.isposinf(scores)
+        if np.isneginf(scores).all(axis=axis).any() or (certain.sum(axis=axis) > 1).any():
+            raise ValueError("The highest scores are infinite and tied; make them finite.")
+        sure = certain.any(axis=axis, keepdims=True)
+        scores = np.where(sure, np.where(certain, 0, -np.inf), scores)
     with np.errstate(over="ignore"):  # A gap that overflows still gives a probability of 0.
         return _like(x, special.softmax(scores, axis=axis))
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ def change_of_variables(
         heights = np.zeros(y.shape)
         heights[np.isfinite(x)] = p(x[np.isfinite(x)])
         y = y[heights != 0]
-        slopes = _slope(undo, y) if jacobian is None else np.vectorize(jacobian, [float])(y)
+        slopes = _slope(undo, y) if jacobian is None else _at_each(jacobian, y)
         heights[heights != 0] *= abs(slopes)
         return heights
 
@@ -111,6 +112,14 @@ def _heights_from_one_row(p: Function, inverse: Function, y: Floats) -> int:
         if isinstance(error, ValueError) and "truth value" not in str(error):
             raise
         return 0
+
+
+def _at_each(function: Function, y: Floats) -> Floats:
+    """Return a function's value at each number, from one call if it works on arrays."""
+    with suppress(TypeError, ValueError):  # A real fault is raised again below.
+        if np.shape(values := function(y)) == y.shape:
+            return np.asarray(values, dtype=np.float64)
+    return np.vectorize(function, [float])(y)
 
 
 def _along(function: Function, point: Floats, axis: int) -> Function:

@@ -1,6 +1,7 @@
 """What a row must satisfy to take a branch, or several branches on one column."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from infotree.data.schema import Column, Kind
@@ -62,14 +63,9 @@ class Condition:
                 codes = codes - other.codes if other.negated else codes & other.codes
             negated = negated and other.negated
         rules = (self.missing, other.missing)
-        both = replace(
-            self,
-            above=max(aboves, default=None),
-            up_to=min(up_tos, default=None),
-            codes=codes,
-            negated=negated,
-            missing=False if False in rules else None if None in rules else True,
-        )
+        missing = False if False in rules else None if None in rules else True
+        above, up_to = max(aboves, default=None), min(up_tos, default=None)
+        both = Condition(self.column, above, up_to, codes, negated, missing)
         if codes is None or not (aboves or up_tos):
             return both
         # Levels that were both cut and picked by name.
@@ -104,6 +100,10 @@ class Condition:
         return " ".join(self.relation()) + (" or missing" if self.missing else "")
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:  # The rules of a tree share most of their conditions.
         if self.above and self.up_to and self.column.kind != Kind.ORDINAL and not self.missing:
             return f"{self.above.text} < {self.feature} ≤ {self.up_to.text}"
         return f"{self.feature} {self.predicate}"

@@ -1,6 +1,7 @@
 """The colours of classes."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Okabe and Ito's colour-blind-safe set, then dark tones from Paul Tol's muted set.
 COLOURS = (
@@ -17,6 +18,7 @@ def class_colours(n_classes: int, by_prominence: Iterable[int]) -> dict[int, str
     return dict(zip(chosen, COLOURS, strict=False))
 
 
+@lru_cache
 def tint(colour: str, strength: float) -> str:
     """Return a colour mixed with white.
 
