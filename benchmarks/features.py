@@ -16,8 +16,8 @@ import warnings
 from cases import command, learning, mathematics, reading, showing
 from timing import best_time, cpu_time
 
-BUDGET = 0.1  # Seconds that repeats of one job may take.
-MOST_RUNS = 20
+BUDGET = 0.4  # Seconds that repeats of one job may take.
+MOST_RUNS = 5
 HEADER = ["Feature", "Baseline", "Sizes", "Small", "Large", "10×", "Growth"]
 
 
@@ -26,7 +26,7 @@ def measure(case, clock):
     cells, times = [], []
     for size in (case.small, case.large, 10 * case.large):
         jobs = case.jobs(size)
-        if size == case.small and case.warm_up:
+        if size <= case.large and case.warm_up:  # Some code is compiled only for larger inputs.
             for job in jobs:
                 job()
         ours, theirs = (

@@ -26,6 +26,10 @@ def with_names(rows):
     return whole(rows).assign(name=[f"Smith, customer {k}" for k in range(rows)])
 
 
+def with_accents(rows):
+    return whole(rows).replace({"north": "Zürich", "south": "São Paulo"})
+
+
 def numbers(rows):
     return mixed(rows)[0][NUMBERS]
 
@@ -73,6 +77,7 @@ def cases():
         ("CSV", whole, {}, {}),
         ("CSV, numbers only", numbers, {}, {}),
         ("CSV, missing values", with_gaps, {"na_rep": "?"}, {"na_values": "?"}),
+        ("CSV, accents", with_accents, {}, {}),
         ("CSV, quoted names", with_names, {}, {}),
         ("CSV, ISO times", with_dates, {}, dates),
         ("CSV, day-first dates", with_dates, day_first, dates | day_first),
