@@ -17,6 +17,7 @@ STEP = record_type(
 )
 # Where a row goes, other than to a child.
 SPREAD, STOP, FIRST_EMPTY = -1, -2, -3  # FIRST_EMPTY − i is the node's i-th empty leaf.
+ORDINAL_CUT = -1  # A test besides the tree's own: a cut that stops undeclared categories.
 TILE = 512  # Rows that move together, so that their memory reads overlap.
 
 
@@ -50,13 +51,19 @@ class Journey(NamedTuple):
 @jitable
 def _next_node(step: Record, keys: Pointer, value: float) -> int:
     """Return the child that a value takes, or SPREAD, STOP or an empty leaf."""
+    if step.test == CUT and value == value:
+        return step.first_child + (value > step.threshold)
+    return _next_otherwise(step, keys, value)
+
+
+@jitable
+def _next_otherwise(step: Record, keys: Pointer, value: float) -> int:
+    """The rarer cases, kept apart so that `_next_node` is small enough to be inlined."""
     if value != value:
         whole = step.missing_branch
         return SPREAD if whole == FRACTIONAL else int(step.first_child) + whole
-    if step.test == CUT:
-        return (
-            STOP if step.n_keys and value < 0 else int(step.first_child) + (value > step.threshold)
-        )
+    if step.test == ORDINAL_CUT:
+        return STOP if value < 0 else int(step.first_child) + (value > step.threshold)
     if not step.n_keys:
         return int(step.first_child) + 1
     if value < 0:

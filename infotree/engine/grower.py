@@ -54,7 +54,7 @@ def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
     """Return `array`, or a copy with room to spare if it is shorter than `length`."""
     if length <= len(array):
         return array
-    longer = np.zeros(2 * length, array.dtype)  # Untouched zeros take no memory.
+    longer = np.empty(2 * length, array.dtype)  # Untouched space costs nothing.
     longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # Records copy slowly by field.
     return longer
 
@@ -140,15 +140,20 @@ class Grower:
         k, n_rows, self.size = setting.n_classes, int(lists["stop"][0]), int(lists["stop"][-1])
         room = 16 + min(n_rows // 8 // k, 2**16)
         self.entries, self.lists = entries, enlarged(lists, 32 * len(lists))
-        self.nodes, self.class_weights = enlarged(_LEAF, room), np.zeros(2 * room * k)
+        self.nodes, self.class_weights = enlarged(_LEAF, room), np.empty(2 * room * k)
         self.class_weights[:k] = class_weights
-        self.members = np.zeros(room, np.int32)
-        self.fraction_weights = np.zeros(0) if weights is None else weights.copy()
-        rows = entries[: len(self.fraction_weights)] & ((1 << int(self.state["class_shift"])) - 1)
-        self.fraction_rows = rows.astype(np.int32)
+        self.members = np.empty(room, np.int32)
+        self.fraction_weights = np.empty(n_rows) if weights is None else weights.copy()
+        self.fraction_rows, n_weighted = (
+            np.empty(n_rows, np.int32),
+            0 if weights is None else n_rows,
+        )
+        self.fraction_rows[:n_weighted] = entries[:n_weighted] & (
+            (1 << int(self.state["class_shift"])) - 1
+        )
         self.tasks, self.offers = np.zeros(64, TASK), np.zeros(len(lists) + 1, OFFER)
         self.tasks[0] = (
-            0, depth, seed, 0, len(lists), 0, len(rows), 1.0, weights is None, self.size, 0, 0
+            0, depth, seed, 0, len(lists), 0, n_weighted, 1.0, weights is None, self.size, 0, 0
         )  # fmt: skip
         weight, majority = class_weights.sum(), class_weights.max()
         self.state["n_nodes"] = self._counted = 1

@@ -17,8 +17,9 @@ from infotree.engine.rerouting import (
     divide,
     weigh_missing,
 )
+from infotree.engine.splitting import make_leaf
 from infotree.measures.formulas import EPSILON
-from infotree.tree.structure import FRACTIONAL, LEAF, MULTIWAY
+from infotree.tree.structure import LEAF, MULTIWAY
 
 COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
 PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
@@ -78,13 +79,6 @@ def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, fl
 
 
 @jitable
-def _make_leaf(node: Record) -> None:
-    node.test, node.feature, node.missing_branch = LEAF, -1, FRACTIONAL
-    node.n_children = node.n_members = 0
-    node.gain = node.below = node.above = 0.0
-
-
-@jitable
 def _collapse(work: Pruning) -> None:
     """Make a leaf of each subtree that saves no training errors; note those as its `estimate`."""
     for index in range(work.state.n_nodes - 1, -1, -1):
@@ -94,7 +88,7 @@ def _collapse(work: Pruning) -> None:
             below += work.notes[child].estimate
         work.notes[index].estimate = below
         if below >= errors - COLLAPSE_SLACK:
-            _make_leaf(node)
+            make_leaf(node)
 
 
 @jitable
@@ -264,7 +258,7 @@ def _decide(work: Pruning, frame: Record) -> None:
     state.n_items, state.n_branches = frame.first_free, frame.first_branch
     if at_least(min(state.as_subtree, state.as_raised) + PRUNING_SLACK, state.as_leaf):
         state.verdict, note.estimate, state.n_saved = REPLACE, state.as_leaf, frame.first_saved
-        _make_leaf(node)
+        make_leaf(node)
     elif at_least(state.as_subtree + PRUNING_SLACK, state.as_raised):
         state.verdict, frame.stage, state.n_saved = RAISE, ARRIVED, frame.first_saved
         work.nodes[state.heaviest].category = node.category

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from infotree.data.encoding import UNKNOWN
 from infotree.engine.compiling import Pointer, Record, jitable, record_type
+from infotree.engine.splitting import make_leaf
 from infotree.measures.formulas import EPSILON
-from infotree.tree.structure import CUT, FRACTIONAL, GROUP, LEAF
+from infotree.tree.structure import CUT, GROUP
 
 SLOT_SHIFT, ROW_MASK = 32, 2**32 - 1
 ANY_RANK = 2**31
@@ -239,8 +240,9 @@ def _add_children(work: Pruning, frame: Record, node: Record) -> None:
     for b in range(frame.n_branches):
         branch, child = work.branches[frame.first_branch + b], work.nodes[first + b]
         if branch.child == NO_CHILD:
-            child.test, child.feature, child.missing_branch = LEAF, -1, FRACTIONAL
-            child.category, work.notes[first + b].origin = branch.rank - 1, NO_CHILD
+            make_leaf(child)
+            note = work.notes[first + b]
+            child.category, note.origin, note.share = branch.rank - 1, NO_CHILD, 0.0
         else:
             work.nodes[first + b], work.notes[first + b] = (
                 work.nodes[branch.child],

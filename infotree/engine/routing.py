@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.rows import Rows
+from infotree.data.schema import Kind
 from infotree.data.values import Numbers
-from infotree.engine.descending import STEP, Journey, Routes, descend
+from infotree.engine.descending import ORDINAL_CUT, STEP, Journey, Routes, descend
 from infotree.threads import Crew
 from infotree.tree.structure import CUT, LEAF, MULTIWAY, Floats, Indices, Tree, decide
 
@@ -56,8 +57,8 @@ class Router:
                 here = cuts & (nodes["feature"] == j)
                 levels, steps["threshold"][here] = np.unique(thresholds[here], return_inverse=True)
                 self._wide_thresholds[j] = levels.tolist()
-            elif column.values:  # A cut with keys stops undeclared categories.
-                steps["n_keys"][cuts & (nodes["feature"] == j)] = 1
+            elif column.kind == Kind.ORDINAL:
+                steps["test"][cuts & (nodes["feature"] == j)] = ORDINAL_CUT
         self.outputs = np.concatenate(outputs or [tree.probabilities for tree in trees])
         self.routes = Routes(
             steps,

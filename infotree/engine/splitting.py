@@ -22,6 +22,13 @@ def is_settled(rules: Record, weight: float, majority: float, depth: int) -> boo
 
 
 @jitable
+def make_leaf(node: Record) -> None:
+    node.test, node.feature, node.missing_branch = LEAF, -1, FRACTIONAL
+    node.first_child = node.n_children = node.first_member = node.n_members = 0
+    node.gain = node.below = node.above = 0.0
+
+
+@jitable
 def _mark(node: Node, growth: Growth, start: int, stop: int, branch: int) -> None:
     """Note the branch that some entries' rows take."""
     entries, rows = node.entries, (1 << node.state.class_shift) - 1
@@ -75,7 +82,7 @@ def make_children(node: Node, tally: Tally, growth: Growth, offer: Record, n_blo
         weights[i] = 0.0
     for branch in range(state.n_branches):
         child = growth.nodes[first + branch]
-        child.test, child.feature, child.missing_branch = LEAF, -1, FRACTIONAL
+        make_leaf(child)
         child.category = tally.lows[branch + 1] - 1 if offer.test == MULTIWAY else 0
         growth.branch_rows[branch] = 0
     # The left-out rows are in no block: their branch takes whatever is not marked otherwise.
