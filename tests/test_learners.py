@@ -60,6 +60,7 @@ def test_scikit_learn_conventions(estimator, check):
         (TreeClassifier, {"costs": [[0, 1], [1, 0]]}),
         (ForestClassifier, {"n_estimators": 0}),
         (ForestClassifier, {"max_features": 1.5}),
+        (ForestClassifier, {"max_samples": 2}),
         (BoostedClassifier, {"max_depth": -1}),
     ],
 )
@@ -233,6 +234,22 @@ def test_an_ensemble_beats_one_tree(make):
 def test_an_ensemble_heeds_weights(make):
     model = make(n_estimators=1).fit([[0], [0]], ["a", "b"], [9000, 1000])
     assert model.predict_proba([[0]])[0] == pytest.approx([0.9, 0.1], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("make", "n_rows", "share", "drawn"),
+    [
+        (Forest, 9000, None, 0.63),
+        (Forest, 30_000, None, 0.4),
+        (Forest, 30_000, 1, 1),
+        (Forest, 9000, 1e-9, 0),
+        (Boosted, 9000, None, 1),
+        (Boosted, 9000, 0.2, 0.2),
+    ],
+)
+def test_each_tree_sees_its_share_of_the_rows(make, n_rows, share, drawn):
+    model = make(max_samples=share).fit(np.zeros((n_rows, 1)), np.arange(n_rows) % 2)
+    assert model.estimators_[0].root_.weight / n_rows == pytest.approx(drawn, abs=0.02)
 
 
 def test_boosting_mends_what_one_stump_cannot():

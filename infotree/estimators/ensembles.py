@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.estimators.checking import check_count, random_generator
+from infotree.estimators.checking import check_count, check_number, random_generator
 from infotree.estimators.keeping import Saved
 from infotree.estimators.recommended import TreeClassifier
 from infotree.export.model_data import Data, costs_in, require, tree_data, tree_from
@@ -29,6 +29,7 @@ class Ensemble(Saved):
         *,
         n_estimators: int = 100,
         max_features: int | None = None,
+        max_samples: float | None = None,
         max_depth: int | None = None,
         class_weight: Any = None,
         costs: Any = None,
@@ -39,6 +40,7 @@ class Ensemble(Saved):
     ) -> None:
         self.n_estimators = n_estimators
         self.max_features = max_features
+        self.max_samples = max_samples
         self.max_depth = max_depth
         self.class_weight = class_weight
         self.costs = costs
@@ -51,13 +53,17 @@ class Ensemble(Saved):
         check_count("n_estimators", self.n_estimators, 1)
         check_count("max_features", self.max_features, 1, optional=True)
         check_count("max_depth", self.max_depth, 0, optional=True)
+        if self.max_samples is not None:
+            check_number("max_samples", self.max_samples, 0, 1, low_allowed=False)
 
     def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
         costs = cost_matrix(self.costs, table.schema.classes)
         rng = random_generator(self.random_state)
         with progress_bar("Growing the trees", self.n_estimators, self.verbose) as report:
             nursery = Nursery(table, crew, self.max_features, self.max_depth)
-            trees = self._grow(nursery, weights, self.n_estimators, rng, crew, report)
+            trees = self._grow(
+                nursery, weights, self.n_estimators, self.max_samples, rng, crew, report
+            )
         self.committee_ = Committee(trees, costs)
 
     def _fitted_committee(self) -> Committee:
@@ -102,7 +108,7 @@ class Ensemble(Saved):
 class ForestClassifier(Ensemble):
     """A random forest of entropy trees that takes text columns and missing values as they are.
 
-    Each tree grows, unpruned, on a random 63% of the rows. Identifier columns are never tested.
+    Each tree grows, unpruned, on a random part of the rows. Identifier columns are never tested.
 
     Parameters
     ----------
@@ -110,6 +116,9 @@ class ForestClassifier(Ensemble):
         The number of trees.
     max_features : int or None
         How many random columns each node tries; None means the square root of their number.
+    max_samples : float or None
+        The share of the rows that each tree sees. None means 0.63 or, past 25,000 rows, 0.4 and
+        slightly smaller trees.
     random_state : int, RandomState or None
         Seeds the samples. The trees do not depend on `n_jobs`.
     max_depth, class_weight, costs, categorical_features, n_jobs, verbose
@@ -128,7 +137,8 @@ class ForestClassifier(Ensemble):
 class BoostedClassifier(Ensemble):
     """Boosted entropy trees: each attends most to the rows that earlier ones got wrong.
 
-    The parameters are those of `ForestClassifier`.
+    The parameters are those of `ForestClassifier`, except that rows are drawn with replacement,
+    and as many as the table has if `max_samples` is None.
 
     Examples
     --------

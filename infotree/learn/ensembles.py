@@ -24,6 +24,8 @@ from infotree.threads import Crew
 from infotree.tree.structure import NODE, Floats, Tree
 
 BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
+# Past this many rows, a forest's trees take a smaller share and leave single errors alone.
+MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 ARCING_POWER = 4
 SEEDS = 2**31
 BATCH_ROWS = 100_000  # Small trees are finished together, up to this many rows in all.
@@ -101,32 +103,38 @@ class Nursery:
         return trees
 
 
-def subsample(n_rows: int, weights: Floats | None, rng: Generator) -> NDArray[Any]:
+def subsample(
+    n_rows: int, weights: Floats | None, rng: Generator, share: float = BAG_SHARE
+) -> NDArray[Any]:
     """Return how often each row is drawn, a row of weight 3 having the chances of three rows."""
-    while True:
-        if weights is None:
-            counts: NDArray[Any] = rng.random(n_rows) < BAG_SHARE
-        else:
-            parts, wholes = np.modf(weights)
-            counts = rng.binomial(wholes.astype(np.int64), BAG_SHARE)
-            counts += rng.random(n_rows) < parts * BAG_SHARE
-        if counts.any():
-            return counts
+    if weights is None:
+        counts: NDArray[Any] = rng.random(n_rows) < share
+    else:
+        parts, wholes = np.modf(weights)
+        counts = rng.binomial(wholes.astype(np.int64), share)
+        counts += rng.random(n_rows) < parts * share
+    if not counts.any():
+        counts[rng.integers(n_rows)] = 1
+    return counts
 
 
 def bag(
     nursery: Nursery,
     weights: Floats | None,
     n_trees: int,
+    share: float | None,
     rng: Generator,
     crew: Crew,
-    report: Report = lambda _: None,
+    report: Report,
 ) -> list[Tree]:
     """Grow each tree on its own random part of the rows."""
     n_rows, done = len(nursery.table.labels), count(1)
+    if share is None and n_rows > MANY_ROWS:
+        nursery.rules, share = nursery.rules._replace(charge=1, min_errors=2), LARGE_BAG_SHARE
 
     def member(seed: int) -> Grown:
-        grown = nursery.grow(subsample(n_rows, weights, np.random.default_rng(seed)), seed)
+        counts = subsample(n_rows, weights, np.random.default_rng(seed), share or BAG_SHARE)
+        grown = nursery.grow(counts, seed)
         report(next(done))
         return grown
 
@@ -141,9 +149,10 @@ def boost(
     nursery: Nursery,
     weights: Floats | None,
     n_trees: int,
+    share: float | None,
     rng: Generator,
     crew: Crew,
-    report: Report = lambda _: None,
+    report: Report,
 ) -> list[Tree]:
     """Grow each tree on a sample that favours the rows which earlier trees got wrong.
 
@@ -152,10 +161,11 @@ def boost(
     """
     rows, labels = TrainingRows(nursery.table), nursery.table.labels
     weights = np.ones(len(labels)) if weights is None else weights
+    n_draws = max(round(weights.sum() * (share or 1)), 1)
     misses, trees = np.zeros(len(labels)), []
     for _ in range(n_trees):
         chances = weights * (1 + misses**ARCING_POWER)
-        counts = rng.multinomial(round(weights.sum()), chances / chances.sum())
+        counts = rng.multinomial(n_draws, chances / chances.sum())
         trees += nursery.finish([nursery.grow(counts, int(rng.integers(SEEDS)), crew)])
         misses += Router(trees[-1:]).classes(rows, crew) != labels
         report(len(trees))
