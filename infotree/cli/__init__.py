@@ -3,6 +3,8 @@
 These files import pandas and the learners inside functions, so that --help is quick.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -20,6 +22,7 @@ from infotree.cli.teach import exercise, steps
 from infotree.cli.terminal import emit, fail, plain_streams
 from infotree.cli.train import train
 
+OBJECTS_PER_COLLECTION = 100_000
 COMMANDS: list[Callable[..., None]] = [
     train,
     predict,
@@ -59,7 +62,11 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # The process is the command's own.
+        arguments = sys.argv[1:]
+        # Searching the libraries' objects for garbage, as they load and at exit, is slow.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     with plain_streams():
         try:
             # Typer itself ends quietly on Ctrl-C and on a closed pipe.

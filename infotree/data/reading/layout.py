@@ -74,7 +74,8 @@ def _is_word(cell: str) -> bool:
 
 def _above_numbers(row: Row, below: list[Row]) -> tuple[list[str], list[str]]:
     """Return the words and the numbers of `row` that stand above columns of numbers or dates."""
-    words, numbers = [], []
+    words: list[str] = []
+    numbers: list[str] = []
     for k, cell in enumerate(row):
         if not NOTHING.fullmatch(cell) and _mostly_numbers([r[k] for r in below[:MAX_TITLE_ROWS]]):
             (numbers if NUMBER.fullmatch(cell) else words).append(cell)
