@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.rows import Rows
+from infotree.data.values import Numbers
 from infotree.engine.counting import at_least
 from infotree.engine.estimates import estimated_errors
 from infotree.engine.pruning import PRUNING_SLACK
@@ -21,7 +22,7 @@ from infotree.learn.distributed.counts import Counts, tallied
 from infotree.learn.distributed.partitions import Part
 from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
 from infotree.threads import Crew
-from infotree.tree.structure import LEAF, Floats, Indices, Tree, breadth_first
+from infotree.tree.structure import LEAF, Floats, Indices, Tree, breadth_first, spans
 
 OWN_ROWS = -1  # In place of a trial: the rows with missing values, down the tree as it is.
 ROUNDING = 1e-9  # Of a sum of weights, relative to it.
@@ -32,6 +33,20 @@ class Trials(NamedTuple):
     top: Tree  # The large nodes and their children,
     top_nodes: Indices  # and which nodes of `tree` those are.
     heaviest: dict[int, int]  # By node to try, its child.
+
+
+class _Chosen(Rows):
+    """Some of a partition's rows, taken from the columns that it has already read."""
+
+    def __init__(self, whole: Rows, rows: Indices) -> None:
+        self.whole, self.rows, self.source = whole, rows, whole.source
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, feature: int) -> Numbers:
+        values, missing = self.whole.column(feature)
+        return Numbers(values.take(self.rows), None if missing is None else missing.take(self.rows))
 
 
 def plan_trials(tree: Tree, least_weight: float) -> Trials:
@@ -64,10 +79,10 @@ def run_trials(part: Part, coding: Coding, trials: Trials) -> dict[int, Counts]:
 
     def send(rows: Indices, fractions: Floats, root: int) -> Counts:
         slow = holed[rows]  # Only these can reach several leaves.
-        nodes = router.ends(Rows(frame.take(rows[~slow]), tree.schema), crew, root)
+        nodes = router.ends(_Chosen(everything, rows[~slow]), crew, root)
         found = [(rows[~slow], nodes, fractions[~slow])]
         if slow.any():
-            visits = router.paths(Rows(frame.take(rows[slow]), tree.schema), crew, root).tocoo()
+            visits = router.paths(_Chosen(everything, rows[slow]), crew, root).tocoo()
             found.append(
                 (rows[slow][visits.row], visits.col, fractions[slow][visits.row] * visits.data)
             )
@@ -78,11 +93,13 @@ def run_trials(part: Part, coding: Coding, trials: Trials) -> dict[int, Counts]:
         return tallied(nodes[counted] * k + labels[rows], None, weights[rows] * fractions[counted])
 
     reached, results = Router.of(trials.top).paths(everything, crew).tocsc(), {}
+    sizes = np.diff(reached.indptr)
     for node, heaviest in trials.heaviest.items():
         lighter = [child for child in _children(tree, node) if child != heaviest]
-        visits = reached[:, trials.top_nodes.searchsorted(lighter)]
-        if visits.nnz:
-            results[node] = send(visits.indices.astype(np.intp), visits.data, heaviest)
+        places = trials.top_nodes.searchsorted(lighter)
+        visits = spans(reached.indptr[places], sizes[places])
+        if len(visits):
+            results[node] = send(reached.indices[visits], reached.data[visits], heaviest)
     if holed.any():
         results[OWN_ROWS] = send(np.flatnonzero(holed), np.ones(holed.sum()), 0)
     return results
