@@ -276,6 +276,22 @@ def test_help_has_examples(run, command):
     assert f"infotree {command.__name__} " in run(f"{command.__name__} -h").out.split("Examples")[1]
 
 
+@pytest.mark.parametrize("command", ["", *(command.__name__ for command in COMMANDS)])
+def test_help_shows_no_value_beside_a_flag(run, command):
+    assert "<bool>" not in run(f"{command} --help").out
+
+
+@pytest.mark.parametrize("no, yes", [("no", "yes"), ("0", "1"), ("false", "true")])
+def test_rows_without_a_class_are_left_out(run, no, yes):
+    known = f"red,{no}\nblue,{yes}\n" * 4
+    write("known.csv", f"colour,sold\n{known}")
+    write("all.csv", f"colour,sold\nred,\n{known}blue,?\n")
+    for line in ["train {} --cv 2 --save m.json", "evaluate m.json {}", "gains {}", "steps {}"]:
+        done = run(line.format("all.csv"))
+        assert "Left out 2 of 10 rows with no 'sold'" in done.err
+        assert done.out == run(line.format("known.csv")).out
+
+
 def test_help_loads_no_heavy_library():
     line = [sys.executable, "-X", "importtime", *PROCESS[1:], "train", "--help"]
     done = subprocess.run(line, capture_output=True, text=True, check=True)

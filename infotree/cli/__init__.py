@@ -7,9 +7,10 @@ import atexit
 import gc
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from infotree.cli.evaluate import evaluate
 from infotree.cli.explain import explain
@@ -35,9 +36,27 @@ COMMANDS: list[Callable[..., None]] = [
     exercise,
 ]
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _PlainHelp:
+    """Keeps Typer from printing <bool> beside --help, as if it took a value."""
+
+    def get_help_option(self, ctx: Any) -> Any:
+        option = super().get_help_option(ctx)  # type: ignore[misc]
+        option.metavar = ""
+        return option
+
+
+class _Command(_PlainHelp, TyperCommand): ...
+
+
+class _Group(_PlainHelp, TyperGroup): ...
+
+
+app = typer.Typer(
+    cls=_Group, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
 for command in COMMANDS:
-    app.command()(with_groups(command))
+    app.command(cls=_Command)(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)

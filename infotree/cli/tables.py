@@ -93,7 +93,7 @@ def training_rows(
             f"{name} gives {len(table):,} rows and the columns {kept[:5]}, but learning "
             "needs rows, a class and another column. Check --separator, --ignore and --no-index."
         )
-    return split_off_class(table, target, ignore)
+    return _with_a_class(name, *split_off_class(table, target, ignore))
 
 
 def split_off_class(table: Any, target: str | None, ignore: list[str]) -> tuple[Any, Any]:
@@ -121,7 +121,18 @@ def test_rows(
         raise ValueError(
             f"{name} has no class column {target!r}. Add it, or name it with --target."
         )
-    return table, table.pop(target)
+    return _with_a_class(name, table, table.pop(target))
+
+
+def _with_a_class(name: str, X: "pd.DataFrame", y: "pd.Series") -> tuple[Any, Any]:
+    """Leave out the rows whose class is blank, which can neither teach nor test."""
+    known = y.notna().to_numpy()
+    if known.all():
+        return X, y
+    if not known.any():
+        raise ValueError(f"The class column {y.name!r} is empty. Name another with --target.")
+    note(f"{Path(name).name}: Left out {(~known).sum():,} of {len(y):,} rows with no {y.name!r}.")
+    return X[known], y[known]
 
 
 def new_rows(name: str, reading: Reading, model: Any, keep: Iterable[str] = ()) -> "pd.DataFrame":
