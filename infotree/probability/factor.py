@@ -1,6 +1,7 @@
 """A table of weights over a few discrete variables."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,11 @@ class Factor(Structured):
                     f"{listed(states)}; give one distinct state for each."
                 )
             self.states[name] = states
+
+    @cached_property
+    def _tables(self) -> list[Table]:  # type: ignore[override]
         with np.errstate(divide="ignore"):
-            self._tables = [Table(self.variables, np.log(self.values))]
+            return [Table(self.variables, np.log(self.values))]
 
     def __mul__(self, other: "Factor") -> "Factor":
         states = merged_states([self, other])

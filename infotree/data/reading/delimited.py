@@ -58,8 +58,9 @@ def _choose_separator(head: list[str], request: Request) -> str:
     lines = [line for line in lines if not line.startswith("# ")]
     if lines and lines[0].isalpha() and all(map(DECIMAL_COMMA.fullmatch, lines[1:])):
         return "\t"
-    bare = [DECIMAL_COMMA.sub("", line) for line in lines]
-    punctuated = [re.search("[,;|]", line) is not None for line in bare]
+
+    def bare() -> Iterator[str]:
+        return (DECIMAL_COMMA.sub("", line) for line in lines)
 
     def score(separator: str) -> float:
         runs = separator == " " and _is_aligned(head)
@@ -70,9 +71,10 @@ def _choose_separator(head: list[str], request: Request) -> str:
         share = usual[0][1] / len(lines)
         if separator == " ":
             # Spaces are mostly inside values, so they must be the only thing that fits.
+            punctuated = [re.search("[,;|]", line) is not None for line in bare()]
             alone = sum(punctuated) < len(lines) / 2 or (share == 1 and not punctuated[0])
             return share * (share > 1 / 2 and alone)
-        if separator == "," and not any("," in line for line in bare):
+        if separator == "," and not any("," in line for line in bare()):
             return share / 2
         return share
 

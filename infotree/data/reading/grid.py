@@ -74,9 +74,9 @@ class Grid:
             columns = [column.filter(keep) for column in self.columns]
         return Grid(columns, self.lines[keep], self.widths[keep], self.separator)
 
-    def matching(self, row: Sequence[str]) -> np.ndarray:
-        """Return which rows hold just the cells of `row`."""
-        same = np.ones(len(self), dtype=bool)
+    def matching(self, row: Sequence[str], among: np.ndarray | bool = True) -> np.ndarray:
+        """Return which rows, of those marked in `among`, hold just the cells of `row`."""
+        same = np.full(len(self), among)
         for column, cell in zip(self.columns, row, strict=True):
             if same.any():
                 cells = column if same.all() else column.filter(same)

@@ -234,7 +234,7 @@ def _drop(
 
 def _drop_repeated_header(grid: Grid, keep: np.ndarray, header: Row, request: Request) -> None:
     if sum(map(bool, header)) > 1:
-        _drop(grid, keep, keep & grid.matching(header), "a repeat of the header", request)
+        _drop(grid, keep, grid.matching(header, keep), "a repeat of the header", request)
 
 
 def _drop_units(grid: Grid, keep: np.ndarray, request: Request) -> None:

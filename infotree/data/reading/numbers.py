@@ -36,7 +36,8 @@ def plain_numbers(cells: pa.ChunkedArray) -> pd.Series | None:
     """Return the column if Arrow can read all of it as it stands, which is the fast way."""
     for dtype in (pa.int64(), pa.float64()):
         try:
-            cells[:100].cast(dtype)  # Failing on the whole column is slow.
+            for count in (5, 100):  # Failing is slow, in proportion to the cells.
+                cells[:count].cast(dtype)
             numbers = cells.cast(dtype)
         except pa.ArrowInvalid:
             continue
