@@ -129,7 +129,12 @@ def _read(
     wanted = request.types.get(name, request.other_type)
     if column := read_quickly(name, raw, wanted, request):
         return column
-    encoded = pc.dictionary_encode(raw).combine_chunks()
+    # Arrow cannot always combine the chunks of an empty dictionary.
+    encoded = (
+        raw.dictionary_encode().combine_chunks()
+        if len(raw)
+        else pc.dictionary_encode(pa.array([], raw.type))
+    )
     values = blanked(tidy(encoded.dictionary), MISSING)
     if wanted == "text" and name in request.categories:
         values = respelled(encoded.dictionary, values, request.categories[name])
