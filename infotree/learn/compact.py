@@ -12,7 +12,7 @@ from infotree.learn.ensembles import Report, limited, usable_columns
 from infotree.learn.growing import Recipe, finished, grow
 from infotree.learn.inventing import INVENTED_PER_REAL, certain, distinct_rows, make_lesson
 from infotree.learn.regrowing import regrown
-from infotree.learn.sizing import Prunings, losses, smoothed
+from infotree.learn.sizing import Mask, Prunings, losses, smoothed
 from infotree.learn.training_rows import LabelledRows
 from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
 from infotree.threads import Crew
@@ -31,6 +31,7 @@ RULES = Rules(
 )
 PARENT_ROWS = 2  # How far a node's probabilities lean toward its parent's.
 
+FEWEST_TAUGHT_ROWS = 20  # With fewer, the forest has nothing to teach.
 # Beyond these sizes, inventing rows costs much and adds little.
 MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS = 25_000, 8_000_000
 WANTED_COPIES, MOST_COPIES = 1_000, 10  # Of all the real rows together, and of each.
@@ -55,10 +56,8 @@ def compact_tree(
     total = len(table.labels) if weights is None else float(weights.sum())
     copies = int(np.clip(round(WANTED_COPIES / total), 1, MOST_COPIES))
     width = len(table.columns) + len(table.schema.classes)
-    if (
-        total > MOST_TAUGHT_ROWS
-        or total * copies * (1 + INVENTED_PER_REAL) * width > MOST_TAUGHT_CELLS
-    ):
+    cells = total * copies * (1 + INVENTED_PER_REAL) * width
+    if not FEWEST_TAUGHT_ROWS <= total <= MOST_TAUGHT_ROWS or cells > MOST_TAUGHT_CELLS:
         lists = sort_columns(table, crew, usable_columns(table))
         recipe = Recipe(rules._replace(min_cases=2))
         draft = grow(table, weights, recipe, crew, lists=lists, report=lambda w: report(w / total))
@@ -106,15 +105,14 @@ def _taught(
     real = LabelledRows(table, certain(table) * weights[:, None])
     if tries := min(MOST_TRIES, SEARCHED_CELLS // lesson.table.ranks.size):
         prunings, loss = _prunings(tree, real.counts(tree, crew), lesson.counts(tree, crew))
-        price = copies * max(
-            PRICE_MARGIN * (1 + INVENTED_PER_REAL) * prunings.price(loss, max_leaves), 1
-        )
+        price = PRICE_MARGIN * (1 + INVENTED_PER_REAL) * prunings.price(loss, max_leaves)
+        price = copies * max(price, 1)  # In the lesson's rows.
         tree = regrown(tree, lesson, lists, rules, price, tries, rng, crew)
     tree = _without_idle_tests(tree, real.counts(tree, crew).sum(axis=1) < EPSILON)
     return _recounted(tree, real.counts(tree, crew)), lesson.counts(tree, crew)
 
 
-def _without_idle_tests(tree: Tree, empty: np.ndarray) -> Tree:
+def _without_idle_tests(tree: Tree, empty: Mask) -> Tree:
     """Return the tree without the tests that send every real row the same way."""
     nodes, thresholds = tree.nodes.copy(), tree.thresholds.copy()
     for node in np.flatnonzero(empty & ~empty[tree.parents])[::-1].tolist():
