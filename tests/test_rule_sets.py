@@ -16,8 +16,8 @@ from infotree import C45Classifier, RuleClassifier
 from infotree.data.conforming import UnseenValueWarning
 from infotree.engine import covering
 from infotree.engine.compiling import Kernel
-from infotree.learn import rules as learning
-from infotree.learn.rules_generalising import error_rate
+from infotree.learn.rules import learning
+from infotree.learn.rules.generalising import error_rate
 from infotree.tree.node import Node
 from infotree.tree.rule_set import RuleSet
 

@@ -16,7 +16,7 @@ from infotree.export.model_data import Data
 from infotree.export.rule_data import rules_data, rules_from
 from infotree.export.rule_explanation import RuleExplanation
 from infotree.export.trace import values_of
-from infotree.learn.rules import learn_rules
+from infotree.learn.rules.learning import learn_rules
 from infotree.threads import Crew
 from infotree.tree.rule_set import RuleSet
 from infotree.tree.structure import Floats

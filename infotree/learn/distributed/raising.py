@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from infotree.data.ordering import spans
 from infotree.data.rows import Rows
 from infotree.data.values import Numbers
 from infotree.engine.counting import at_least
@@ -22,7 +23,7 @@ from infotree.learn.distributed.counts import Counts, tallied
 from infotree.learn.distributed.partitions import Part
 from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
 from infotree.threads import Crew
-from infotree.tree.structure import LEAF, Floats, Indices, Tree, breadth_first, spans
+from infotree.tree.structure import LEAF, Floats, Indices, Tree, breadth_first
 
 OWN_ROWS = -1  # In place of a trial: the rows with missing values, down the tree as it is.
 ROUNDING = 1e-9  # Of a sum of weights, relative to it.

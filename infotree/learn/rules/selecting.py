@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from infotree.engine.covering import Listing, sweep
-from infotree.learn.rules_bitsets import Bits, RowSets
-from infotree.learn.rules_generalising import TIE, Candidate, error_rate
+from infotree.learn.rules.bitsets import Bits, RowSets
+from infotree.learn.rules.generalising import TIE, Candidate, error_rate
 from infotree.measures.formulas import EPSILON
 from infotree.tree.structure import Floats, Indices
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.data.ordering import spans
 from infotree.data.rows import Rows
 from infotree.engine.covering import MIXED, WORD, Words
 from infotree.tree.conditions import Condition
 from infotree.tree.rule_set import Matcher
-from infotree.tree.structure import Floats, Indices, spans
+from infotree.tree.structure import Floats, Indices
 
 Bits = NDArray[np.int64]  # The last axis holds one set.
 

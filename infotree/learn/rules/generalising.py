@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infotree.engine.covering import Premises, tally
-from infotree.learn.rules_bitsets import Bits, RowSets
+from infotree.learn.rules.bitsets import Bits, RowSets
 from infotree.threads import Crew
 from infotree.tree.conditions import Condition
 from infotree.tree.node import Node

@@ -9,20 +9,21 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
+from infotree.data.ordering import spans
 from infotree.engine.layout import ONE_VALUE, TWO_GROUPS
 from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
 from infotree.learn.ensembles import usable_columns
 from infotree.learn.growing import Recipe, best_first, c45_rules, grow
 from infotree.learn.pessimistic import simplify
-from infotree.learn.rules_bitsets import RowSets
-from infotree.learn.rules_generalising import generalised, paths_of
-from infotree.learn.rules_selecting import selected
+from infotree.learn.rules.bitsets import RowSets
+from infotree.learn.rules.generalising import generalised, paths_of
+from infotree.learn.rules.selecting import selected
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
 from infotree.threads import Crew
 from infotree.tree.conditions import Condition, narrowed
 from infotree.tree.rule_set import Matcher, RuleSet
-from infotree.tree.structure import Floats, Indices, Tree, spans
+from infotree.tree.structure import Floats, Indices, Tree
 
 TREE_RULES = c45_rules()._replace(
     side_share=0,

@@ -1,0 +1,1 @@
+"""Rule sets: the paths of a few trees, generalised and then selected."""
