@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from infotree.data.tables import listed
+from infotree.data.labels import refuse_misspelt
 from infotree.measures.distributions import Floats, non_negative
 
 FORMS = (
@@ -31,9 +31,7 @@ def cost_matrix(costs: Any, classes: NDArray[Any]) -> Floats | None:
         raise ValueError(f"costs must name its classes. {FORMS}")
     places = {label: place for place, label in enumerate(classes.tolist())}
     named = dict.fromkeys(label for true, row in costs.items() for label in (true, *row))
-    # A fold may lack a rare class, so a stranger is an error only if it may be a misspelling.
-    if (strangers := [label for label in named if label not in places]) and places.keys() - named:
-        raise ValueError(f"costs names {listed(strangers)}, but the classes are {listed(places)}.")
+    refuse_misspelt("costs", named, places)
     matrix = 1 - np.eye(len(places))
     for true, row in costs.items():
         for predicted, cost in row.items():

@@ -1,6 +1,7 @@
 """Encoding the class column."""
 
 import warnings
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +77,15 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
     typed = isinstance(column, np.ndarray) and column.dtype.kind in "biufUS"
     classes = np.array(values, dtype=column.dtype) if typed else as_column(values, "y")
     return Labels(position.take(codes), classes, len(found), name)
+
+
+def refuse_misspelt(parameter: str, named: Collection[Any], classes: Collection[Any]) -> None:
+    """Refuse names that are no class, unless every class is named: a fold may lack a rare one."""
+    strangers = [label for label in named if label not in classes]
+    if strangers and not all(label in named for label in classes):
+        raise ValueError(
+            f"{parameter} names {listed(strangers)}, but the classes are {listed(classes)}."
+        )
 
 
 def class_positions(y: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.data.labels import encode_labels
-from infotree.data.tables import listed
+from infotree.data.labels import encode_labels, refuse_misspelt
 from infotree.measures.distributions import Floats, non_negative, row_weights
 
 # Past this total, doubles cannot tell weights apart within C4.5's tolerances.
@@ -44,12 +43,7 @@ def _class_factors(y: Any, weights: Floats, class_weight: Any) -> Floats:
         by_class = totals.mean() / totals
     elif isinstance(class_weight, Mapping):
         classes = labels.classes.tolist()
-        strangers = [label for label in class_weight if label not in classes]
-        # A fold may lack a rare class, so a stranger is an error only if it may be a misspelling.
-        if strangers and not all(label in class_weight for label in classes):
-            raise ValueError(
-                f"class_weight names {listed(strangers)}, but the classes are {listed(classes)}."
-            )
+        refuse_misspelt("class_weight", class_weight, classes)
         by_class = non_negative([class_weight.get(label, 1) for label in classes], "class_weight")
     else:
         raise ValueError(

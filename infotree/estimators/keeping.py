@@ -16,7 +16,7 @@ FROM_SCHEMA = ("schema_", "column_notes_", "classes_", "n_features_in_", "featur
 class Saved(Model):
     """A model that can be saved, loaded and pickled.
 
-    A subclass writes `_fitted_data` and `_restore`, and is listed in `infotree/__init__.py`
+    A subclass writes `_fitted_data` and `_restore`, and is listed in `infotree/__init__.pyi`
     under a name that ends in "Classifier".
     """
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +16,7 @@ from infotree.estimators.base import TreeModel
 from infotree.estimators.classic import Classic
 from infotree.learn.examining import Examination
 from infotree.learn.growing import Draft, grow
+from infotree.learn.training_rows import with_kept_levels
 from infotree.measures.formulas import EPSILON
 from infotree.threads import Crew
 from infotree.tree.node import Node
@@ -44,8 +44,8 @@ class Training:
         class_weight = getattr(model, "class_weight", None)
         self.weights, keep = training_weights(y, source.n_rows, sample_weight, class_weight)
         nominal = getattr(model, "categorical_features", None)
-        self.table = table = encode(source, y, categorical_features=nominal, keep=keep)
-        table.columns = [each._replace(levels=cache(each.levels)) for each in table.columns]
+        table = encode(source, y, categorical_features=nominal, keep=keep)
+        self.table = table = with_kept_levels(table)
         self.schema = table.schema
         # As people count them: from 1, and with any rows of weight zero.
         self.row_numbers = 1 + (np.arange(source.n_rows) if keep is None else np.flatnonzero(keep))
@@ -63,7 +63,11 @@ class Training:
         return int(self.table.columns[column].levels().searchsorted(threshold, side="right"))
 
     def divide(self, reach: Reach, node: Node) -> dict[int, Reach]:
-        """Return the rows of each branch that has any, by the key that `branches_by_key` uses."""
+        """Return the rows of each branch that has any, by the key that `branches_by_key` uses.
+
+        Unlike a `Router`, this shares missing values by the rows given, and finds branches that
+        the node lacks: raising a subtree sends it rows that it was not grown on.
+        """
         record = node.tree.nodes[node.id]
         ranks = self.table.ranks[record["feature"]][reach.rows]
         if record["test"] == MULTIWAY:
