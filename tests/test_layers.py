@@ -8,7 +8,7 @@ import infotree
 
 ROOT = Path(infotree.__file__).parent
 LAYERS = [
-    ["files", "threads", "progress", "datasets"],
+    ["checking", "files", "threads", "progress", "datasets"],
     ["rendering"],
     ["measures"],
     ["data"],

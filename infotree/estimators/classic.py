@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
+from infotree.checking import check_count, check_flag, check_number
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.tables import is_dask_frame, listed
 from infotree.engine.layout import Rules
-from infotree.estimators.checking import check_count, check_flag, check_number
 from infotree.estimators.keeping import Keeping
 from infotree.estimators.seeing import Seeing
 from infotree.learn.growing import Draft, Recipe, c45_rules, finished, grow

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.checking import check_count, check_number, random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.estimators.checking import check_count, check_number, random_generator
 from infotree.estimators.keeping import Saved
 from infotree.estimators.recommended import TreeClassifier
 from infotree.export.model_data import Data, costs_in, require, tree_data, tree_from

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from infotree.checking import check_count, random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.estimators.checking import check_count, random_generator
 from infotree.estimators.keeping import Keeping
 from infotree.estimators.seeing import Seeing
 from infotree.learn.compact import compact_tree

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.checking import random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
-from infotree.estimators.checking import random_generator
 from infotree.estimators.keeping import Saved
 from infotree.estimators.seeing import as_table
 from infotree.export import python, sql

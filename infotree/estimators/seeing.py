@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from infotree.checking import check_count
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
 from infotree.engine.routing import Router
@@ -14,7 +15,6 @@ from infotree.estimators.base import TreeModel
 from infotree.export.drawing.histograms import Sample
 from infotree.export.drawing.page import to_page
 from infotree.export.drawing.picture import Picture, to_graphviz
-from infotree.export.drawing.view import check_count
 from infotree.export.explanation import Explanation
 from infotree.export.leaf_rules import LeafRules
 from infotree.export.text import to_text
@@ -28,7 +28,7 @@ from infotree.tree.node import Node
 class Seeing(TreeModel):
     def to_text(self, *, max_depth: int | None = None) -> str:
         """Return the tree as indented text, down to `max_depth` tests if given."""
-        check_count("max_depth", max_depth, 0)
+        check_count("max_depth", max_depth, 0, optional=True)
         return to_text(self._fitted_tree(), max_depth=max_depth)
 
     def to_graphviz(

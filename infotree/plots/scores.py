@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from infotree.checking import check_count
 from infotree.estimators.evaluation import evaluate
 from infotree.estimators.evaluation_report import MAX_MATRIX_CLASSES, Report
 from infotree.export.drawing.palette import COLOURS, INK
-from infotree.export.drawing.view import check_count
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
 from infotree.tree.wording import percent_text
 
@@ -23,7 +23,7 @@ DARK_CELL = 0.6
 
 def feature_importances(model: Any, *, top: int | None = 20, ax: "Axes | None" = None) -> "Axes":
     """Plot each column's share of the information gained, for the `top` columns that gain any."""
-    check_count("top", top, 1)
+    check_count("top", top, 1, optional=True)
     columns = schema_of(model).names
     shares = pd.Series(model.feature_importances_, columns)
     used = shares[shares > 0].sort_values(ascending=False, kind="stable")

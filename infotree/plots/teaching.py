@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from infotree.checking import check_count
 from infotree.export.drawing.palette import COLOURS, INK, LINE
-from infotree.export.drawing.view import check_count
 from infotree.learn.ranking import TIED_DECIMALS, rank_features
 from infotree.measures.distributions import non_negative, normalised
 from infotree.plots.canvas import as_written, axes_for, name_text
@@ -87,7 +87,7 @@ def gain_and_ratio(
     X: Any, y: Any, *, top: int | None = 20, sample_weight: Any = None, ax: "Axes | None" = None
 ) -> "Axes":
     """Plot gain beside gain ratio for the `top` columns by gain, as `rank_features` gives them."""
-    check_count("top", top, 1)
+    check_count("top", top, 1, optional=True)
     ranking = rank_features(X, y, sample_weight=sample_weight)
     shown = ranking.iloc[:top]
     names, places = list(map(name_text, shown.index)), np.arange(len(shown))

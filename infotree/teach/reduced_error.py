@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from infotree.checking import check_count
 from infotree.data.labels import encode_labels
 from infotree.data.tables import listed
 from infotree.estimators.base import TreeModel
-from infotree.estimators.checking import check_count
 from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Block, Drawing, Heading, Math, Paragraph, Table
 from infotree.teach.document import Document

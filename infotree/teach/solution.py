@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from infotree.estimators.checking import check_count
+from infotree.checking import check_count
 from infotree.estimators.classic import C45Classifier, Classic
 from infotree.learn.growing import finished
 from infotree.measures.formulas import EPSILON

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import inf
 from numbers import Integral
-from typing import Any
 
+from infotree.checking import check_count
 from infotree.export.drawing.folding import Box, Folder, Room
 from infotree.export.drawing.histograms import Sample
 from infotree.export.drawing.palette import COLOURS
@@ -34,8 +34,8 @@ class View:
     sample: Sample | None = None
 
     def __post_init__(self) -> None:
-        check_count("max_leaves", self.max_leaves, 1)
-        check_count("max_depth", self.max_depth, 0)
+        check_count("max_leaves", self.max_leaves, 1, optional=True)
+        check_count("max_depth", self.max_depth, 0, optional=True)
         if self.style not in STYLES:
             raise ValueError(f"style must be 'default' or 'textbook'; got {self.style!r}.")
         if self.font is not None and not (isinstance(self.font, str) and self.font.strip()):
@@ -76,11 +76,3 @@ class View:
         if self.sample or len(tree.schema.classes) > len(COLOURS):  # These make boxes taller.
             slide = slide._replace(leaves=slide.leaves - 2, depth=slide.depth - 1)
         return unfolded(slide, poster)
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    """Refuse an option that is neither None nor a whole number from `least` up."""
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least
-    ):
-        raise ValueError(f"{name} must be None or a whole number from {least} up; got {value!r}.")

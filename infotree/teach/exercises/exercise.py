@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from infotree.checking import check_count
 from infotree.data.tables import listed
-from infotree.estimators.checking import check_count
 from infotree.teach.blocks import Block, Heading, Paragraph
 from infotree.teach.document import Document
 from infotree.teach.exercises.marking import Feedback

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from infotree.estimators.checking import check_count
+from infotree.checking import check_count
 from infotree.teach.blocks import Block, Heading, NewPage, Paragraph, Space, Table, Together
 from infotree.teach.document import Document
 from infotree.teach.exercises.exercise import FRESH_SEEDS, Exercise, seed_or_fresh

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from infotree.checking import check_count, check_number
 from infotree.data.schema import Schema
-from infotree.estimators.checking import check_count, check_number
 from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Math
 from infotree.teach.candidates import entropies

@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 
 def check_count(name: str, value: Any, least: int, *, optional: bool = False) -> None:
@@ -37,6 +36,8 @@ def check_flag(name: str, value: Any) -> None:
 
 def random_generator(random_state: Any) -> np.random.Generator:
     """Return a generator for a seed, a RandomState, or None for numpy's global state."""
+    from sklearn.utils import check_random_state
+
     try:
         return np.random.default_rng(check_random_state(random_state).randint(2**31))
     except ValueError:
