@@ -16,6 +16,7 @@ from infotree.learn.growing import Recipe, finished, grow
 from infotree.learn.sizing import cheapest_leaves, losses
 from infotree.learn.training_rows import LabelledRows
 from infotree.threads import Crew
+from infotree.tree.grafting import grafted
 from infotree.tree.structure import LEAF, Floats, Tree
 
 N_SUBTREES = 8
@@ -56,25 +57,9 @@ def regrown(
             rivals.append(pruned(finished(draft.tree), part))
         rival = min(rivals, key=lambda each: cost(each)[0])
         if cost(rival)[0] < cost(tree)[node]:
-            tree = _grafted(tree, node, rival)
+            tree = grafted(tree, {node: rival})
         later = np.flatnonzero(tree.n_leaves[node + 1 :] > 2)
         if not len(later):
             break
         node += 1 + int(later[0])
     return tree
-
-
-def _grafted(tree: Tree, node: int, subtree: Tree) -> Tree:
-    """Return the tree with `subtree` in a node's place."""
-    nodes = np.concatenate([tree.nodes, subtree.nodes])
-    thresholds = np.append(tree.thresholds, subtree.thresholds)
-    nodes["first_child"][len(tree) :] += len(tree)
-    nodes["first_member"][len(tree) :] += len(tree.members)
-    nodes[node], thresholds[node] = nodes[len(tree)], thresholds[len(tree)]
-    return replace(
-        tree,
-        nodes=nodes,
-        class_weights=np.vstack([tree.class_weights, subtree.class_weights]),
-        thresholds=thresholds,
-        members=np.append(tree.members, subtree.members),
-    ).pruned()

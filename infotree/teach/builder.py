@@ -14,11 +14,11 @@ from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Candidate, Choice, choose, frame_of, settled
 from infotree.teach.document import Document
-from infotree.teach.grafting import grafted
 from infotree.teach.locating import Paths, Where, column_position, locate, path_text, stored_value
 from infotree.teach.training import Reach, Training
 from infotree.teach.working import choosing
 from infotree.teach.working.figures import Pen
+from infotree.tree.grafting import grafted
 from infotree.tree.node import Node
 from infotree.tree.structure import CUT, GROUP, MULTIWAY, Tree
 from infotree.tree.wording import value_text
