@@ -84,7 +84,7 @@ def _as_matrix(X: Any) -> np.ndarray:
             )
         X = X.toarray(order="F")
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(object).filled(np.nan)
+        X = np.ma.filled(X.astype(object), np.nan)
     # In a list of rows each value keeps its type; numpy would turn numbers beside text into text.
     array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
     if array.ndim != 2:

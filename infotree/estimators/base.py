@@ -60,7 +60,7 @@ class Model(ClassifierMixin, BaseEstimator):
         self.column_notes_ = notes
         self.classes_ = schema.classes
         self.n_features_in_ = len(schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
         return self

@@ -60,7 +60,8 @@ def _describe(
     column, known = table.schema.columns[j], totals
     if table.ranks[j].min() == UNKNOWN:
         shown = table.ranks[j] != UNKNOWN
-        known = np.bincount(table.labels, shown if weights is None else shown * weights)
+        counted = shown if weights is None else shown * weights
+        known = np.bincount(table.labels, counted).astype(np.float64)
     if not known.any():
         return np.nan, np.nan, 0.0, 0.0, 0.0
     gain, threshold = max(float(offer["gain"]), 0.0), np.nan
