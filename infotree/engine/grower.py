@@ -28,6 +28,7 @@ from infotree.engine.layout import (
 from infotree.engine.sorting import Lists, with_room
 from infotree.engine.splitting import is_settled
 from infotree.measures.formulas import EPSILON
+from infotree.tree.grafting import grafted_arrays
 from infotree.tree.structure import NODE, Floats, make_leaves
 
 NODE_RECORD = np.dtype((np.record, NODE))
@@ -48,6 +49,10 @@ class Grown(NamedTuple):
     nodes: NDArray[Any]
     class_weights: Floats
     members: NDArray[np.int32]
+
+    def grafted(self, subtrees: "dict[int, Grown]") -> "Grown":
+        """Return the tree with some of its leaves replaced by subtrees."""
+        return Grown(*grafted_arrays(self, subtrees))
 
 
 def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
@@ -107,11 +112,10 @@ class Setting:
         """Return the calling thread's own working space."""
         if not hasattr(self._local, "scratch"):
             blocks, k = self.n_blocks, self.n_classes
-            *by_block, cursors = *np.empty((5, blocks)), *np.empty((6, blocks), np.int64)
-            rows = self.n_rows + 1
+            by_block = [*np.empty((5, blocks)), *np.empty((5, blocks), np.int64)]
             self._local.scratch = (
                 Tally(*np.empty((3, blocks * k)), *by_block, *np.empty((3, k + 8))),
-                Spill(np.empty(rows, np.int64), cursors),
+                Spill(np.empty(self.n_rows + 1, np.int64), np.empty(blocks, np.int64)),
             )
         return self._local.scratch
 
@@ -192,8 +196,7 @@ class Grower:
             self.sides,
             self.branches,
             *self._by_branch,
-            *(len(getattr(self, name)) for name in ELASTIC),
-            len(self.fraction_rows),
+            *(len(getattr(self, name)) for name in (*ELASTIC, "fraction_rows")),
         )
 
     @property

@@ -64,7 +64,7 @@ register_model(Bundle)(models.OpaqueModel)
 class _BundleFields(AttributeTemplate):
     key = Bundle
 
-    def generic_resolve(self, bundle: Bundle, name: str) -> Any:
+    def generic_resolve(self, bundle: Bundle, name: str) -> Any:  # type: ignore[override]
         return bundle.content[bundle.names.index(name)] if name in bundle.names else None
 
 

@@ -67,7 +67,7 @@ def grow_all(root: Grower, crew: Crew, report: Callable[[float], None]) -> Grown
     parts = {
         node: part.result() if isinstance(part, Future) else part for node, part in done.items()
     }
-    return grafted(root.result(), parts)
+    return root.result().grafted(parts)
 
 
 def _split_together(grower: Grower, crew: Crew) -> None:
@@ -79,18 +79,3 @@ def _split_together(grower: Grower, crew: Crew) -> None:
     crew.map(lambda piece: grower.advance(OFFER, *piece), pieces)
     grower.advance(SPLIT)
     crew.map(lambda piece: grower.advance(PARTITION, *piece), pieces)
-
-
-def grafted(trunk: Grown, subtrees: dict[int, Grown]) -> Grown:
-    """Return `trunk` with some of its leaves replaced by subtrees."""
-    parts = [trunk, *subtrees.values()]
-    nodes = np.concatenate([part.nodes.view(np.uint8) for part in parts]).view(trunk.nodes.dtype)
-    sizes = np.array([len(part.nodes) for part in parts])
-    n_members = np.array([len(part.members) for part in parts])
-    roots, leaves = sizes.cumsum() - sizes, list(subtrees)
-    nodes["first_child"] += roots.repeat(sizes)
-    nodes["first_member"] += (n_members.cumsum() - n_members).repeat(sizes)
-    nodes["category"][roots[1:]] = nodes["category"][leaves]
-    nodes[leaves] = nodes[roots[1:]]  # The subtrees' own roots are left unreachable.
-    class_weights = np.concatenate([part.class_weights for part in parts])
-    return Grown(nodes, class_weights, np.concatenate([part.members for part in parts]))

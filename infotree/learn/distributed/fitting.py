@@ -12,7 +12,6 @@ from infotree.data.encoding import Ranked, encode
 from infotree.data.schema import Kind
 from infotree.data.tables import source_of
 from infotree.engine.grower import Grown
-from infotree.engine.sharing import grafted
 from infotree.engine.splitting import is_settled
 from infotree.learn.distributed import counts
 from infotree.learn.distributed.coding import CHANGED, coding_of
@@ -208,7 +207,7 @@ class Fit:
 
     def _grafted(self, top: Grown) -> Grown:
         top = top._replace(nodes=top.nodes.view(NODE))
-        return grafted(top, {node: each.grown for node, each in self.subtrees.items()})
+        return top.grafted({node: each.grown for node, each in self.subtrees.items()})
 
     def _draft(self) -> Draft:
         """Return the trunk, its thresholds placed, with the subtrees on it."""

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from infotree.data.encoding import UNKNOWN
 from infotree.engine.grower import NODE_RECORD, Grown
-from infotree.engine.sharing import grafted
 from infotree.tree.structure import CUT, GROUP, Floats, Indices, make_leaves
 
 PLACE = np.dtype(
@@ -71,7 +70,7 @@ class Trunk:
             added["n_rows"][1:], added["share"][1:] = split.n_rows, split.shares
             places.append(added)
         stumps = {node: split.stump for node, split in splits.items()}
-        return type(self)(grafted(self.grown, stumps), np.concatenate(places))
+        return type(self)(self.grown.grafted(stumps), np.concatenate(places))
 
     def visits(
         self,
