@@ -41,7 +41,7 @@ def gains(
 def _as_text(ranking: Any, target: str, entropy: float) -> str:
     import pandas as pd
 
-    from infotree.estimators.evaluation_report import aligned
+    from infotree.tree.aligning import aligned
     from infotree.tree.wording import value_text, visible
 
     rows = [["Column", *HEADINGS.values()]]

@@ -181,7 +181,7 @@ def summary(model: Any, **options: Any) -> dict[str, Any]:
 
 def describe(model: Any, **options: Any) -> str:
     """Return a model as text; one too large to read is summed up by its leading columns."""
-    from infotree.estimators.evaluation_report import aligned
+    from infotree.tree.aligning import aligned
 
     if hasattr(model, "to_text"):
         return model.to_text(**options)

@@ -67,7 +67,7 @@ def _answers(model: Any, rows: "pd.DataFrame", keep: list[str]) -> "pd.DataFrame
 
 
 def _for_reading(answers: "pd.DataFrame", n_classes: int) -> str:
-    from infotree.estimators.evaluation_report import aligned
+    from infotree.tree.aligning import aligned
     from infotree.tree.wording import value_text
 
     body = [

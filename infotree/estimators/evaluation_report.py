@@ -1,7 +1,6 @@
 """What `evaluate` returns, and how it reads in a terminal and a notebook."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ import pandas as pd
 from jinja2 import Template
 from rich.cells import cell_len
 
+from infotree.tree.aligning import aligned
 from infotree.tree.wording import amount_text, support_text, value_text, visible
 
 CONFIDENCE = 0.95
@@ -133,23 +133,6 @@ class Report:
         order = np.argsort(-counts[tuple(pairs.T)], kind="stable")[:MAX_LISTED_ERRORS]
         body = [[f"{names[a]} taken for {names[b]}", f"{counts[a, b]:,}"] for a, b in pairs[order]]
         return [["Commonest errors", "Rows"], *body]
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """Return a table as lines of text: its first column to the left, the others to the right.
-
-    >>> print(aligned([["Name", "Rows"], ["好瓜", "8"]]))
-    Name  Rows
-    好瓜     8
-    """
-    rows = [[visible(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        right = map(str.__add__, gaps[1:], row[1:])
-        lines.append("  ".join([row[0] + gaps[0], *right]).rstrip())
-    return "\n".join(lines)
 
 
 def _class_table(per_class: pd.DataFrame, heading: str) -> Cells:

@@ -15,6 +15,7 @@ from infotree.teach.blocks import (
     Table,
     Together,
 )
+from infotree.tree.aligning import aligned
 from infotree.tree.wording import visible
 
 WIDTH = 96
@@ -46,14 +47,7 @@ def _lines(block: Block) -> list[str]:
 
 
 def _table(table: Table) -> list[str]:
-    rows = [[visible(cell) for cell in row] for row in (table.head, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = []
-    for place, row in enumerate(rows, -2):
-        cells = []
-        for cell, width, side in zip(row, widths, table.align, strict=True):
-            gap = " " * (width - cell_len(cell))
-            cells.append(cell + gap if side == "l" else gap + cell)
-        lines.append(("* " if place == table.marked else "  ") + "  ".join(cells).rstrip())
-    return lines
+    lines = aligned([table.head, *table.rows], table.align, ruled=True).split("\n")
+    return [
+        ("* " if place == table.marked else "  ") + line for place, line in enumerate(lines, -2)
+    ]
