@@ -65,6 +65,19 @@ def source_of(X: Any) -> Source:
     return Source(names, False, len(array), lambda j: array[:, j], array)
 
 
+def as_table(row: Any) -> Any:
+    """Return one row, however it is given, as a table."""
+    if isinstance(row, pd.Series):
+        return pd.DataFrame([row.tolist()], columns=row.index, dtype=object)
+    if isinstance(row, np.ndarray):
+        return np.atleast_2d(row) if not row.dtype.names else row
+    if isinstance(row, list | tuple) and not any(map(pd.api.types.is_list_like, row)):
+        return [row]
+    if np.isscalar(row):
+        raise TypeError(f"Give the row itself, such as a dict or X.iloc[0]; got {row!r}.")
+    return row
+
+
 def _frame_column(frame: pd.DataFrame, labels: list[Any], position: int) -> Any:
     column = frame[labels[position]]
     # Looking up by label is quicker, but fails when another column's label repeats or nests.

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from infotree.data.encoding import Encoded, encode
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.data.tables import is_dask_frame, source_of
+from infotree.data.tables import as_table, is_dask_frame, source_of
 from infotree.data.weights import training_weights
 from infotree.engine.routing import Router
 from infotree.threads import Crew, thread_count
@@ -73,6 +73,13 @@ class Model(ClassifierMixin, BaseEstimator):
     def _rows(self, X: Any) -> Rows:
         """Return new rows, to be read as the training table was."""
         return Rows(X, self._fitted_schema(), type(self).__name__)
+
+    def _row(self, row: Any) -> Rows:
+        """Return one new row, however it is given."""
+        rows = self._rows(as_table(row))
+        if len(rows) != 1:
+            raise ValueError(f"Give one row, such as X.iloc[0]; this table has {len(rows):,}.")
+        return rows
 
     def __sklearn_is_fitted__(self) -> bool:
         return "schema_" in vars(self)

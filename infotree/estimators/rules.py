@@ -10,7 +10,6 @@ from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.estimators.keeping import Saved
-from infotree.estimators.seeing import as_table
 from infotree.export import python, sql
 from infotree.export.model_data import Data
 from infotree.export.rule_data import rules_data, rules_from
@@ -103,9 +102,7 @@ class RuleClassifier(Saved):
 
     def explain(self, row: Any) -> RuleExplanation:
         """Return why a row (a dict, a Series, a list or a one-row table) gets its class."""
-        rows = self._rows(as_table(row))
-        if len(rows) != 1:
-            raise ValueError(f"Give one row, such as X.iloc[0]; this table has {len(rows):,}.")
+        rows = self._row(row)
         rule = [*self.rules_, self.rules_.default][self._apply(rows)[0]]
         return RuleExplanation(rule, values_of(rows, self.rules_.features))
 

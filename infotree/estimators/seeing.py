@@ -4,9 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from infotree.checking import check_count
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
@@ -105,15 +102,12 @@ class Seeing(TreeModel):
         }
 
     def _trace(self, row: Any) -> Trace:
-        def trace(router: Router, rows: Rows, crew: Crew) -> Trace:
-            if len(rows) != 1:
-                raise ValueError(f"Give one row, such as X.iloc[0]; this table has {len(rows):,}.")
-            path = router.paths(rows, crew)
-            visits = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
-            probabilities = router.probabilities(rows, crew)[0]
-            return Trace(self.tree_, values_of(rows, router.features), visits, probabilities)
-
-        return self._routed(as_table(row), trace)
+        rows, router, crew = self._row(row), Router.of(self.tree_), Crew()
+        path = router.paths(rows, crew)
+        rows.warn_of_unseen()
+        visits = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
+        probabilities = router.probabilities(rows, crew)[0]
+        return Trace(self.tree_, values_of(rows, router.features), visits, probabilities)
 
     def _sample(self, data: Any) -> Sample:
         if not isinstance(data, tuple | list) or len(data) != 2:
@@ -137,16 +131,3 @@ class Seeing(TreeModel):
             # Notebooks would prefer scikit-learn's table of parameters to the picture.
             raise AttributeError("A fitted tree shows itself as SVG.")
         return super()._repr_html_
-
-
-def as_table(row: Any) -> Any:
-    """Return one row, however it is given, as a table."""
-    if isinstance(row, pd.Series):
-        return pd.DataFrame([row.tolist()], columns=row.index, dtype=object)
-    if isinstance(row, np.ndarray):
-        return np.atleast_2d(row) if not row.dtype.names else row
-    if isinstance(row, list | tuple) and not any(map(pd.api.types.is_list_like, row)):
-        return [row]
-    if np.isscalar(row):
-        raise TypeError(f"Give the row itself, such as a dict or X.iloc[0]; got {row!r}.")
-    return row
