@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from infotree.data.encoding import encode
@@ -292,6 +292,7 @@ ROWS = st.tuples(st.floats(allow_nan=False), WORDS, st.none() | st.integers(-(2*
 
 
 @given(st.lists(ROWS, min_size=1, max_size=6), st.sampled_from(",;\t| "), st.sampled_from([1, 250]))
+@example(rows=[(0.0, "w\né", None)], separator=" ", repeats=250)
 def test_what_the_csv_module_writes_comes_back_exactly(read, rows, separator, repeats):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("x", "word", "n"), *rows * repeats])

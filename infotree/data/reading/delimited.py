@@ -33,7 +33,7 @@ def split_text(data: bytes, request: Request) -> Grid:
     if hint := EXCEL_HINT.match(data):
         separator = separator or hint[1].decode()
         data = data[hint.end() - 1 :]
-    head = [line[0].decode() for line in islice(LINE.finditer(data), HEAD_ROWS)]
+    head = _first_lines(data)
     separator = separator or _choose_separator(head, request)
     aligned = separator == " " and _is_aligned(head)
 
@@ -48,6 +48,17 @@ def split_text(data: bytes, request: Request) -> Grid:
     grid = Grid.from_rows([row for _, row, _ in parsed], [line for line, _, _ in parsed])
     grid.separator = separator
     return grid if rest is None else grid.followed_by(rest)
+
+
+def _first_lines(data: bytes) -> list[str]:
+    """Return the lines to judge the layout by, with a few more if they end inside a quote."""
+    head, quotes = [], 0
+    for line in islice(LINE.finditer(data), 2 * HEAD_ROWS):
+        head.append(line[0].decode())
+        quotes += head[-1].count('"')
+        if len(head) >= HEAD_ROWS and quotes % 2 == 0:
+            break
+    return head
 
 
 def _choose_separator(head: list[str], request: Request) -> str:
