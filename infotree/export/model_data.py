@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.data.ordering import spans
 from infotree.data.schema import Column, Kind, Schema
 from infotree.export.tagged_json import UNITS
 from infotree.tree.structure import (
@@ -20,7 +21,6 @@ from infotree.tree.structure import (
     NODE,
     Floats,
     Tree,
-    spans,
 )
 
 Data = dict[str, Any]
