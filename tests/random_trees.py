@@ -156,6 +156,8 @@ def random_rows(seed, n_rows=120):
             pool = pd.Series(WHOLE[column.name], dtype="Int64")
         else:
             pool = pd.Series([column.decode(each) for each in WHOLE.get(column.name, NUMBERS)])
+            if column.kind == Kind.DURATION:  # SQLite stores bare counts of this unit.
+                pool = pool.dt.as_unit(column.unit)
         picks = np.where(rng.random(n_rows) < gaps, -1, rng.integers(len(pool), size=n_rows))
         frame[column.name] = pool.array.take(picks, allow_fill=True)
     return pd.DataFrame(frame)

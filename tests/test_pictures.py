@@ -224,7 +224,7 @@ def test_names_stay_literal(text):
 
 
 def test_line_breaks_blanks_and_controls_are_visible():
-    X = pd.DataFrame({"a\nb": ["", "\x00x", " "]}, dtype="category")
+    X = pd.DataFrame({"a\nb": pd.Categorical.from_codes([0, 1, 2], ["", "\x00x", " "])})
     drawn = words(svg_of(infotree.ID3Classifier().fit(X, [1, 2, 3])))
     assert {"a\\nb", '""', "\\x00x", '" "'} <= set(drawn)
 
@@ -256,7 +256,10 @@ def test_long_names_and_lists_wrap_then_shorten():
         ([0.001, 0.003], "≤ 0.002"),
         ([2**53, 2**53 + 1], "≤ 9007199254740992"),
         (pd.to_datetime(["2024-03-01", "2024-03-02"]).as_unit("ns"), "≤ 2024-03-01"),
-        (pd.to_datetime(["2024-03-01 10:00:00", "2024-03-01 10:00:01"]), "≤ 2024-03-01 10:00:00"),
+        (
+            np.array(["2024-03-01T10:00:00", "2024-03-01T10:00:01"], "M8[us]"),
+            "≤ 2024-03-01 10:00:00",
+        ),
         (pd.to_timedelta([1, 2], unit="D"), "≤ 1 days"),
         (pd.Categorical(["low", "high"], ["low", "high"], ordered=True), "≤ low"),
     ],
