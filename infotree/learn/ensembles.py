@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -18,6 +18,7 @@ from infotree.engine.routing import Router
 from infotree.engine.sharing import grow_all
 from infotree.engine.sorting import sort_columns
 from infotree.learn.growing import root_grower
+from infotree.learn.sizing import smoothed
 from infotree.learn.thresholds import place_thresholds
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
 from infotree.threads import Crew
@@ -27,6 +28,7 @@ BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample hold
 # Past this many rows, a forest's trees take a smaller share and leave single errors alone.
 MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 ARCING_POWER = 4
+BOOSTED_SMOOTHING = 4  # In rows. It quietens the tiny leaves that boosting builds around noise.
 SEEDS = 2**31
 BATCH_ROWS = 100_000  # Small trees are finished together, up to this many rows in all.
 MEMBER_RULES = Rules(
@@ -169,4 +171,4 @@ def boost(
         trees += nursery.finish([nursery.grow(counts, int(rng.integers(SEEDS)), crew)])
         misses += Router(trees[-1:]).classes(rows, crew) != labels
         report(len(trees))
-    return trees
+    return [replace(t, estimates=smoothed(t, t.class_weights, BOOSTED_SMOOTHING)) for t in trees]
