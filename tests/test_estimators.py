@@ -98,6 +98,17 @@ def test_ranking_agrees_with_the_measures(seed):
         assert (row.gain, row.gain_ratio) == pytest.approx((gain, ratio), abs=1e-6)
 
 
+def test_ranking_codes_as_categories_and_in_nats():
+    X, y = pd.DataFrame({"code": [1, 2, 3] * 2}), list("aba") * 2
+    cut = rank_features(X, y).loc["code"]
+    row = rank_features(X, y, categorical_features=["code"], base=np.e).loc["code"]
+    nats = np.log(3) - 2 / 3 * np.log(2)
+    assert cut.threshold == 1.5 and pd.isna(row.threshold)
+    assert [row.gain, row.split_information, row.gain_ratio] == pytest.approx(
+        [nats, np.log(3), nats / np.log(3)]
+    )
+
+
 def test_only_id3_learns_balanced_xor():
     X = pd.DataFrame({"a": list("0011") * 4, "b": list("0101") * 4})
     y = X.a != X.b

@@ -184,6 +184,15 @@ def test_gain_against_threshold(ax):
     assert ax.get_title() == "humidity ≤ 82.5 gains most: 0.102 bits"
 
 
+def test_gain_against_threshold_counts_weights(ax):
+    X, y = infotree.datasets.load("golf")
+    weights = 1 + np.arange(len(y)) % 3
+    infotree.plots.gain_by_threshold(X, y, "humidity", sample_weight=weights, ax=ax)
+    cuts, gains = ax.lines[0].get_data()
+    X, y = (each.loc[each.index.repeat(weights)].reset_index(drop=True) for each in (X, y))
+    np.testing.assert_allclose(gains, [gain(y, X.humidity <= cut) for cut in cuts], atol=1e-12)
+
+
 def test_gain_beside_gain_ratio(ax):
     infotree.plots.gain_and_ratio(*infotree.datasets.load("play-tennis"), top=2, ax=ax)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["Outlook", "Humidity"]

@@ -178,6 +178,11 @@ def test_no_tree_is_likelier_than_chow_lius():
     assert likelihood(chow_liu(table)) == approx(best) == -14 * chow_liu(table, root=root).entropy()
 
 
+def test_chow_liu_passes_on_its_pseudocount():
+    network = chow_liu({"a": [0, 0, 0, 1], "b": [0, 0, 0, 1]}, pseudocount=1)
+    assert network.table("b").to_numpy().ravel() == approx([4 / 5, 1 / 5, 1 / 3, 2 / 3])
+
+
 def test_chow_liu_on_degenerate_tables():
     assert chow_liu({"a": ["x", "y"]}).entropy() == approx(1)
     assert chow_liu(np.zeros((3, 100), dtype=int)).joint().tolist() == [1]

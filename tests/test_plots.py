@@ -55,6 +55,12 @@ def test_a_confusion_matrix_of_many_classes_shows_the_largest():
     assert "30 of 100" in ax.get_title()
 
 
+def test_accuracy_by_size_tries_the_sizes_given():
+    X, y = load_iris(return_X_y=True)
+    ax = plots.accuracy_by_size(infotree.ID3Classifier(), X, y, sizes=[3, 2], cv=2)
+    assert ax.lines[0].get_xydata().ravel() == pytest.approx([2, 2 / 3, 3, 0.96])
+
+
 def test_accuracy_by_size_matches_separate_fits():
     X, y = load_wine(return_X_y=True)
     folds = KFold(3, shuffle=True, random_state=0)
