@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 import pandas as pd
 
+from infotree import C45Classifier
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind, Schema
 from infotree.tree.structure import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE, Tree, decide
@@ -140,6 +141,17 @@ def chain(depth):
     tests += [A_LEAF, A_LEAF]
     weights = np.eye(2)[np.arange(len(tests)) // 2 % 2]
     return build(Schema(COLUMNS[:1], np.array(["no", "yes"], dtype=object)), tests, weights)
+
+
+def bushy(n_leaves):
+    """Return a balanced tree whose leaves have uneven weights."""
+    tests = [(CUT, 0, float(i), FRACTIONAL) for i in range(n_leaves - 1)] + [A_LEAF] * n_leaves
+    weights = np.random.default_rng(0).integers(1, 20, (len(tests), 2))
+    return build(Schema(COLUMNS[:1], np.array(["no", "yes"], dtype=object)), tests, weights)
+
+
+def model_of(tree):
+    return C45Classifier()._adopt_tree(tree)
 
 
 def random_rows(seed, n_rows=120):

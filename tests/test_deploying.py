@@ -9,7 +9,16 @@ import pytest
 from databases import DIALECTS, connect, predictions, python_classes, sql_classes, store
 from hypothesis import given
 from hypothesis import strategies as st
-from random_trees import A_LEAF, AWKWARD, build, chain, naive_classes, random_rows, random_tree
+from random_trees import (
+    A_LEAF,
+    AWKWARD,
+    build,
+    chain,
+    model_of,
+    naive_classes,
+    random_rows,
+    random_tree,
+)
 
 from infotree import C45Classifier, ID3Classifier, datasets, read_table
 from infotree.data.schema import Column, Kind, Schema
@@ -19,10 +28,6 @@ from infotree.tree.structure import CUT, FRACTIONAL, GROUP
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
 everywhere = pytest.mark.parametrize("target", [*DIALECTS, "python"])
 NO_YES = np.array(["no", "yes"], dtype=object)
-
-
-def model_of(tree):
-    return C45Classifier()._adopt_tree(tree)
 
 
 def exported(model, X, target):

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import chain, random_rows, random_tree
-from seeing_trees import model_of, textbook
+from random_trees import chain, model_of, random_rows, random_tree
+from seeing_trees import textbook
 from sklearn.datasets import load_iris
 
 import infotree

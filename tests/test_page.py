@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import chain, random_rows, random_tree
-from seeing_trees import bushy, model_of, textbook
+from random_trees import bushy, chain, model_of, random_rows, random_tree
+from seeing_trees import textbook
 
 import infotree
 from infotree.tree.wording import value_text, visible

@@ -8,8 +8,8 @@ import graphviz
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import chain, random_rows, random_tree
-from seeing_trees import SVG, boxes_of, bushy, model_of, svg_of, textbook, words
+from random_trees import bushy, chain, model_of, random_rows, random_tree
+from seeing_trees import SVG, boxes_of, svg_of, textbook, words
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
 

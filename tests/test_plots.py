@@ -3,8 +3,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import random_rows, random_tree
-from seeing_trees import model_of, textbook
+from random_trees import model_of, random_rows, random_tree
+from seeing_trees import textbook
 from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, cross_val_predict

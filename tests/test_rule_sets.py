@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from damage import assert_refused_or_sound
 from databases import DIALECTS, python_classes, sql_classes
-from random_trees import random_rows, random_tree
+from random_trees import model_of, random_rows, random_tree
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
 import infotree
-from infotree import C45Classifier, RuleClassifier
+from infotree import RuleClassifier
 from infotree.data.conforming import UnseenValueWarning
 from infotree.engine import covering
 from infotree.engine.compiling import Kernel
@@ -37,7 +37,7 @@ def learned(seed):
     """Return a model of a table with every kind of column and many gaps, and that table."""
     X = random_rows(seed, 400)
     with warnings.catch_warnings(action="ignore"):
-        y = C45Classifier()._adopt_tree(random_tree(2 * seed, 10)).predict(X)
+        y = model_of(random_tree(2 * seed, 10)).predict(X)
     X["grade"] = pd.Categorical(X.grade.where(X.grade != "A"), ["low", "mid", "high", "top"], True)
     return RuleClassifier().fit(X, y), X, y
 

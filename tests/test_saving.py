@@ -12,7 +12,7 @@ import pytest
 from damage import assert_refused_or_sound
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_trees import chain, naive_classes, random_rows, random_tree
+from random_trees import chain, model_of, naive_classes, random_rows, random_tree
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -46,7 +46,7 @@ def assert_same_model(other, model, X):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_every_kind_of_tree_comes_back_the_same(seed, tmp_path):
-    model, X = C45Classifier()._adopt_tree(random_tree(seed)), random_rows(seed, 40)
+    model, X = model_of(random_tree(seed)), random_rows(seed, 40)
     for other in copies(model, tmp_path):
         assert_same_model(other, model, X)
         assert np.array_equal(other.tree_.nodes, model.tree_.nodes)
@@ -179,7 +179,7 @@ def test_a_pickle_is_versioned_and_names_no_inner_class():
 
 
 def test_a_very_deep_tree_is_kept(tmp_path):
-    model = C45Classifier()._adopt_tree(chain(5000))
+    model = model_of(chain(5000))
     for other in copies(model, tmp_path):
         assert other.get_depth() == 5000
         assert other.predict([[4999], [4998]]).tolist() == ["yes", "no"]
@@ -257,5 +257,5 @@ def test_changed_bytes_are_refused_or_change_nothing(tmp_path_factory, data):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_changed_data_is_refused_or_is_a_sound_tree(seed, tmp_path):
-    model, rng = C45Classifier()._adopt_tree(random_tree(seed, 10)), np.random.default_rng(seed)
+    model, rng = model_of(random_tree(seed, 10)), np.random.default_rng(seed)
     assert 0 < assert_refused_or_sound(model, random_rows(seed, 8), tmp_path / "m", rng, 80) < 80
