@@ -72,6 +72,11 @@ class Encoded:
         """The positions of the columns that name rows instead of describing them."""
         return [j for j, each in enumerate(self.columns) if each.note == IDENTIFIER_NOTE]
 
+    @property
+    def usable_columns(self) -> list[int]:
+        """The positions of the columns that are not identifiers."""
+        return [j for j, each in enumerate(self.columns) if each.note != IDENTIFIER_NOTE]
+
     def last_observed(self, column: int, places: NDArray[np.intp]) -> NDArray[np.intp]:
         """Move places in a column's levels down to the nearest level that some row has."""
         if self.columns[column].all_observed:

@@ -13,7 +13,7 @@ from infotree.data.tables import is_dask_frame, listed
 from infotree.engine.layout import Rules
 from infotree.estimators.keeping import Keeping
 from infotree.estimators.seeing import Seeing
-from infotree.learn.growing import Draft, Recipe, c45_rules, finished, grow
+from infotree.learn.growing import Draft, Recipe, c45_rules, finished, grow, limited
 from infotree.learn.pessimistic import simplify
 from infotree.measures.formulas import EPSILON
 from infotree.progress import progress_bar
@@ -83,10 +83,7 @@ class Classic(Seeing, Keeping):
         raise NotImplementedError
 
     def _recipe(self) -> Recipe:
-        rules = self._rules()
-        if self.max_depth is not None:
-            rules = rules._replace(max_depth=min(self.max_depth, rules.max_depth))
-        return Recipe(rules, max_leaf_nodes=self.max_leaf_nodes)
+        return Recipe(limited(self._rules(), self.max_depth), max_leaf_nodes=self.max_leaf_nodes)
 
     def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
         """Return the final tree. Without `table`, skip what needs the training rows."""

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from infotree.data.encoding import Encoded
 from infotree.engine.layout import TWO_GROUPS, Rules
 from infotree.engine.sorting import sort_columns
-from infotree.learn.ensembles import Report, limited, usable_columns
-from infotree.learn.growing import Recipe, finished, grow
+from infotree.learn.ensembles import Report
+from infotree.learn.growing import Recipe, finished, grow, limited
 from infotree.learn.inventing import INVENTED_PER_REAL, certain, distinct_rows, make_lesson
 from infotree.learn.regrowing import regrown
 from infotree.learn.sizing import Mask, Prunings, losses, smoothed
@@ -52,13 +52,13 @@ def compact_tree(
     report: Report,
 ) -> Tree:
     """Return the tree, calling `report` now and then with the share of the work that is done."""
-    rules = limited(limited(RULES, max_depth), max_leaves and max_leaves - 1)
+    rules = limited(RULES, max_depth, max_leaves)
     total = len(table.labels) if weights is None else float(weights.sum())
     copies = int(np.clip(round(WANTED_COPIES / total), 1, MOST_COPIES))
     width = len(table.columns) + len(table.schema.classes)
     cells = total * copies * (1 + INVENTED_PER_REAL) * width
     if not FEWEST_TAUGHT_ROWS <= total <= MOST_TAUGHT_ROWS or cells > MOST_TAUGHT_CELLS:
-        lists = sort_columns(table, crew, usable_columns(table))
+        lists = sort_columns(table, crew, table.usable_columns)
         recipe = Recipe(rules._replace(min_cases=2))
         draft = grow(table, weights, recipe, crew, lists=lists, report=lambda w: report(w / total))
         tree = finished(draft.tree)
@@ -97,7 +97,7 @@ def _taught(
     scaled = ("min_cases", "min_errors", "charge", "missing_bits", "missing_bits_per_class")
     rules = rules._replace(**{name: copies * getattr(rules, name) for name in scaled})
     rules = rules._replace(group_charge=copies * GROUP_CAUTION)
-    lists = sort_columns(lesson.table, crew, usable_columns(table))
+    lists = sort_columns(lesson.table, crew, table.usable_columns)
     everything = replace(lists, entries=lists.entries.copy())
     tree = finished(grow(lesson.table, None, Recipe(rules), crew, lists=everything).tree)
     report(0.4)

@@ -17,7 +17,7 @@ from infotree.engine.layout import TWO_GROUPS, Rules
 from infotree.engine.routing import Router
 from infotree.engine.sharing import grow_all
 from infotree.engine.sorting import sort_columns
-from infotree.learn.growing import root_grower
+from infotree.learn.growing import limited, root_grower
 from infotree.learn.sizing import smoothed
 from infotree.learn.thresholds import place_thresholds
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
@@ -61,16 +61,6 @@ class Committee:
         return totals / totals.sum() if totals.any() else totals
 
 
-def usable_columns(table: Encoded) -> list[int]:
-    """Return the positions of the columns that are not identifiers."""
-    return np.delete(np.arange(len(table.columns)), table.identifiers).tolist()
-
-
-def limited(rules: Rules, max_depth: int | None) -> Rules:
-    """Return the rules with a limit on depth, if there is one."""
-    return rules if max_depth is None else rules._replace(max_depth=min(max_depth, rules.max_depth))
-
-
 class Nursery:
     """Grows unpruned trees on samples of one table, trying a few random columns at each node."""
 
@@ -81,7 +71,7 @@ class Nursery:
         max_features: int | None = None,
         max_depth: int | None = None,
     ) -> None:
-        usable = usable_columns(table)
+        usable = table.usable_columns
         tried = min(max_features or round(math.sqrt(len(usable))), len(usable))
         self.table = with_kept_levels(table)
         self.rules = limited(MEMBER_RULES, max_depth)._replace(max_features=tried)

@@ -36,6 +36,12 @@ def c45_rules(min_cases: float = 2, *, binary_splits: bool = False, min_gap: flo
     return rules._replace(nominal=ONE_VALUE) if binary_splits else rules
 
 
+def limited(rules: Rules, max_depth: int | None = None, max_leaves: int | None = None) -> Rules:
+    """Return the rules, made no deeper than any limit on depth or on leaves allows."""
+    depths = rules.max_depth, max_depth, max_leaves and max_leaves - 1
+    return rules._replace(max_depth=min(depth for depth in depths if depth is not None))
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Everything that decides how a tree is grown."""
@@ -85,9 +91,8 @@ def grow(
     report: Callable[[float], None] = lambda _: None,
 ) -> Draft:
     """Grow a tree on the whole table, or on the rows and columns of `lists`, which it consumes."""
-    rules, limit = recipe.rules, recipe.max_leaf_nodes
-    if limit is not None:
-        rules = rules._replace(max_depth=min(rules.max_depth, limit - 1))
+    limit = recipe.max_leaf_nodes
+    rules = limited(recipe.rules, max_leaves=limit)
     lists = lists or sort_columns(table, crew)
     grower = root_grower(table, lists, weights, rules, seed, table_weight)
     grown = grow_all(grower, crew, report)

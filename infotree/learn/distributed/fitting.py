@@ -22,7 +22,7 @@ from infotree.learn.distributed.raising import plan_trials, raised, run_trials
 from infotree.learn.distributed.subtrees import Job, Simplify, Subtree, subtree_tasks
 from infotree.learn.distributed.survey import Request, merge_surveys, survey
 from infotree.learn.distributed.trunk import Trunk
-from infotree.learn.growing import Draft, Recipe, best_first
+from infotree.learn.growing import Draft, Recipe, best_first, limited
 from infotree.learn.thresholds import place_thresholds
 from infotree.threads import Crew
 from infotree.tree.structure import NODE, Tree, breadth_first, make_leaves
@@ -65,10 +65,8 @@ class Fit:
         fitting = int(self.memory // (BYTES_PER_ROW + BYTES_PER_CELL * width))
         fair = max(coding.n_rows // FEWEST_SUBTREES, SMALL_CELLS // width)
         self.most_rows = int(dask.config.get(SUBTREE_ROWS, min(fitting, fair)))
-        rules, self.limit = recipe.rules, recipe.max_leaf_nodes
-        if self.limit is not None:
-            rules = rules._replace(max_depth=min(rules.max_depth, self.limit - 1))
-        self.recipe = replace(recipe, rules=rules)
+        self.limit = recipe.max_leaf_nodes
+        self.recipe = replace(recipe, rules=limited(recipe.rules, max_leaves=self.limit))
         self.trunk = Trunk.root(coding.class_weights, coding.n_rows)
         self.subtrees: dict[int, Subtree] = {}
         self.blocks: list[Delayed] = []

@@ -13,7 +13,6 @@ from infotree.data.ordering import spans
 from infotree.engine.layout import ONE_VALUE, TWO_GROUPS
 from infotree.engine.routing import Router
 from infotree.engine.sorting import sort_columns
-from infotree.learn.ensembles import usable_columns
 from infotree.learn.growing import Recipe, best_first, c45_rules, grow
 from infotree.learn.pessimistic import simplify
 from infotree.learn.rules.bitsets import RowSets
@@ -80,7 +79,7 @@ def _stakes(labels: NDArray[Any], weights: Floats | None, costs: Floats | None) 
 
 def _trees(table: Encoded, weights: Floats | None, crew: Crew) -> list[Tree]:
     """Return pruned trees, whose different paths give the selection more to choose from."""
-    lists, trees = sort_columns(table, crew, usable_columns(table)), []
+    lists, trees = sort_columns(table, crew, table.usable_columns), []
     steps = len(table.schema.classes) ** 2 * max(len(c.values) for c in table.schema.columns)
     nominal = TWO_GROUPS if steps <= MOST_GROUPING_STEPS else ONE_VALUE
     for power in RATIO_POWERS:
