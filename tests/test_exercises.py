@@ -153,7 +153,7 @@ def test_the_exercise_command(run, tmp_path):
     assert run("exercise --topic tree --seed 5") == task.to_text() + "\n"
     assert "Correct" in run(f"exercise --topic tree --seed 5 --check '{json.dumps(task.answer)}'")
     assert "Answer:" in run("exercise --seed 5 --solution")
-    assert "--seed" in run("exercise --check 0.5", 1)
+    assert "needs the --seed" in run("exercise --check 0.5", 1)
     assert "--key" in run("exercise --sheet sheet.md", 1)
     run("exercise --topic gain --topic entropy --versions 2 --sheet sheet.md --key key.md")
     assert (tmp_path / "sheet.md").read_text().count("## Question") == 4

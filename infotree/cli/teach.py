@@ -130,7 +130,9 @@ def exercise(
             return
         if versions or len(topic or []) > 1:
             raise ValueError("Several topics or --versions make a sheet. Add --sheet FILE.")
-        if check is not None and (seed is None or solution or printed or output):
+        if check is not None and seed is None:
+            raise ValueError("--check needs the --seed that the exercise printed in its title.")
+        if check is not None and (solution or printed or output):
             raise ValueError("--check takes just the exercise's --seed, --topic and --difficulty.")
         _check_output(output, printed, DOCUMENTS)
         task = infotree.exercise(topic[0] if topic else None, difficulty=difficulty, seed=seed)
