@@ -194,3 +194,10 @@ def test_a_row_scores_the_same_with_or_without_gaps_in_other_rows():
     X[::7, 2] = np.nan
     model, whole = MaxEntClassifier().fit(X, y), ~np.isnan(X[:, 2])
     assert model.decision_function(X[whole]) == approx(model.decision_function(X)[whole])
+
+
+def test_the_text_spells_out_control_characters():
+    X, y = pd.DataFrame({"a\x1b[2J": ["x\a", "y"] * 3}), pd.Series(["p", "q\x1b"] * 3, name="t\n")
+    lines = MaxEntClassifier().fit(X, y).to_text().split("\n")
+    assert len(lines) == 4 and all(line.isprintable() for line in lines)
+    assert lines[0].endswith(r"t\n = q\x1b") and lines[2].startswith(r"a\x1b[2J = x\x07")

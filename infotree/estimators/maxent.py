@@ -16,6 +16,8 @@ from infotree.measures.distributions import Floats
 from infotree.probability.logistic import log_probabilities, minimise_cross_entropy
 from infotree.probability.terms import Terms, design_of
 from infotree.threads import Crew
+from infotree.tree.aligning import aligned
+from infotree.tree.wording import value_text
 
 BLOCK_CELLS = 30_000  # Few enough to stay in the processor's cache.
 MAX_PENALTY = 1e300  # A term that is tiny beside its penalty gets no weight either way.
@@ -86,8 +88,10 @@ class MaxEntClassifier(Saved):
 
     def to_text(self) -> str:
         """Return the weights as a table of text."""
-        with pd.option_context("display.unicode.east_asian_width", True):
-            return self.weights_.to_string(float_format="{:.4g}".format)
+        weights, target = self.weights_, self.schema_.target or "class"
+        head = ["Feature", *(f"{target} = {value_text(label)}" for label in weights.columns)]
+        rows = [[name, *map("{:.4g}".format, row)] for name, *row in weights.itertuples()]
+        return aligned([head, *rows])
 
     def decision_function(self, X: Any) -> Floats:
         """Return each row's score for each class; for two classes, the second one's log odds."""
