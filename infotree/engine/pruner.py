@@ -60,7 +60,7 @@ class Pruner:
         self.frames = np.zeros(64, FRAME)
         self.frames["stop"][0] = n_rows
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
-        self._scratch: tuple[NDArray[Any], ...] = (
+        self._scratch: tuple[Any, ...] = (
             *np.zeros((2, n_values), np.int64),
             np.empty(n_rows, np.int64),
             np.empty(3 * k),
