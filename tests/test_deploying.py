@@ -139,7 +139,7 @@ def alternating(column, **options):
     "column",
     [
         np.float32([0.1, np.nextafter(np.float32(0.1), np.float32(1)), 0.3]),
-        pd.to_datetime(["1500-01-01 00:00:00", "2024-01-01 00:00:00", "2024-01-01 00:00:01"]),
+        np.array(["1500-01-01", "2024-01-01T00:00:00", "2024-01-01T00:00:01"], "M8[us]"),
         pd.date_range("2024-10-27", periods=5, freq="h", tz="Europe/Paris"),
         pd.to_timedelta([-1, 0, 1, 2], "D"),
         [True, False],
