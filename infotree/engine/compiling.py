@@ -24,7 +24,7 @@ Pointer = Any  # An array inside a kernel: it has items, but no length and no ne
 Record = Any  # One element of a structured array; assigning to a field writes to the array.
 
 STEP_SECONDS = 2e-6  # What the interpreter needs for one step of a kernel's inner loop.
-IMPORT_SECONDS = 0.2  # What importing numba and loading a cached kernel takes.
+IMPORT_SECONDS = 0.4  # What importing numba and loading a cached kernel takes.
 
 _unregistered: list[Callable[..., Any]] = [
     formulas.xlog2x,

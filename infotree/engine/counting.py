@@ -1,5 +1,6 @@
 """From a node's list to its count table, and from counts to bits."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -58,7 +59,7 @@ def split_information_of(node: Node, size_terms: float, known: float) -> float:
     """Return the entropy of a test's branch sizes, the unknown rows being one more branch."""
     weight = node.state.weight
     bits = total_bits(term(node.terms, weight), size_terms + term(node.terms, weight - known))
-    return bits / weight if abs(bits) >= EPSILON else 0.0
+    return bits / weight if bits >= EPSILON else 0.0
 
 
 @jitable
@@ -67,7 +68,9 @@ def rate(node: Node, offer: Record, size_terms: float, known: float) -> None:
     split, power = split_information_of(node, size_terms, known), node.rules.ratio_power
     offer.made = True
     offer.split_information = split
-    offer.score = gain_ratio(offer.gain - offer.charge, split if power == 1 else split**power)
+    # The usual powers are spelled out because the general one is slow.
+    divisor = split if power == 1 else math.sqrt(split) if power == 0.5 else split**power
+    offer.score = gain_ratio(offer.gain - offer.charge, divisor)
 
 
 @jitable

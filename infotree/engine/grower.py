@@ -142,7 +142,7 @@ class Grower:
         self.setting, self._state = setting, record_of(STATE, setting.table_state)
         self.state = self._state[()]
         k, n_rows, self.size = setting.n_classes, int(lists["stop"][0]), int(lists["stop"][-1])
-        room = 16 + min(n_rows // 8 // k, 2**16)
+        room = 16 + min(n_rows, 2**15 // k)
         self.entries, self.lists = entries, enlarged(lists, 32 * len(lists))
         self.nodes, self.class_weights = enlarged(_LEAF, room), np.empty(2 * room * k)
         self.class_weights[:k] = class_weights

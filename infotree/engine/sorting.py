@@ -32,14 +32,9 @@ class Lists:
 
     def select(self, rows: NDArray[np.bool_]) -> Self:
         """Return a copy with only the marked rows of the table."""
-        places = np.flatnonzero(
-            rows.take(self.entries[: self.size] & ((1 << self.class_shift) - 1))
-        )
-        lists = self.lists.copy()
-        for end in ("start", "stop"):
-            lists[end] = places.searchsorted(lists[end])
-        entries = with_room(len(places))
-        self.entries.take(places, out=entries[: len(places)], mode="clip")
+        entries, lists = with_room(self.size), np.empty_like(self.lists)
+        arrays = _Selecting(self.entries, self.lists, entries, lists, rows.view(np.uint8))
+        _select.runner(self.size)(arrays, len(lists), self.class_shift)
         return replace(self, entries=entries, lists=lists)
 
 
@@ -49,6 +44,28 @@ def with_room(n_entries: int) -> NDArray[np.int64]:
     Memory that is never touched costs nothing, whereas moving the entries later does.
     """
     return np.empty(2 * n_entries, dtype=np.int64)
+
+
+class _Selecting(NamedTuple):
+    entries: Pointer
+    lists: Pointer
+    kept_entries: Pointer
+    kept_lists: Pointer
+    marks: Pointer  # By row.
+
+
+@kernel(compile_seconds=0.5)
+def _select(arrays: _Selecting, n_lists: int, class_shift: int) -> None:
+    work = pointers(arrays)
+    entries, kept, marks = work.entries, work.kept_entries, work.marks
+    rows, count = (1 << class_shift) - 1, 0
+    for place in range(n_lists):
+        each, copy = work.lists[place], work.kept_lists[place]
+        copy.column, copy.start = each.column, count
+        for i in range(each.start, each.stop):
+            kept[count] = entries[i]
+            count += marks[entries[i] & rows]
+        copy.stop = count
 
 
 class _Sorting(NamedTuple):
