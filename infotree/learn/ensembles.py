@@ -30,7 +30,7 @@ MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 ARCING_POWER = 4
 BOOSTED_SMOOTHING = 4  # In rows. It quietens the tiny leaves that boosting builds around noise.
 SEEDS = 2**31
-BATCH_ROWS = 100_000  # Small trees are finished together, up to this many rows in all.
+BATCH_TREES = 16  # For each thread. Finishing more at once would only cost memory.
 MEMBER_RULES = Rules(
     ratio_power=0.5,
     min_cases=1,
@@ -83,16 +83,16 @@ class Nursery:
         root = root_grower(self.table, self.lists.select(counts > 0), weights, self.rules, seed)
         return grow_all(root, crew or Crew(), lambda _: None)
 
-    def finish(self, grown: list[Grown]) -> list[Tree]:
+    def finish(self, grown: list[Grown], crew: Crew) -> list[Tree]:
         """Return proper trees. Placing all their thresholds at once is much quicker."""
         nodes = np.concatenate([each.nodes for each in grown]).view(NODE)
-        thresholds, _ = place_thresholds(self.table, nodes, observed=False, crew=Crew())
+        thresholds, _ = place_thresholds(self.table, nodes, observed=False, crew=crew)
         trees, start = [], 0
         for each in grown:
             part = slice(start, start := start + len(each.nodes))
             arrays = nodes[part], each.class_weights, thresholds[part], each.members
-            trees.append(Tree(self.table.schema, *arrays).pruned())
-        return trees
+            trees.append(Tree(self.table.schema, *arrays))
+        return crew.map(Tree.pruned, trees)
 
 
 def subsample(
@@ -131,10 +131,10 @@ def bag(
         return grown
 
     seeds = rng.integers(SEEDS, size=n_trees).tolist()
-    size = max(1, min(BATCH_ROWS // n_rows, n_trees // crew.size))
-    batches = [seeds[start : start + size] for start in range(0, n_trees, size)]
-    finished = crew.map(lambda batch: nursery.finish([member(seed) for seed in batch]), batches)
-    return [tree for batch in finished for tree in batch]
+    size, trees = BATCH_TREES * crew.size, []
+    for start in range(0, n_trees, size):
+        trees += nursery.finish(crew.map(member, seeds[start : start + size]), crew)
+    return trees
 
 
 def boost(
@@ -158,7 +158,7 @@ def boost(
     for _ in range(n_trees):
         chances = weights * (1 + misses**ARCING_POWER)
         counts = rng.multinomial(n_draws, chances / chances.sum())
-        trees += nursery.finish([nursery.grow(counts, int(rng.integers(SEEDS)), crew)])
+        trees += nursery.finish([nursery.grow(counts, int(rng.integers(SEEDS)), crew)], crew)
         misses += Router(trees[-1:]).classes(rows, crew) != labels
         report(len(trees))
     return [replace(t, estimates=smoothed(t, t.class_weights, BOOSTED_SMOOTHING)) for t in trees]

@@ -61,7 +61,8 @@ def make_lesson(
     nursery = Nursery(table, crew)
     samples = [subsample(len(weights), weights, rng) for _ in range(N_TREES)]
     seeds = rng.integers(SEEDS, size=N_TREES).tolist()
-    trees = nursery.finish(crew.map(lambda i: nursery.grow(samples[i], seeds[i]), range(N_TREES)))
+    grown = crew.map(lambda i: nursery.grow(samples[i], seeds[i]), range(N_TREES))
+    trees = nursery.finish(grown, crew)
     rows = TrainingRows(table)
     ends = [Router([tree]).ends(rows, crew) for tree in trees]
     unseen = np.maximum(weights - np.array(samples), 0)
