@@ -108,7 +108,12 @@ def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
         coded = values.__arrow_array__().dictionary_encode().combine_chunks()
         indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
         return indices.to_numpy(), coded.dictionary.to_pylist()
-    codes, found = pd.factorize(values)
+    if values.dtype == object and pd.__version__.startswith("2."):
+        # Given nothing but text, pandas 2 compares it only as far as a NUL.
+        codes, found = pd.factorize(np.append(values, None))
+        codes = codes[:-1]
+    else:
+        codes, found = pd.factorize(values)
     if found.dtype == object:
         return codes, [each.item() if isinstance(each, np.generic) else each for each in found]
     return codes, (pd.Index(found) if found.dtype.kind in "mM" else found).tolist()
