@@ -165,6 +165,18 @@ def test_values_that_few_can_hold(column, target):
     assert_agrees(*alternating(column), target)
 
 
+def test_duckdb_1_stops_at_a_row_that_it_could_get_wrong():
+    X = pd.DataFrame({"a": [1.0, 2.0, 3.0, None]})
+    query = ID3Classifier().fit(X[:3], [0, 1, 1]).to_sql("rows", dialect="duckdb")
+    query = query.replace("version()", "'v1.5.6'")
+    with connect("duckdb") as connection:
+        store(connection, "duckdb", X)
+        with pytest.raises(Exception, match="need DuckDB 2"):
+            predictions(connection, query)
+        connection.execute("DELETE FROM rows WHERE a IS NULL")
+        assert predictions(connection, query) == [0, 1, 1]
+
+
 @everywhere
 def test_levels_that_are_intervals_match_their_text(target):
     model, X = alternating(pd.cut([1, 3, 5], [0, 2, 4, 6]))

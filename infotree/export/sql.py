@@ -38,7 +38,8 @@ def to_sql(tree: Tree, table: Any, dialect: str, output: str) -> str:
         return query.select(plain)
     tables = {"plain(label) AS MATERIALIZED": plain, **_blending(branching, query)}
     labels = [f"WHEN {position} THEN {label}" for position, label in enumerate(query.labels)]
-    blended = ["CASE (SELECT max(class) FROM leaders)", *indented(labels), "END"]
+    winner = ["CASE (SELECT max(class) FROM leaders)", *indented(labels), "END"]
+    blended = [*query.sql.before_blending, *winner]
     return query.select(["SELECT COALESCE(label,", *indented(blended), ") FROM plain"], tables)
 
 

@@ -48,6 +48,7 @@ class Dialect:
     title: str
     max_columns: float
     max_nesting = 30
+    before_blending: tuple[str, ...] = ()  # Evaluated first for a row that takes several branches.
     exact_text: str  # The collation that tells any two different texts apart.
 
     def name(self, name: str) -> str:
@@ -192,6 +193,10 @@ class PostgreSQL(Dialect):
 
 class DuckDB(Dialect):
     title, max_columns, exact_text = "DuckDB", math.inf, '"C"'
+    # DuckDB 1 gives some such rows the wrong class, so there the query stops instead.
+    before_blending = (
+        "CASE WHEN version() LIKE 'v1.%' THEN error('These rows need DuckDB 2 or later') END,",
+    )
 
     def rows_of(self, table: str) -> tuple[str, str]:
         # DuckDB runs a subquery as a join, which would shuffle the rows.
