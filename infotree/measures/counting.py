@@ -18,6 +18,9 @@ def as_column(values: Any, name: str) -> Any:
     if isinstance(values, np.ma.MaskedArray):
         values = pd.Series(np.ma.filled(values.astype(object), np.nan))
     if type(values).__module__.partition(".")[0] == "polars":
+        if type(getattr(values, "dtype", None)).__name__ == "Enum":
+            # Most releases of polars do not tell Arrow that an Enum has an order.
+            return as_column(values.to_arrow(), name).as_ordered()
         values = values.to_arrow()
     if type(values).__module__.partition(".")[0] == "pyarrow":
         values = values.to_pandas(integer_object_nulls=True)
