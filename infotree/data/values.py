@@ -110,7 +110,7 @@ def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
         return indices.to_numpy(), coded.dictionary.to_pylist()
     if values.dtype == object and pd.__version__.startswith("2."):
         # Given nothing but text, pandas 2 compares it only as far as a NUL.
-        codes, found = pd.factorize(np.append(values, None))
+        codes, found = pd.factorize(np.append(values, np.array([None])))
         codes = codes[:-1]
     else:
         codes, found = pd.factorize(values)
