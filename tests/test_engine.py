@@ -12,16 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
+from marks import compiled_only
 from random_tables import random_table
 from sklearn.datasets import make_classification
 
 import infotree
 from infotree import C45Classifier, ID3Classifier
 from infotree.engine import pruner
-from infotree.engine.compiling import Kernel
 from infotree.threads import thread_count
-
-compiled_only = pytest.mark.skipif(Kernel.compiled is False, reason="compilation is switched off")
 
 
 def structure(model):

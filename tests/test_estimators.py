@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from marks import compiled_only
 from random_tables import random_table
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -200,6 +201,7 @@ def test_tree_sizes_are_j48s(shared, name, pruned, unpruned):
     assert [len(list(model.root_.walk(empty=True))) for model in models] == [pruned, unpruned]
 
 
+@compiled_only
 def test_a_tree_of_ever_smaller_fractions_is_refused(monkeypatch):
     monkeypatch.setattr("infotree.engine.grower.SPARE_NODES", 1000)
     rng = np.random.default_rng(0)

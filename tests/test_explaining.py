@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from marks import compiled_only
 from random_trees import chain, model_of, random_rows, random_tree
 from seeing_trees import textbook
 from sklearn.datasets import load_iris
@@ -153,6 +154,7 @@ def test_a_single_leaf_has_one_rule():
     assert "because" not in str(model.explain([5]))
 
 
+@compiled_only
 def test_a_tree_5000_deep():
     model = model_of(chain(5000))
     assert model.rules()[-2].premise == "4998 < size ≤ 4999"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from databases import python_classes, sql_classes
+from marks import compiled_only
 from random_tables import random_table
 from sklearn.datasets import load_digits, load_wine, make_classification
 from sklearn.tree import DecisionTreeClassifier
@@ -134,6 +135,7 @@ def test_identifiers_and_idle_columns_are_never_tested(learner):
 
 
 @pytest.mark.parametrize("n_values", [30, 150, 400])
+@compiled_only
 def test_a_many_valued_column_of_noise_is_left_alone(tree, n_values):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=800), "code": rng.integers(n_values, size=800)})
@@ -161,6 +163,7 @@ def test_close_and_extreme_values_stay_distinct(learner, values):
     assert learner().fit(X, y).score(X, y) == 1
 
 
+@compiled_only
 def test_probabilities_are_calibrated_even_for_a_rare_class(tree):
     rng = np.random.default_rng(0)
     X = rng.random((4000, 3))
@@ -224,6 +227,7 @@ def test_an_ensemble_is_the_mean_of_members_that_can_be_drawn_and_saved(make, tm
 
 
 @each_ensemble
+@compiled_only
 def test_an_ensemble_beats_one_tree(make):
     X, y = load_digits(return_X_y=True)
     one = DecisionTreeClassifier(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from arithmetic import check_arithmetic
+from marks import compiled_only
 from random_tables import random_table
 
 import infotree
@@ -212,6 +213,7 @@ def test_dates_levels_and_large_integers_are_shown_as_such():
     assert working.to_frame().threshold[2] == 2**60 + 3
 
 
+@compiled_only
 def test_a_large_tree_gives_a_bounded_solution():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400, 20)), rng.integers(12, size=400)

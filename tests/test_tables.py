@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from marks import compiled_only
 
 import infotree
 from infotree import C45Classifier, ID3Classifier
@@ -207,6 +208,7 @@ def test_an_identifier_is_named_in_a_warning(learner):
     assert model.get_n_leaves() == (12 if learner is ID3Classifier else 1)
 
 
+@compiled_only
 def test_ten_thousand_categories_and_a_thousand_classes():
     codes = np.arange(40_000) % 10_000
     X = pd.DataFrame({"code": codes.astype(str)})
@@ -348,6 +350,7 @@ def test_a_tree_5000_deep(tmp_path):
     assert len(model.to_text().splitlines()) == 10_001
 
 
+@compiled_only
 def test_a_deep_tree_is_pruned():
     x = np.arange(40 * 1200)[:, None]
     y = x[:, 0] // 40 % 2
