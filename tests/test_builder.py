@@ -164,3 +164,9 @@ def test_reduced_error_pruning_shares_missing_rows_and_checks_classes():
         reduced_error_pruning(model, X, range(14))
     with pytest.raises(ValueError, match="no rows"):
         reduced_error_pruning(model, X[:0], y[:0])
+
+
+def test_a_cut_that_the_algorithm_forbids_can_be_made_by_hand():
+    X, y = [[1], [2], [3], [4], [5]], list("aabbb")
+    builder = TreeBuilder(X, y, infotree.C45Classifier(min_cases=3)).split("x0")
+    assert [child.class_weights.tolist() for child in builder.root.children] == [[2, 0], [0, 3]]

@@ -357,3 +357,24 @@ def test_a_deep_tree_is_pruned():
     model = C45Classifier().fit(x, y, np.full(len(x), 3))
     assert model.get_depth() > 1000
     assert (model.predict(x) == y).all()
+
+
+def test_masked_values_are_missing():
+    X = np.ma.masked_equal([[1], [2], [3], [4], [-9]], -9)
+    masked, gaps = (
+        infotree.ID3Classifier().fit(each, list("aabba"))
+        for each in (X, X.astype(float).filled(np.nan))
+    )
+    assert masked.to_text() == gaps.to_text()
+    assert masked.predict_proba(X)[-1] == pytest.approx([0.6, 0.4])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [pd.arrays.SparseArray([0, 0, 5, 6]), pd.period_range("2024-01", periods=4, freq="M")],
+    ids=["sparse", "periods"],
+)
+def test_sparse_columns_and_periods_are_cut(values):
+    X, y = pd.DataFrame({"x": values}), list("aabb")
+    model = infotree.ID3Classifier().fit(X, y)
+    assert model.root_.threshold is not None and model.predict(X).tolist() == y
