@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
+from infotree import ID3Classifier
 from infotree.data.encoding import encode
 from infotree.data.reading import read_table
 from infotree.data.reading.grid import HEAD_ROWS
@@ -236,9 +237,9 @@ def test_a_model_gives_a_file_its_own_types_and_spellings(read):
 
 
 def test_slips_of_typing_are_kept_and_reported(read):
-    table = read(column_of("Sun", "sun"))
-    assert list(table["a"]) == ["Sun", "sun"]
-    assert "'Sun' and 'sun'" in table.attrs["notes"][0]
+    table = read(column_of("sun.", "sun"))
+    assert list(table["a"]) == ["sun.", "sun"]
+    assert "'sun.' and 'sun'" in table.attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -294,6 +295,8 @@ ROWS = st.tuples(st.floats(allow_nan=False), WORDS, st.none() | st.integers(-(2*
 @given(st.lists(ROWS, min_size=1, max_size=6), st.sampled_from(",;\t| "), st.sampled_from([1, 250]))
 @example(rows=[(0.0, "w\né", None)], separator=" ", repeats=250)
 def test_what_the_csv_module_writes_comes_back_exactly(read, rows, separator, repeats):
+    # Between blanks an unquoted tab could be either a separator or text, which is refused.
+    assume(separator != " " or not any("\t" in word for _, word, _ in rows))
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("x", "word", "n"), *rows * repeats])
     table = read(text.getvalue(), decimal=".", index=False)
@@ -359,3 +362,14 @@ def test_iso_dates_read_alike_whatever_follows_them(read, last):
         None,
         pd.Timestamp(2024, 3, 1, 10, 30),
     ]
+
+
+def test_words_that_differ_only_in_case_are_one_value(read):
+    text = "gene,status\nAA,Stayed\nAa,stayed\naa,Stayed\nAA,No\nAa,NO\naa,No\n"
+    table = read(text, header=True)
+    assert table.gene.tolist() == ["AA", "Aa", "aa"] * 2
+    assert table.status.tolist() == ["Stayed"] * 3 + ["No"] * 3
+    assert read(text, header=True, types={"status": "text"}).status.nunique() == 4
+    model = ID3Classifier().fit(table[["status"]], table.gene)
+    new = read("status\nSTAYED\nSTAYED\nno\nGone\n", model=model)
+    assert new.status.tolist() == ["Stayed", "Stayed", "No", "Gone"]

@@ -1,7 +1,6 @@
 """Deciding what each column of text holds, and converting it."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -21,6 +20,7 @@ from infotree.data.reading.shortcuts import (
     blanked,
     read_quickly,
 )
+from infotree.data.reading.spellings import in_one_case, note_near_twins
 from infotree.data.reading.trained import respelled
 from infotree.threads import Crew, thread_count
 
@@ -154,7 +154,10 @@ def _read(
             if kind == "number" and separator != ";" and _has_only_points(values):
                 column.default = "."
             return column
-    _note_spellings(cells, request)
+    if len(values) <= MAX_COMPARED_SPELLINGS:
+        if wanted is None or name in request.categories:
+            values = in_one_case(name, values, encoded.indices, request)
+        note_near_twins(name, values, request)
     text = raw if values.equals(encoded.dictionary) else values.take(encoded.indices)
     return Column(name, {None: text.to_pandas()})
 
@@ -265,18 +268,3 @@ def _durations(cells: Cells, request: Request, wanted: bool) -> Column | None:
     if not _accept(cells, durations.notna().to_numpy(), "duration", request, wanted):
         return None
     return Column(cells.name, {None: cells.expand(durations)})
-
-
-def _note_spellings(cells: Cells, request: Request) -> None:
-    """Point out values that differ only as slips of typing do. They may be meant, so both stay."""
-    if len(cells.values) > MAX_COMPARED_SPELLINGS:
-        return
-    seen: dict[str, str] = {}
-    for value in cells.values.drop_null().to_pylist():
-        key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
-        other = seen.setdefault(key.replace("’", "'").replace("–", "-"), value)
-        if other != value:
-            request.notes.append(
-                f"{cells.name!r} holds both {other!r} and {value!r}, which count as two values."
-            )
-            return
