@@ -282,12 +282,14 @@ def test_help_shows_no_value_beside_a_flag(run, command):
 
 
 @pytest.mark.parametrize("no, yes", [("no", "yes"), ("0", "1"), ("false", "true")])
-def test_rows_without_a_class_are_left_out(run, no, yes):
+def test_rows_without_a_class_are_refused_or_left_out(run, no, yes):
     known = f"red,{no}\nblue,{yes}\n" * 4
     write("known.csv", f"colour,sold\n{known}")
     write("all.csv", f"colour,sold\nred,\n{known}blue,?\n")
     for line in ["train {} --cv 2 --save m.json", "evaluate m.json {}", "gains {}", "steps {}"]:
-        done = run(line.format("all.csv"))
+        refusal = run(line.format("all.csv"), status=1).err
+        assert "2 of 10 rows" in refusal and "--drop-unlabelled" in refusal
+        done = run(line.format("all.csv --drop-unlabelled"))
         assert "Left out 2 of 10 rows with no 'sold'" in done.err
         assert done.out == run(line.format("known.csv")).out
 

@@ -40,10 +40,15 @@ class Reading:
     text: Annotated[
         list[str] | None, FileOption(metavar="COLUMN", help="Read a column as text.")
     ] = None
+    drop_unlabelled: Annotated[
+        bool | None,
+        FileOption("--drop-unlabelled", metavar="", help="Leave out the rows that have no class."),
+    ] = None
 
     def read(self, name: str, types: dict[str, str], model: Any = None) -> "pd.DataFrame":
         """Return a file's table or a built-in one."""
         options, path = chosen(self), Path(name).expanduser()
+        options.pop("drop_unlabelled", None)
         if name in infotree.datasets.names() and not path.is_file():
             if options and model is None:
                 raise ValueError(f"--{min(options)} is for files, and {name!r} is built in.")
@@ -93,7 +98,7 @@ def training_rows(
             f"{name} gives {len(table):,} rows and the columns {kept[:5]}, but learning "
             "needs rows, a class and another column. Check --separator, --ignore and --no-index."
         )
-    return _with_a_class(name, *split_off_class(table, target, ignore))
+    return _with_a_class(name, reading, *split_off_class(table, target, ignore))
 
 
 def split_off_class(table: Any, target: str | None, ignore: list[str]) -> tuple[Any, Any]:
@@ -121,17 +126,22 @@ def test_rows(
         raise ValueError(
             f"{name} has no class column {target!r}. Add it, or name it with --target."
         )
-    return _with_a_class(name, table, table.pop(target))
+    return _with_a_class(name, reading, table, table.pop(target))
 
 
-def _with_a_class(name: str, X: "pd.DataFrame", y: "pd.Series") -> tuple[Any, Any]:
-    """Leave out the rows whose class is blank, which can neither teach nor test."""
+def _with_a_class(
+    name: str, reading: Reading, X: "pd.DataFrame", y: "pd.Series"
+) -> tuple[Any, Any]:
+    """Refuse the rows whose class is blank or, if asked, leave them out."""
     known = y.notna().to_numpy()
     if known.all():
         return X, y
     if not known.any():
         raise ValueError(f"The class column {y.name!r} is empty. Name another with --target.")
-    note(f"{Path(name).name}: Left out {(~known).sum():,} of {len(y):,} rows with no {y.name!r}.")
+    blank = f"{(~known).sum():,} of {len(y):,} rows with no {y.name!r}"
+    if not reading.drop_unlabelled:
+        raise ValueError(f"{name} has {blank}. Fill them in, or give --drop-unlabelled.")
+    note(f"{Path(name).name}: Left out {blank}.")
     return X[known], y[known]
 
 
