@@ -205,8 +205,10 @@ def test_columns_whose_type_changed_agree(trained, stored, target):
 
 
 @pytest.mark.parametrize("target", ["duckdb", "postgresql", "python"])
-def test_moments_without_a_zone_are_in_the_zone_of_training(target):
-    model, X = alternating(pd.date_range("2024-01-01", periods=4, freq="h", tz="Asia/Tokyo"))
+@pytest.mark.parametrize("unit", ["us", "ns"])
+def test_moments_without_a_zone_are_in_the_zone_of_training(target, unit):
+    hours = pd.date_range("2024-01-01", periods=4, freq="h", tz="Asia/Tokyo", unit=unit)
+    model, X = alternating(hours)
     assert_agrees(model, X.assign(a=X.a.dt.tz_localize(None)), target)
 
 

@@ -139,7 +139,7 @@ class Dialect:
             # Left alone, a moment without a zone would be taken in the session's.
             local = f"CAST({x} AS TIMESTAMP) AT TIME ZONE {self.text(zone)}"
             naive = _has_type(x, "date|timestamp(_[mn]?s| without time zone)?")
-            return f"CASE WHEN {naive} THEN {local} ELSE {x} END"
+            return f"CASE WHEN {naive} THEN {local} ELSE CAST({x} AS TIMESTAMPTZ) END"
         if kind in (Kind.DATETIME, Kind.DURATION):
             return x
         # Both databases hold that NaN is the largest number.
