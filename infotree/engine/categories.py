@@ -7,6 +7,7 @@ from infotree.engine.counting import (
     at_least,
     bits_of,
     gain_of,
+    known_bits,
     rate,
     split_information_of,
     term,
@@ -34,7 +35,7 @@ def offer_every_value(node: Node, tally: Tally, offer: Record, n_blocks: int, kn
             after += bits_of(terms, tally.counts, block * k, (block + 1) * k)
             size_terms += term(terms, tally.sizes[block])
         offer.test = MULTIWAY
-        offer.gain = gain_of(bits_of(terms, tally.known, 0, k), after, known, node.state.weight)
+        offer.gain = gain_of(known_bits(node, tally), after, known, node.state.weight)
         rate(node, offer, size_terms, known)
 
 
@@ -56,7 +57,7 @@ def _gain_against_rest(
 def offer_one_value(node: Node, tally: Tally, offer: Record, n_blocks: int, known: float) -> None:
     """Offer the value that has the best gain ratio against the rest, as J48 -B does."""
     k, record = node.state.n_present, 0.0
-    before = bits_of(node.terms, tally.known, 0, k)
+    before = known_bits(node, tally)
     for block in range(1, n_blocks):
         size = tally.sizes[block]
         gained = _gain_against_rest(node, tally, tally.counts, block * k, size, known, before)
@@ -80,7 +81,7 @@ def offer_two_groups(
     marks the lighter side, so that values unseen here go with the heavier.
     """
     k, n_values = node.state.n_present, n_blocks - first_block
-    before = bits_of(node.terms, tally.known, 0, k)
+    before = known_bits(node, tally)
     best, best_size, orders = -math.inf, 0.0, 0
     for turn in range(1 if n_values <= 3 else 2 if k == 2 else k + 1):
         if turn and k > MANY_CLASSES:

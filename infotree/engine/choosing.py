@@ -46,7 +46,7 @@ def make_offer(node: Node, tally: Tally, column: Record, offer: Record) -> int:
     offer.alive = at_least(known - heaviest, rules.min_cases)
     if rules.missing_bits < math.inf and at_least(min(known, tally.sizes[0]), rules.min_cases):
         offer.alive = True
-        told = bits_of(node.terms, node.totals, 0, k) - bits_of(node.terms, tally.known, 0, k)
+        told = node.state.bits - bits_of(node.terms, tally.known, 0, k)
         told -= bits_of(node.terms, tally.counts, 0, k)
         whole = told > rules.missing_bits + rules.missing_bits_per_class * (k - 1)
     if not offer.alive:

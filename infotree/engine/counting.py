@@ -41,6 +41,14 @@ def bits_of(terms: Pointer, counts: Pointer, start: int, stop: int) -> float:
 
 
 @jitable
+def known_bits(node: Node, tally: Tally) -> float:
+    """Return n·H of the rows that a test divides."""
+    if tally.sizes[0] == 0:
+        return node.state.bits
+    return bits_of(node.terms, tally.known, 0, node.state.n_present)
+
+
+@jitable
 def gain_of(before: float, after: float, known: float, weight: float) -> float:
     """Return the gain of a test, or 0 if it is within J48's tolerance of that."""
     gained = gain(before, after, weight)
@@ -58,7 +66,7 @@ def two_way_gain(node: Node, before: float, count_terms: float, left: float, kno
 def split_information_of(node: Node, size_terms: float, known: float) -> float:
     """Return the entropy of a test's branch sizes, the unknown rows being one more branch."""
     weight = node.state.weight
-    bits = total_bits(term(node.terms, weight), size_terms + term(node.terms, weight - known))
+    bits = total_bits(node.state.weight_term, size_terms + term(node.terms, weight - known))
     return bits / weight if bits >= EPSILON else 0.0
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from infotree.data.encoding import UNKNOWN
 from infotree.engine.compiling import Record, jitable
-from infotree.engine.counting import at_least, bits_of, count_classes, rate, term, two_way_gain
+from infotree.engine.counting import at_least, count_classes, known_bits, rate, term, two_way_gain
 from infotree.engine.layout import Node, Tally
 from infotree.measures.formulas import EPSILON, choice_cost, gain
 from infotree.tree.structure import CUT, GROUP
@@ -36,14 +36,16 @@ def offer_cut(
     rules = node.rules
     by_size = rules.side_share * known / node.state.n_declared_classes
     side = offer.side_minimum = max(rules.min_cases, min(by_size, MAX_SIDE_MINIMUM))
-    before = bits_of(node.terms, tally.known, 0, node.state.n_present)
-    best_end, choices = _survey(
+    before = known_bits(node, tally)
+    best_end, top, choices = _survey(
         node, tally, first_level, first_block, n_blocks, known, side, before
     )
     if choices == 0:
         return
     charge = rules.charge * choice_cost(float(choices), node.state.weight) if rules.charge else 0.0
     needed = charge if rules.must_gain else -math.inf
+    if top < max(needed, offer.rival) and not rules.every_cut:
+        return
     # This scan only rules a column out: the rival depends on the threads, and no result may.
     rival = offer.rival - EPSILON
     if best_end < rival:
@@ -80,8 +82,8 @@ def _survey(
     known: float,
     side: float,
     before: float,
-) -> tuple[float, int]:
-    """Score the cuts between blocks and bound the others; return the best, and count them all.
+) -> tuple[float, float, int]:
+    """Score the cuts between blocks and bound the others; return the best, a bound, and a count.
 
     The bits after a cut are g(left size) − Σ h(left weight of a class), with g and each h convex.
     Within a block, g lies above its tangent and each h below its chord.
@@ -90,7 +92,7 @@ def _survey(
     for slot in range(k):
         at = first_block * k + slot
         tally.lefts[at], tally.cells[at] = 0.0, term(terms, tally.known[slot])
-    best, choices, left = -math.inf, 0, 0.0
+    best, top, choices, left = -math.inf, -math.inf, 0, 0.0
     for block in range(first_block, n_blocks):
         start, left = left, left + tally.sizes[block]
         inside = 0
@@ -112,14 +114,14 @@ def _survey(
         bound = gain(before, least_bits - k * BOUND_SLACK, weight)
         tally.bounds[block] = bound if inside else -math.inf
         tally.gains[block] = -math.inf
-        choices += inside
+        choices, top = choices + inside, max(top, tally.bounds[block])
         if block + 1 < n_blocks and at_least(min(left, known - left), side):
             low_at, high_at = first_level + tally.highs[block], first_level + tally.lows[block + 1]
             if first_level < 0 or node.levels[low_at] + node.rules.min_gap < node.levels[high_at]:
                 tally.gains[block] = two_way_gain(node, before, count_terms, left, known)
                 best = max(best, tally.gains[block])
                 choices += 1
-    return best, choices
+    return best, max(top, best), choices
 
 
 @jitable

@@ -4,6 +4,7 @@ import math
 
 from infotree.engine.choosing import choose, draw_offer, make_offer
 from infotree.engine.compiling import jitable, kernel, pointers
+from infotree.engine.counting import bits_of, term
 from infotree.engine.layout import Growth, Node, Spill, Tally
 from infotree.engine.partition import partition_few, partition_many
 from infotree.engine.splitting import FEW_BRANCHES, make_children, plan_tasks, record_test
@@ -12,7 +13,7 @@ from infotree.measures.formulas import EPSILON
 # The steps of the loop. OFFER and PARTITION can be shared among threads, by column.
 ENTER, OFFER, SPLIT, PARTITION = 1, 2, 4, 8
 ALL_STEPS = ENTER | OFFER | SPLIT | PARTITION
-OUT_OF_ROOM = -1
+OUT_OF_ROOM, TOO_LARGE = -1, -2
 WORK_PER_LIST = 30  # In entries.
 
 
@@ -30,8 +31,8 @@ def advance(
 ) -> int:
     """Do some `steps` of the top task, on its lists from `first` to `last`.
 
-    With ALL_STEPS, go on to further tasks until `budget` entries are done or one has more than
-    `largest`. Return OUT_OF_ROOM if a split must be tried again with longer arrays, and otherwise
+    With ALL_STEPS, go on to further tasks until `budget` entries are done, or return TOO_LARGE on
+    entering one with more than `largest`. Return OUT_OF_ROOM if a split must be tried again with longer arrays, and otherwise
     the number of blocks in `tally`.
     """
     here, grown = pointers(node), pointers(growth)
@@ -45,7 +46,7 @@ def advance(
         if steps & ENTER:
             _enter(here, grown)
             if state.n_entries > largest:
-                return 0
+                return TOO_LARGE
             budget -= state.n_entries + WORK_PER_LIST * state.n_offers
         stop = min(last, state.n_offers)
         if steps & OFFER:
@@ -110,4 +111,8 @@ def _enter(node: Node, growth: Growth) -> None:
         n_offers += each.stop > each.start
         size += each.stop - each.start
     state.n_present, state.weight, state.n_offers = n_present, weight, n_offers
+    state.weight_term, state.bits = (
+        term(node.terms, weight),
+        bits_of(node.terms, node.totals, 0, n_present),
+    )
     state.n_rows, state.n_entries = growth.offers[0].stop - growth.offers[0].start, size

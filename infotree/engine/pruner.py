@@ -53,16 +53,20 @@ class Pruner:
             has_missing.view(np.int8),
             table.labels if table else np.zeros(0, np.int32),
         )
-        self.items, self.weights = np.empty(3 * n_rows, np.int64), np.empty(3 * n_rows)
+        spare = n_rows * int(has_missing.any())
+        self.items, self.weights = (
+            np.empty(2 * n_rows + spare, np.int64),
+            np.empty(2 * n_rows + spare),
+        )
         np.multiply(np.arange(n_rows), (1 << SLOT_SHIFT) + 1, out=self.items[:n_rows])
         self.weights[:n_rows] = 1.0 if weights is None else weights
-        self.saved, self.branches = np.empty(2 * n_rows, SAVED), np.zeros(256, BRANCH)
+        self.saved, self.branches = np.empty(2 * spare, SAVED), np.zeros(256, BRANCH)
         self.frames = np.zeros(64, FRAME)
         self.frames["stop"][0] = n_rows
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
         self._scratch: tuple[Any, ...] = (
             *np.zeros((2, n_values), np.int64),
-            np.empty(n_rows, np.int64),
+            np.empty(spare, np.int64),
             np.empty(3 * k),
             whole_terms(),
         )

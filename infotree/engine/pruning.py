@@ -93,14 +93,16 @@ def _collapse(work: Pruning) -> None:
 
 @jitable
 def _has_room(work: Pruning, frame: Record) -> bool:
-    state, size, branches = work.state, frame.stop - frame.start, 0
-    if frame.stage == ARRIVED and frame.node != NO_CHILD:
-        node = work.nodes[frame.node]
-        size += work.notes[frame.node].n_saved if frame.trial else 0
-        branches = node.n_children + (
-            min(size, work.n_ranks[node.feature]) if node.test == MULTIWAY else 0
-        )
-    state.items_needed, state.saved_needed = state.n_items + size, state.n_saved + size
+    state, size, items, saved, branches = work.state, frame.stop - frame.start, 0, 0, 0
+    if frame.stage == DECIDING:
+        items = frame.first_free + size
+    elif frame.stage == ARRIVED and frame.node != NO_CHILD and work.nodes[frame.node].test != LEAF:
+        node, old = work.nodes[frame.node], work.notes[frame.node].n_saved * frame.trial
+        items = state.n_items + size + old if old else 0
+        saved = state.n_saved + size + old if work.has_missing[node.feature] else 0
+        new = min(size, work.n_ranks[node.feature]) if node.test == MULTIWAY else 0
+        branches = node.n_children + new
+    state.items_needed, state.saved_needed = items, saved
     state.branches_needed, state.frames_needed = state.n_branches + branches, state.n_frames + 1
     state.nodes_needed = state.n_nodes + branches
     return (
@@ -114,14 +116,9 @@ def _has_room(work: Pruning, frame: Record) -> bool:
 
 @jitable
 def _push(work: Pruning, node: int, trial: bool, start: int, stop: int) -> None:
-    frame = work.frames[work.state.n_frames]
-    frame.node, frame.trial, frame.stage, frame.start, frame.stop = (
-        node,
-        trial,
-        ARRIVED,
-        start,
-        stop,
-    )
+    parent, frame = work.frames[work.state.n_frames - 1], work.frames[work.state.n_frames]
+    frame.node, frame.start, frame.stop = node, start, stop
+    frame.trial, frame.raised, frame.stage = trial, parent.raised, ARRIVED
     work.state.n_frames += 1
 
 
@@ -130,11 +127,11 @@ def _visit_leaf(work: Pruning, frame: Record) -> None:
     state, k = work.state, work.state.n_classes
     for label in range(k):
         work.counts[label] = 0.0
-    for i in range(frame.start, frame.stop):
-        item = work.items[i]
-        work.counts[work.labels[item & ROW_MASK]] += work.weights[item >> SLOT_SHIFT]
-    for label in range(k if state.raising and not frame.trial else 0):
-        work.class_weights[frame.node * k + label] = work.counts[label]
+    items, counts, labels, weights = work.items, work.counts, work.labels, work.weights
+    for i in range(frame.start, frame.stop if frame.trial or frame.raised else frame.start):
+        counts[labels[items[i] & ROW_MASK]] += weights[items[i] >> SLOT_SHIFT]
+    for label in range(k if frame.raised and not frame.trial else 0):
+        work.class_weights[frame.node * k + label] = counts[label]
     weight, errors = _weight_and_errors(work, frame.node, frame.trial)
     estimate = estimated_errors(weight, errors, state.confidence, state.z)
     if not frame.trial:
@@ -193,11 +190,12 @@ def _reweigh(work: Pruning, frame: Record) -> None:
             part = missing[2 * k + label] = weights[child * k + label] - share * missing[label]
             missing[k + label] += part
             size += part
-        after += bits_of(terms, missing, 2 * k, 3 * k)
+        after += bits_of(terms, missing, 2 * k, 3 * k) if frame.raised else 0.0
         work.notes[child].known, work.notes[child].share = size, share
         known += size
-    before = bits_of(terms, missing, k, 2 * k)
-    work.nodes[frame.node].gain = gain_of(before, after, known, known + missing_weight)
+    if frame.raised:
+        before = bits_of(terms, missing, k, 2 * k)
+        work.nodes[frame.node].gain = gain_of(before, after, known, known + missing_weight)
 
 
 @jitable
@@ -261,7 +259,7 @@ def _decide(work: Pruning, frame: Record) -> None:
         make_leaf(node)
     elif at_least(state.as_subtree + PRUNING_SLACK, state.as_raised):
         state.verdict, frame.stage, state.n_saved = RAISE, ARRIVED, frame.first_saved
-        work.nodes[state.heaviest].category = node.category
+        frame.raised, work.nodes[state.heaviest].category = True, node.category
         work.nodes[frame.node] = work.nodes[state.heaviest]
         note.origin, note.cut = work.notes[state.heaviest].origin, work.notes[state.heaviest].cut
         return

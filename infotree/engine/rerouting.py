@@ -35,6 +35,7 @@ BRANCH = record_type(child=int, rank=int, stop=int, share=float)
 FRAME = record_type(
     node=int,
     trial=bool,
+    raised=bool,  # Whether it is in a raised subtree, whose rows are not those that it grew from.
     stage=int,
     start=int,
     stop=int,

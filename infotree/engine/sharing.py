@@ -10,14 +10,15 @@ from concurrent.futures import Future
 import numpy as np
 
 from infotree.engine.grower import Grower, Grown
-from infotree.engine.growing import ALL_STEPS, ENTER, OFFER, PARTITION, SPLIT
+from infotree.engine.growing import ALL_STEPS, OFFER, PARTITION, SPLIT, TOO_LARGE
 from infotree.threads import Crew
 
 # Sizes, in list entries.
 BETWEEN_CHECKS = 2_000_000  # For Ctrl-C and progress.
 WORTH_HANDING_OVER = 12_000
-WORTH_SHARING = 150_000
-SUBTREES_PER_THREAD, PIECES_PER_THREAD = 6, 3
+WORTH_SPLITTING_FIRST = 80_000
+WORTH_SHARING = 400_000
+SUBTREES_PER_THREAD, PIECES_PER_THREAD, QUEUED_PER_HELPER = 6, 3, 3
 
 
 def grow_all(root: Grower, crew: Crew, report: Callable[[float], None]) -> Grown:
@@ -40,33 +41,30 @@ def grow_all(root: Grower, crew: Crew, report: Callable[[float], None]) -> Grown
         finished.append(subtree.state["finished_weight"])
         return subtree.result()
 
-    def help_out(most_waiting: int) -> None:
-        while len(waiting) > most_waiting:
-            node, subtree, future = waiting.pop()
-            done[node] = finish(subtree) if future.cancel() else future
-            report(root.state["finished_weight"] + sum(finished))
+    def hand_over() -> None:
+        node, subtree = root.detach()
+        futures[node] = crew.start(finish, subtree)
+        waiting.append((node, subtree))
 
-    large = max(WORTH_SHARING, root.size // (SUBTREES_PER_THREAD * crew.size))
+    large = max(WORTH_SPLITTING_FIRST, root.size // (SUBTREES_PER_THREAD * crew.size))
     finished: list[float] = []
-    waiting: list[tuple[int, Grower, Future[Grown]]] = []
-    done: dict[int, Grown | Future[Grown]] = {}
+    futures: dict[int, Future[Grown]] = {}
+    waiting: list[tuple[int, Grower]] = []
     while root.n_tasks:
-        root.advance(ENTER)
-        if root.state["n_entries"] <= WORTH_HANDING_OVER:
-            root.advance(ALL_STEPS, budget=BETWEEN_CHECKS, largest=WORTH_HANDING_OVER)
-        elif root.state["n_entries"] > large:
-            _split_together(root, crew)
-        else:
-            node, subtree = root.detach()
-            done |= {each: future for each, _, future in waiting if future.done()}
-            waiting[:] = [each for each in waiting if each[0] not in done]
-            waiting.append((node, subtree, crew.start(finish, subtree)))
-            help_out(2 * crew.size)
+        waiting[:] = [each for each in waiting if not futures[each[0]].done()]
+        wanted = len(waiting) < QUEUED_PER_HELPER * (crew.size - 1)
+        largest = WORTH_HANDING_OVER if wanted else max(large, WORTH_SHARING)
+        budget = BETWEEN_CHECKS if wanted else min(2 * large, BETWEEN_CHECKS)
+        if root.advance(ALL_STEPS, budget=budget, largest=largest) == TOO_LARGE:
+            if (size := root.state["n_entries"]) <= large:
+                hand_over()
+            elif size > WORTH_SHARING:
+                _split_together(root, crew)
+            else:
+                root.advance(OFFER | SPLIT | PARTITION)
         report(root.state["finished_weight"] + sum(finished))
-    help_out(0)
-    parts = {
-        node: part.result() if isinstance(part, Future) else part for node, part in done.items()
-    }
+    parts = {node: finish(subtree) for node, subtree in waiting[::-1] if futures[node].cancel()}
+    parts |= {node: future.result() for node, future in futures.items() if node not in parts}
     return root.result().grafted(parts)
 
 

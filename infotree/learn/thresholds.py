@@ -10,6 +10,7 @@ from infotree.data.schema import Column, Kind
 from infotree.threads import Crew
 from infotree.tree.structure import CUT
 
+WORTH_THREADS = 100_000  # rows
 TIDY_DIGITS = 15  # A double holds this many decimal digits; the rest is rounding error.
 
 
@@ -62,5 +63,6 @@ def place_thresholds(
         thresholds[here] = values.astype(np.float64) if column.kind == Kind.NUMBER else values
         ranks[here], belows[here], aboves[here] = low + 1, levels[low], levels[high]
 
+    crew = crew if table.ranks.shape[1] > WORTH_THREADS else Crew()
     crew.map(place, [span for span in zip([0, *ends], ends, strict=False) if span[0] < span[1]])
     return thresholds, ranks
