@@ -66,6 +66,7 @@ def test_threads_give_the_same_tree(monkeypatch, learner, seed):
     alone = learner(n_jobs=1, **options).fit(X, y, weights).tree_
     monkeypatch.setattr("infotree.threads.THREADED_CELLS", 0)
     monkeypatch.setattr(sharing, "WORTH_HANDING_OVER", 60)
+    monkeypatch.setattr(sharing, "WORTH_SPLITTING_FIRST", 300)
     monkeypatch.setattr(sharing, "WORTH_SHARING", 600)
     together = learner(n_jobs=3, **options).fit(X, y, weights).tree_
     assert together.nodes.tolist() == alone.nodes.tolist()

@@ -3,7 +3,6 @@
 The loops allocate nothing and call nothing that needs the interpreter, so they release the GIL.
 """
 
-import gc
 import hashlib
 import inspect
 import os
@@ -118,17 +117,11 @@ class Kernel:
     def _compile_and_run(self, *arguments: Any) -> Any:
         with _compiling:
             if not self._ready:
-                from numba import typeof
+                from infotree.engine import lowering
 
                 if not self._is_cached():
                     _announce()
-                collecting = gc.isenabled()
-                gc.disable()  # Compiling makes millions of objects, and collecting them is slow.
-                try:
-                    self._jitted().compile(tuple(map(typeof, arguments)))
-                finally:
-                    if collecting:
-                        gc.enable()
+                lowering.compile_for(self._jitted(), arguments)
                 self._ready = True
         return self._dispatcher(*arguments)
 

@@ -49,7 +49,7 @@ def offer_cut(
     # This scan only rules a column out: the rival depends on the threads, and no result may.
     rival = offer.rival - EPSILON
     if best_end < rival:
-        top = _scan(node, tally, first_block, n_blocks, known, side, before, rival)[1]
+        _, top, _, _, _, _ = _scan(node, tally, first_block, n_blocks, known, side, before, rival)
         if top < offer.rival:
             return
     # Near-ties go to the earlier cut, so cuts a little below the best can change the winner.

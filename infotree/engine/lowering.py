@@ -4,18 +4,20 @@ The engine's functions share named tuples of twenty arrays. numba would pass one
 words, so two small types, made with its extension API, reduce that to a single address.
 """
 
+import gc
 import operator
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from numba import njit, types
+from numba import njit, typeof, types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS["no_rewrites"] = True  # They serve array expressions, and slow compiling.
 
 
 def register(function: Callable[..., Any]) -> None:
@@ -29,6 +31,22 @@ def dispatcher(function: Any) -> Any:
         return njit(cache=True, nogil=True, **OPTIONS)(function)
     except RuntimeError:
         return njit(nogil=True, **OPTIONS)(function)
+
+
+def compile_for(jitted: Any, arguments: tuple[Any, ...]) -> None:
+    """Compile a dispatcher for such arguments, or load it from the cache."""
+    collecting = gc.isenabled()
+    gc.disable()  # Compiling makes millions of objects, and collecting them is slow.
+    try:
+        jitted.compile(tuple(map(typeof, arguments)))
+    finally:
+        if collecting:
+            gc.enable()
+
+
+# CPython maps and unmaps a piece of its stack whenever calls cross the piece's edge, which a
+# compiler does all the time. A huge frame gets a piece with room for all the calls above it.
+compile_for.__code__ = compile_for.__code__.replace(co_stacksize=2**16)
 
 
 class RecordPointer(types.CPointer):

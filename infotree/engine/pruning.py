@@ -82,7 +82,7 @@ def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, fl
 def _collapse(work: Pruning) -> None:
     """Make a leaf of each subtree that saves no training errors; note those as its `estimate`."""
     for index in range(work.state.n_nodes - 1, -1, -1):
-        node, errors = work.nodes[index], _weight_and_errors(work, index, False)[1]
+        node, (_, errors) = work.nodes[index], _weight_and_errors(work, index, False)
         below = errors if node.test == LEAF else 0.0
         for child in range(node.first_child, node.first_child + node.n_children):
             below += work.notes[child].estimate
@@ -208,7 +208,7 @@ def _estimate(work: Pruning, frame: Record) -> None:
     for b in range(frame.n_branches):
         child = work.branches[frame.first_branch + b].child
         state.as_subtree += work.notes[child].estimate
-        weight = _weight_and_errors(work, child, False)[0]
+        weight, _ = _weight_and_errors(work, child, False)
         # A tie goes to the last branch; those that raising added are not in order.
         later = not b or work.nodes[child].category >= work.nodes[state.heaviest].category
         if weight - most > EPSILON or (later and at_least(weight, most)):

@@ -91,7 +91,7 @@ class Pruning(NamedTuple):
     labels: Pointer
     items: Pointer
     spill: Pointer
-    places: Pointer  # The cursor that each spilled item follows.
+    places: Pointer  # A number for each item being moved.
     weights: Pointer
     branch_of: Pointer  # By rank: a branch plus one. It is all zero between uses.
     cursors: Pointer
@@ -108,13 +108,13 @@ class Pruning(NamedTuple):
 @jitable
 def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, high: int) -> int:
     """Put first the items whose rank is from `low` to `high`, and return where they end."""
-    items, spill, ranks, n_spilled = work.items, work.spill, work.ranks, 0
-    offset, end = feature * work.state.n_rows, start
-    for i in range(start, stop):
-        item = items[i]
-        rank = ranks[offset + (item & ROW_MASK)]
-        items[end] = spill[n_spilled] = item
-        first = (rank >= low) & (rank <= high)
+    items, spill, ranks, found = work.items, work.spill, work.ranks, work.places
+    offset, end, n_spilled = feature * work.state.n_rows, start, 0
+    for i in range(stop - start):  # In a loop of their own, many scattered reads overlap.
+        found[i] = ranks[offset + (items[start + i] & ROW_MASK)]
+    for i in range(stop - start):
+        items[end] = spill[n_spilled] = items[start + i]
+        first = (found[i] >= low) & (found[i] <= high)
         end += first
         n_spilled += 1 - first
     for i in range(n_spilled):
