@@ -28,7 +28,7 @@ from timing import best_time
 import infotree
 
 PEERS = ["scikit-learn", "YDF", "LightGBM", "J48"]
-WEKA_PATIENCE = 60  # seconds
+WEKA_PATIENCE = 15  # seconds
 timed = partial(best_time, budget=2, most_runs=9)
 
 

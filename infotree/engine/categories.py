@@ -5,7 +5,6 @@ import math
 from infotree.engine.compiling import Pointer, Record, jitable
 from infotree.engine.counting import (
     at_least,
-    bits_of,
     gain_of,
     known_bits,
     rate,
@@ -14,7 +13,7 @@ from infotree.engine.counting import (
     two_way_gain,
 )
 from infotree.engine.layout import Node, Tally
-from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
+from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio, total_bits
 from infotree.tree.structure import FRACTIONAL, GROUP, MULTIWAY
 
 FIRST_DECLARED = 1  # The rank of a column's first category.
@@ -26,15 +25,16 @@ EXACT_CHOICES = 60  # Beyond this many values, each one simply costs another bit
 def offer_every_value(node: Node, tally: Tally, offer: Record, n_blocks: int, known: float) -> None:
     """Offer a branch for each value, if two of them hold enough weight."""
     k, terms = node.state.n_present, node.terms
-    after = size_terms = 0.0
+    size_terms = count_terms = 0.0
     large = 0
     for block in range(1, n_blocks):
         large += at_least(tally.sizes[block], node.rules.min_cases)
     if large >= 2:
         for block in range(1, n_blocks):
-            after += bits_of(terms, tally.counts, block * k, (block + 1) * k)
             size_terms += term(terms, tally.sizes[block])
-        offer.test = MULTIWAY
+        for cell in range(k, n_blocks * k):
+            count_terms += term(terms, tally.counts[cell])
+        offer.test, after = MULTIWAY, total_bits(size_terms, count_terms)
         offer.gain = gain_of(known_bits(node, tally), after, known, node.state.weight)
         rate(node, offer, size_terms, known)
 

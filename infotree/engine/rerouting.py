@@ -207,8 +207,10 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
     for b in range(count + 1):
         cursors[b] = 0
     for i in range(size):
-        item = items[frame.start + i]
-        rank = ranks[offset + (item & ROW_MASK)]
+        spill[i] = items[frame.start + i]
+        work.places[i] = ranks[offset + (spill[i] & ROW_MASK)]
+    for i in range(size):
+        rank = work.places[i]
         place = branch_of[rank]
         if place == 0 and rank != UNKNOWN:
             place = 2
@@ -217,7 +219,7 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
                 branch.child, branch.rank, branch.share = NO_CHILD, rank, 0.0
                 count = place = branch_of[rank] = count + 1
                 cursors[place] = 0
-        spill[i], work.places[i] = item, place
+        work.places[i] = place
         cursors[place] += 1
     at = frame.start
     for b in range(count + 1):

@@ -16,7 +16,7 @@ from infotree.threads import Crew
 # Sizes, in list entries.
 BETWEEN_CHECKS = 2_000_000  # For Ctrl-C and progress.
 WORTH_HANDING_OVER = 12_000
-WORTH_SPLITTING_FIRST = 80_000
+WORTH_SPLITTING_FIRST = 80_000  # Handed over whole, it could leave the others waiting.
 WORTH_SHARING = 400_000
 SUBTREES_PER_THREAD, PIECES_PER_THREAD, QUEUED_PER_HELPER = 6, 3, 3
 
