@@ -32,8 +32,8 @@ def advance(
     """Do some `steps` of the top task, on its lists from `first` to `last`.
 
     With ALL_STEPS, go on to further tasks until `budget` entries are done, or return TOO_LARGE on
-    entering one with more than `largest`. Return OUT_OF_ROOM if a split must be tried again with longer arrays, and otherwise
-    the number of blocks in `tally`.
+    entering one with more than `largest`. Return OUT_OF_ROOM if a split must be tried again with
+    longer arrays, and otherwise the number of blocks in `tally`.
     """
     here, grown = pointers(node), pointers(growth)
     counted, spilled = pointers(tally), pointers(spill)

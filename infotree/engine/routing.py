@@ -14,7 +14,7 @@ from infotree.engine.descending import ORDINAL_CUT, STEP, Journey, Routes, desce
 from infotree.threads import Crew
 from infotree.tree.structure import CUT, LEAF, MULTIWAY, Floats, Indices, Tree, decide
 
-BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**18, 2**12
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**19, 2_000
 NOT_TRACING = -1
 TYPICAL_STEPS = 20  # Per row and tree.
 
@@ -36,6 +36,7 @@ class Router:
         tested = np.zeros(len(first.schema.columns), dtype=bool)
         tested[nodes["feature"][inner]] = True
         self.features = np.flatnonzero(tested).tolist()
+        self._categorical = [j for j in self.features if first.schema.columns[j].has_categories]
         steps = np.zeros(len(nodes), STEP)
         for field in ("test", "missing_branch", "n_children"):
             steps[field] = nodes[field]
@@ -126,7 +127,8 @@ class Router:
         """Call `finish` with each block's rows, and a function that sends it down one tree."""
         n_rows, k = len(rows), self.routes.n_classes
         matrix = None if self._wide_thresholds else rows.numeric_matrix(self.features)
-        columns = [] if matrix else crew.map(lambda j: self._column(rows, j), self.features)
+        crew.map(rows.column, self._categorical)  # The others need only the interpreter.
+        columns = [] if matrix else [self._column(rows, j) for j in self.features]
         size = max(BLOCK_CELLS // (len(self.features) + k), FEWEST_BLOCK_ROWS)
         run = descend.runner(n_rows * len(self.roots) * TYPICAL_STEPS)
 

@@ -14,6 +14,10 @@ from infotree.threads import Crew
 ENTRY_BITS = 62
 SAMPLED_ROWS, COMMON_SHARE = 48, 0.1
 
+# Once glibc has seen a block this large freed, it keeps smaller ones for reuse instead of handing
+# them back to the system after every fit. The block is never touched, so it costs nothing.
+np.empty(31 * 2**20, dtype=np.uint8)
+
 
 @dataclass(frozen=True)
 class Lists:
@@ -92,7 +96,9 @@ def sort_columns(table: Encoded, crew: Crew, columns: Any = None) -> Lists:
     lists = np.empty(1 + (n_columns if columns is None else len(columns)), LIST)
     lists["column"] = [ROSTER, *(range(n_columns) if columns is None else columns)]
     lengths = [
-        n_rows if j == ROSTER or commons[j] == NO_RANK else np.count_nonzero(ranks[j] != commons[j])
+        n_rows
+        if j == ROSTER or commons[j] == NO_RANK
+        else np.count_nonzero(ranks[j] != int(commons[j]))
         for j in lists["column"].tolist()
     ]
     stops = lists["stop"] = np.cumsum(lengths)
