@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
 from infotree.data.values import (
     LEADING_ZERO,
+    Distinct,
     Numbers,
     distinct,
     numbers_of,
@@ -31,11 +33,13 @@ class UnseenValueWarning(UserWarning):
     """A column holds categories that the model was not trained with."""
 
 
-def conform(column: Column, values: Any) -> tuple[Numbers, list[Any]]:
+def conform(
+    column: Column, values: Any, distinct: Distinct = distinct
+) -> tuple[Numbers, list[Any]]:
     """Return values in the terms of the column's thresholds and codes, and any undeclared ones."""
     try:
         if column.has_categories:
-            return _codes(column, values)
+            return _codes(column, *distinct(values))
         values = plain(values)
         if column.kind in (Kind.DATETIME, Kind.DURATION):
             return _ticks(column, values), []
@@ -63,8 +67,7 @@ def warn_of_unseen(unseen: list[tuple[Column, list[Any]]], outcome: str = STOPS_
         )
 
 
-def _codes(column: Column, values: Any) -> tuple[Numbers, list[Any]]:
-    codes, found = distinct(values)
+def _codes(column: Column, codes: NDArray[Any], found: list[Any]) -> tuple[Numbers, list[Any]]:
     lookup = np.array([*(column.codes.get(value, UNDECLARED) for value in found), np.nan])
     unseen = []
     if (strangers := np.flatnonzero(lookup == UNDECLARED)).size:

@@ -14,6 +14,7 @@ from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, source_of
 from infotree.data.weights import training_weights
 from infotree.engine.routing import Router
+from infotree.engine.words import quickly_distinct
 from infotree.threads import Crew, thread_count
 from infotree.tree.node import Node
 from infotree.tree.structure import Floats, Tree
@@ -41,7 +42,14 @@ class Model(ClassifierMixin, BaseEstimator):
         )
         with self._crew(source.n_rows * len(source.names)) as crew:
             nominal = getattr(self, "categorical_features", None)
-            table = encode(source, y, categorical_features=nominal, keep=keep, crew=crew)
+            table = encode(
+                source,
+                y,
+                categorical_features=nominal,
+                keep=keep,
+                crew=crew,
+                distinct=quickly_distinct,
+            )
             self._learn(table, weights, crew)
         return self._adopt_schema(table.schema, table.notes)
 
@@ -72,7 +80,7 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _rows(self, X: Any) -> Rows:
         """Return new rows, to be read as the training table was."""
-        return Rows(X, self._fitted_schema(), type(self).__name__)
+        return Rows(X, self._fitted_schema(), type(self).__name__, quickly_distinct)
 
     def _row(self, row: Any) -> Rows:
         """Return one new row, however it is given."""
