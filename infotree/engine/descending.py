@@ -30,6 +30,7 @@ class Routes(NamedTuple):
     first_empty: Pointer
     outputs: Pointer  # nodes × classes: what a row that stops there collects.
     n_classes: int
+    stride: int  # How many steps a tile takes before the rows that have arrived leave it.
 
 
 class Journey(NamedTuple):
@@ -37,6 +38,10 @@ class Journey(NamedTuple):
 
     block: Pointer  # columns × rows
     ends: Pointer  # By row: the node where most of it ends.
+    # By place in the tile.
+    rows: Pointer
+    nodes: Pointer
+    stuck: Pointer  # Whether the row cannot go whole to a child.
     # Rows that end anywhere but in one stored leaf, and the outputs that each collects.
     scattered: Pointer
     collected: Pointer
@@ -50,8 +55,11 @@ class Journey(NamedTuple):
 
 @jitable
 def _next_node(step: Record, keys: Pointer, value: float) -> int:
-    """Return the child that a value takes, or SPREAD, STOP or an empty leaf."""
-    if step.test == CUT and value == value:
+    """Return the child that a value takes, or SPREAD, STOP or an empty leaf.
+
+    A leaf acts as a cut that leads back to itself.
+    """
+    if LEAF <= step.test <= CUT and value == value:
         return step.first_child + (value > step.threshold)
     return _next_otherwise(step, keys, value)
 
@@ -88,27 +96,32 @@ def descend(trees: Routes, rows: Journey, root: int, n_rows: int, room: int) -> 
     If `room` is not negative, trace every row, storing no more than that many visits.
     """
     routes, journey = pointers(trees), pointers(rows)
-    steps, block, ends, active = routes.steps, journey.block, journey.ends, journey.scattered
+    steps, block, ends = routes.steps, journey.block, journey.ends
+    members, nodes, stuck = journey.rows, journey.nodes, journey.stuck
     n_scattered = n_visits = 0
     for start in range(0, n_rows, TILE):
         stop = min(start + TILE, n_rows)
-        for row in range(start, stop):
-            ends[row] = root
-            active[row] = row
-        last = stop if room < 0 and steps[root].test != LEAF else start
-        while last > start:
-            count, last = last, start
-            for i in range(start, count):
-                row = active[i]
-                step = steps[ends[row]]
-                node = _next_node(step, routes.keys, block[step.column * n_rows + row])
-                if node >= 0:
-                    ends[row], active[last] = node, row
-                    last += steps[node].test != LEAF
+        for i in range(stop - start):
+            members[i], nodes[i], stuck[i], ends[start + i] = start + i, root, 0, root
+        count = stop - start if room < 0 and steps[root].test != LEAF else 0
+        while count:
+            for _ in range(routes.stride):
+                for i in range(count):
+                    step = steps[nodes[i]]
+                    node = _next_node(step, routes.keys, block[step.column * n_rows + members[i]])
+                    if node >= 0:
+                        nodes[i] = node
+                    else:
+                        stuck[i] = 1
+            before, count = count, 0
+            for i in range(before):
+                row, node, moving = members[i], nodes[i], 1 - stuck[i]
+                members[count], nodes[count], stuck[i], ends[row] = row, node, 0, node
+                count += moving & (steps[node].test != LEAF)
         for row in range(start, stop):
             if room >= 0 or steps[ends[row]].test != LEAF:
                 n_visits = _walk(routes, journey, row, n_rows, n_scattered, n_visits, room)
-                active[n_scattered] = row
+                journey.scattered[n_scattered] = row
                 n_scattered += 1
     return n_scattered
 

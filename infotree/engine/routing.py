@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from infotree.data.rows import Rows
 from infotree.data.schema import Kind
 from infotree.data.values import Numbers
-from infotree.engine.descending import ORDINAL_CUT, STEP, Journey, Routes, descend
+from infotree.engine.descending import ORDINAL_CUT, STEP, TILE, Journey, Routes, descend
 from infotree.threads import Crew
 from infotree.tree.structure import CUT, LEAF, MULTIWAY, Floats, Indices, Tree, decide
 
 BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**19, 2_000
 NOT_TRACING = -1
+STRIDE_OF_CUTS = 4  # A row can idle at a leaf for less than it costs to take it out, among cuts.
 TYPICAL_STEPS = 20  # Per row and tree.
 
 _routers: WeakKeyDictionary[Tree, Any] = WeakKeyDictionary()
@@ -51,6 +52,9 @@ class Router:
         steps["n_keys"] = np.where(multiway, nodes["n_children"], nodes["n_members"])
         thresholds = np.concatenate([tree.thresholds for tree in trees])
         steps["threshold"][cuts] = thresholds[cuts]
+        leaves = np.flatnonzero(~inner)
+        steps["threshold"][leaves], steps["first_child"][leaves] = np.inf, leaves
+        steps["missing_branch"][leaves] = 0
         self._wide_thresholds: dict[int, list[int]] = {}
         for j in self.features:
             column = first.schema.columns[j]
@@ -68,6 +72,7 @@ class Router:
             first.first_empty,
             self.outputs.reshape(-1),
             self.outputs.shape[1],
+            1 if self._categorical else STRIDE_OF_CUTS,
         )
         if len(trees) > 1:  # Only a single tree's empty leaves are told apart.
             self.routes = self.routes._replace(first_empty=np.zeros(len(nodes), np.intp))
@@ -137,6 +142,7 @@ class Router:
             count = part.stop - start
             block = matrix(part) if matrix else np.array([each[part] for each in columns], float)
             scratch = np.empty(count, np.intp), np.empty(count * k)
+            tile = np.empty((3, TILE), np.intp)
             pending = np.empty(self._most_pending, np.intp), np.empty(self._most_pending)
 
             def travel(root: int, room: int = NOT_TRACING) -> tuple[Any, ...]:
@@ -144,7 +150,7 @@ class Router:
                 if room != NOT_TRACING:
                     trace = np.empty(room, np.intp), np.empty(room), np.empty(count, np.intp)
                 ends = np.empty(count, np.intp)
-                journey = Journey(block.reshape(-1), ends, *scratch, *pending, *trace)
+                journey = Journey(block.reshape(-1), ends, *tile, *scratch, *pending, *trace)
                 found = run(self.routes, journey, root, count, room)
                 return ends, scratch[0][:found], scratch[1][: found * k].reshape(found, k), journey
 
