@@ -119,11 +119,11 @@ def count_classes(node: Node, start: int, stop: int, counts: Pointer, first: int
         return
     rows, weights, slots = (1 << shift) - 1, node.weights, node.slots
     if state.n_present == 2 and not unit:  # Likewise, for the commonest case with weights.
-        label, one, other = node.present[0], 0.0, 0.0
+        one = other = 0.0
         for i in range(start, stop):
             weight = weights[entries[i] & rows]
-            part = weight * ((entries[i] >> shift) & mask == label)
-            one, other = one + part, other + (weight - part)
+            part = weight * slots[(entries[i] >> shift) & mask]  # A comparison would be a branch.
+            one, other = one + (weight - part), other + part
         counts[first] += one
         counts[first + 1] += other
         return
