@@ -11,7 +11,7 @@ from infotree.measures.formulas import EPSILON
 from infotree.tree.structure import FRACTIONAL
 
 AVERAGE_SLACK = 1e-3  # C4.5 lets a gain fall this far short of the average.
-SMALLEST_BLOCK = 12
+SMALLEST_BLOCK = 4
 SEED_MODULUS, SEED_FACTOR = 2**31 - 1, 48271  # Park and Miller's generator.
 
 
@@ -21,9 +21,10 @@ def next_seed(seed: int) -> int:
 
 
 @jitable
-def block_size(n_entries: int, n_classes: int) -> int:
+def block_size(n_entries: int, n_classes: int, unit: bool) -> int:
     """Return the size that balances scoring between blocks against scanning inside them."""
-    return SMALLEST_BLOCK + n_classes + int(math.sqrt(n_entries) / 2)
+    least = 3 * SMALLEST_BLOCK if unit else SMALLEST_BLOCK  # Scanning fractions takes logarithms.
+    return least + n_classes + int(math.sqrt(n_entries) / 2)
 
 
 @jitable
@@ -33,7 +34,7 @@ def make_offer(node: Node, tally: Tally, column: Record, offer: Record) -> int:
     offer.gain = offer.charge = offer.score = offer.split_information = 0.0
     offer.choices, offer.missing_branch = 0, FRACTIONAL
     by_value = column.nominal or column.first_level >= 0 or rules.every_cut
-    least = 1 if by_value else block_size(offer.stop - offer.start, k)
+    least = 1 if by_value else block_size(offer.stop - offer.start, k, node.state.unit)
     n_blocks = tabulate(node, tally, offer.start, offer.stop, column.common, least)
     known = heaviest = 0.0
     for block in range(1, n_blocks):
