@@ -63,6 +63,6 @@ def place_thresholds(
         thresholds[here] = values.astype(np.float64) if column.kind == Kind.NUMBER else values
         ranks[here], belows[here], aboves[here] = low + 1, levels[low], levels[high]
 
-    crew = crew if table.ranks.shape[1] > WORTH_THREADS else Crew()
+    crew = crew if crew.size > 1 and len(table.labels) > WORTH_THREADS else Crew()
     crew.map(place, [span for span in zip([0, *ends], ends, strict=False) if span[0] < span[1]])
     return thresholds, ranks
