@@ -133,6 +133,9 @@ class ForestClassifier(Ensemble):
 
     _grow = staticmethod(bag)
 
+    def _crew(self, cells: int) -> Crew:
+        return super()._crew(cells * self.n_estimators)  # The trees can all grow at once.
+
 
 class BoostedClassifier(Ensemble):
     """Boosted entropy trees: each attends most to the rows that earlier ones got wrong.

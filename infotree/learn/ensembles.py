@@ -22,7 +22,7 @@ from infotree.learn.sizing import smoothed
 from infotree.learn.thresholds import place_thresholds
 from infotree.learn.training_rows import TrainingRows, with_kept_levels
 from infotree.threads import Crew
-from infotree.tree.structure import NODE, Floats, Tree
+from infotree.tree.structure import NODE, Floats, Tree, breadth_first
 
 BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
 # Past this many rows, a forest's trees take a smaller share and leave single errors alone.
@@ -30,7 +30,7 @@ MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 ARCING_POWER = 4
 BOOSTED_SMOOTHING = 4  # In rows. It quietens the tiny leaves that boosting builds around noise.
 SEEDS = 2**31
-BATCH_TREES = 16  # For each thread. Finishing more at once would only cost memory.
+BATCH_TREES, BATCH_ROWS = 16, 200_000  # For each thread. Finishing more at once only costs memory.
 MEMBER_RULES = Rules(
     ratio_power=0.5,
     min_cases=1,
@@ -84,15 +84,21 @@ class Nursery:
         return grow_all(root, crew or Crew(), lambda _: None)
 
     def finish(self, grown: list[Grown], crew: Crew) -> list[Tree]:
-        """Return proper trees. Placing all their thresholds at once is much quicker."""
+        """Return proper trees. Treating them as one is much quicker."""
         nodes = np.concatenate([each.nodes for each in grown]).view(NODE)
+        sizes = np.array([len(each.nodes) for each in grown])
+        roots, owners = sizes.cumsum() - sizes, np.arange(len(grown)).repeat(sizes)
+        nodes["first_child"] += roots[owners]
+        order = breadth_first(nodes, roots)
+        order = order[owners[order].argsort(kind="stable")]
         thresholds, _ = place_thresholds(self.table, nodes, observed=False, crew=crew)
-        trees, start = [], 0
-        for each in grown:
-            part = slice(start, start := start + len(each.nodes))
-            arrays = nodes[part], each.class_weights, thresholds[part], each.members
-            trees.append(Tree(self.table.schema, *arrays))
-        return crew.map(Tree.pruned, trees)
+
+        def tidy(i: int) -> Tree:
+            part = slice(roots[i], roots[i] + sizes[i])
+            arrays = nodes[part], grown[i].class_weights, thresholds[part], grown[i].members
+            return Tree(self.table.schema, *arrays).renumbered(order[part] - roots[i])
+
+        return crew.map(tidy, range(len(grown)))
 
 
 def subsample(
@@ -131,7 +137,7 @@ def bag(
         return grown
 
     seeds = rng.integers(SEEDS, size=n_trees).tolist()
-    size, trees = BATCH_TREES * crew.size, []
+    size, trees = max(BATCH_TREES, BATCH_ROWS // n_rows) * crew.size, []
     for start in range(0, n_trees, size):
         trees += nursery.finish(crew.map(member, seeds[start : start + size]), crew)
     return trees

@@ -30,7 +30,8 @@ def tidy_midpoints(column: Column, low: NDArray[Any], high: NDArray[Any]) -> NDA
     middle = midpoints(column, low, high)
     if column.kind != Kind.NUMBER:
         return middle
-    tidy = np.array([f"{value:.{TIDY_DIGITS}g}" for value in middle.tolist()], dtype=np.float64)
+    values, places = np.unique(middle, return_inverse=True)
+    tidy = np.array([float(f"{value:.{TIDY_DIGITS}g}") for value in values.tolist()])[places]
     return np.where((low <= tidy) & (tidy < high), tidy, middle)
 
 

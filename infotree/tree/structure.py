@@ -65,10 +65,10 @@ def decide(probabilities: Floats, costs: Floats | None = None) -> Indices:
     return winners(probabilities if costs is None else -(probabilities @ costs))
 
 
-def breadth_first(nodes: NDArray[Any], root: int = 0) -> Indices:
-    """Return the nodes that can be reached from `root`, level by level."""
+def breadth_first(nodes: NDArray[Any], roots: int | Indices = 0) -> Indices:
+    """Return the nodes that can be reached from one root or several, level by level."""
     first_child, n_children = nodes["first_child"], nodes["n_children"]
-    levels = [np.array([root])]
+    levels = [np.atleast_1d(roots)]
     while len(levels[-1]):
         levels.append(spans(first_child[levels[-1]], n_children[levels[-1]]))
     return np.concatenate(levels)
@@ -179,11 +179,15 @@ class Tree:
 
     def pruned(self, leaves: Any = ()) -> Self:
         """Return the tree with `leaves` (indices or a mask) made leaves, tidily renumbered."""
-        nodes = self.nodes
+        tree = self
         if len(leaves):
-            make_leaves(nodes := nodes.copy(), leaves)
-        order = breadth_first(nodes)
-        nodes = nodes.take(order)
+            tree = replace(self, nodes=self.nodes.copy())
+            make_leaves(tree.nodes, leaves)
+        return tree.renumbered(breadth_first(tree.nodes))
+
+    def renumbered(self, order: Indices) -> Self:
+        """Return the tree of the nodes in `order`, which must be breadth first."""
+        nodes = self.nodes.take(order)
         members = self.members[spans(nodes["first_member"], nodes["n_members"])]
         nodes["first_child"] = 1 + nodes["n_children"].cumsum() - nodes["n_children"]
         nodes["first_member"] = nodes["n_members"].cumsum() - nodes["n_members"]
