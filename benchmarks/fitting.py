@@ -10,7 +10,6 @@ except Weka's, which is the building time that it reports. All may use every cor
 import argparse
 import re
 import shutil
-import statistics
 import subprocess
 import tempfile
 import warnings
@@ -28,7 +27,8 @@ from timing import best_time
 import infotree
 
 PEERS = ["scikit-learn", "YDF", "LightGBM", "J48"]
-WEKA_PATIENCE = 15  # seconds
+WEKA = ["weka", "-m", "8g", "-c", "weka.classifiers.trees.J48", "--"]
+WEKA_PATIENCE = 20  # seconds
 timed = partial(best_time, budget=2, most_runs=9)
 
 
@@ -90,17 +90,7 @@ def weka_seconds(X, y):
         path = Path(folder, "table.arff")
         rows = table.to_csv(header=False, index=False, na_rep="?")
         path.write_text("\n".join([*header, "@data", rows]))
-        command = [
-            "weka",
-            "-m",
-            "8g",
-            "-c",
-            "weka.classifiers.trees.J48",
-            "--",
-            "-t",
-            path,
-            "-no-cv",
-        ]
+        command = [*WEKA, "-t", path, "-no-cv"]
         done = subprocess.run(["timeout", str(WEKA_PATIENCE), *command], capture_output=True)
     if found := re.search(rb"Time taken to build model: ([\d.]+)", done.stdout):
         return float(found[1])
@@ -149,9 +139,8 @@ def race(X, y, weights, weka):
 
 
 def times(ratio, least=""):
-    return (
-        "–" if np.isnan(ratio) else f"{least}{ratio:.1f}×" if ratio < 20 else f"{least}{ratio:.0f}×"
-    )
+    decimals = 2 if ratio < 0.1 else 1 if ratio < 10 else 0
+    return "–" if np.isnan(ratio) else f"{least}{ratio:.{decimals}f}×"
 
 
 def main():
@@ -166,7 +155,6 @@ def main():
 
     print(f"| Table | C4.5 fit | {' | '.join(PEERS)} | ID3 | Fastest peer's predict |")
     print("|---" + "|--:" * (len(PEERS) + 3) + "|")
-    leads = []
     for name, make in tables.items():
         if not re.search(options.only, name):
             continue
@@ -178,8 +166,6 @@ def main():
         ]
         cells.append(times(min(predict.values()) / predicting))
         print(f"| {name} | {seconds:.3f} s | {' | '.join(cells)} |", flush=True)
-        leads.append(np.nanmin([fit.get(peer, np.nan) for peer in PEERS]) / seconds)
-    print(f"\nAgainst the fastest peer: geometric mean {times(statistics.geometric_mean(leads))}.")
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class Matcher:
         """Return those of the listed rows that satisfy all the conditions."""
         for condition in conditions:
             if len(among):
-                among = among[self.satisfies(condition, among)]
+                among = among.compress(self.satisfies(condition, among))  # Quicker than a mask.
         return among
 
     def first_matches(self, premises: Sequence[Iterable[Condition]]) -> Indices:
@@ -79,7 +79,7 @@ class Matcher:
         for position, conditions in enumerate(premises):
             if len(matched := self.matches(conditions, left)):
                 first[matched] = position
-                left = left[first[left] > position]
+                left = left.compress(first[left] > position)
         return first
 
 

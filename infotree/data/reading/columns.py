@@ -24,6 +24,7 @@ from infotree.data.reading.spellings import in_one_case, note_near_twins
 from infotree.data.reading.trained import respelled
 from infotree.threads import Crew, thread_count
 
+WORTH_THREADS = 5_000  # Rows. Arrow frees the GIL, but on short columns only to wait for it again.
 MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3, 4, 5more.
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
@@ -77,7 +78,8 @@ def convert(
         own = replace(request, notes=[])  # So that the notes come in the columns' order.
         return _read(name, columns[name], lines, own, separator), own.notes
 
-    with Crew(thread_count(None, len(lines) * len(columns))) as crew:  # Arrow frees the GIL.
+    cells = len(lines) * len(columns) if len(lines) > WORTH_THREADS else 0
+    with Crew(thread_count(None, cells)) as crew:
         results = crew.map(read_one, columns)
     read = [column for column, _ in results]
     request.notes += [note for _, notes in results for note in notes]
