@@ -1,8 +1,10 @@
 """Encoding a training table: every value becomes its rank within its column."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral, Number
 from typing import Any, NamedTuple
 
@@ -223,7 +225,7 @@ def _are_numbers_with_markers(found: list[Any]) -> bool:
 
 def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
     values, missing = np.ascontiguousarray(numbers.values), numbers.missing
-    if values.dtype.kind == "f" and np.isnan(values.min()):
+    if values.dtype.kind == "f" and math.isnan(np.minimum.reduce(values)):
         missing = np.isnan(values)
     if missing is None:
         n_levels, extremes, levels = _rank_known(values, out)
@@ -234,7 +236,7 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
         out[~missing] = known
     all_observed = levels is None
     if all_observed:
-        levels = _levels_from(numbers.values, out, n_levels)
+        levels = partial(_levels, numbers.values, out, n_levels)
     whole = values.dtype.kind != "f"
     if whole and column.kind == Kind.NUMBER and max(map(abs, extremes)) > EXACT_IN_DOUBLE:
         column = Column(column.name, Kind.INTEGER)
@@ -251,7 +253,7 @@ def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any],
         return 0, (0, 0), None
     integers = values
     sample = values[:: len(values) // 16 + 1]
-    if values.dtype.kind == "f" and (sample == np.floor(sample)).all():
+    if values.dtype.kind == "f" and all(value.is_integer() for value in sample):
         with np.errstate(invalid="ignore"):
             cast = values.astype(np.int32)
         integers = cast if (cast == values).all() else values
@@ -268,16 +270,13 @@ def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any],
         dtype = values.dtype
         return span, (least, least + span - 1), lambda: np.arange(least, least + span, dtype=dtype)
     order, ascending = ascending_order(values)
-    steps = np.ones(len(values), dtype=np.int32)
-    np.not_equal(ascending[1:], ascending[:-1], out=steps[1:], casting="unsafe")
-    out[order] = np.cumsum(steps, out=steps)
+    steps = np.empty(len(values), dtype=np.int32)
+    steps[0], steps[1:] = 1, ascending[1:] != ascending[:-1]
+    out[order] = np.add.accumulate(steps, dtype=np.int32, out=steps)
     return int(steps[-1]), (ascending[0].item(), ascending[-1].item()), None
 
 
-def _levels_from(values: NDArray[Any], ranks: Ranks, count: int) -> Callable[[], NDArray[Any]]:
-    def levels() -> NDArray[Any]:
-        by_rank = np.empty(count + 1, dtype=values.dtype)
-        by_rank[ranks] = values
-        return by_rank[1:]
-
-    return levels
+def _levels(values: NDArray[Any], ranks: Ranks, count: int) -> NDArray[Any]:
+    by_rank = np.empty(count + 1, dtype=values.dtype)
+    by_rank[ranks] = values
+    return by_rank[1:]

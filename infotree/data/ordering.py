@@ -37,5 +37,5 @@ def ascending_order(values: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[An
 
 def spans(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
     """Return the ranges start, start + 1, ... of the given lengths, end to end."""
-    ends = lengths.cumsum()
+    ends = np.add.accumulate(lengths, dtype=np.intp)
     return (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1] if len(ends) else 0)

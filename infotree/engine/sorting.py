@@ -101,7 +101,7 @@ def sort_columns(table: Encoded, crew: Crew, columns: Any = None) -> Lists:
         else np.count_nonzero(ranks[j] != int(commons[j]))
         for j in lists["column"].tolist()
     ]
-    stops = lists["stop"] = np.cumsum(lengths)
+    stops = lists["stop"] = np.add.accumulate(lengths)
     lists["start"] = stops - lengths
     entries = with_room(int(stops[-1]))
     np.left_shift(table.labels, class_shift, out=entries[:n_rows], dtype=np.int64)
@@ -120,7 +120,8 @@ def sort_columns(table: Encoded, crew: Crew, columns: Any = None) -> Lists:
 def _common_ranks(ranks: NDArray[np.int32]) -> NDArray[np.int64]:
     """Return each column's commonest known rank in a sample. A wrong guess only costs time."""
     sample = ranks[:, :: ranks.shape[1] // SAMPLED_ROWS + 1]
-    votes = (sample[:, :, None] == sample[:, None, :]).sum(axis=2) * (sample != UNKNOWN)
+    same = (sample[:, :, None] == sample[:, None, :]).view(np.uint8)
+    votes = same.sum(axis=1, dtype=np.uint8) * (sample != UNKNOWN)
     commons = sample[np.arange(len(sample)), votes.argmax(axis=1)].astype(np.int64)
     commons[votes.max(axis=1) < COMMON_SHARE * sample.shape[1]] = NO_RANK
     return commons

@@ -38,8 +38,10 @@ def c45_rules(min_cases: float = 2, *, binary_splits: bool = False, min_gap: flo
 
 def limited(rules: Rules, max_depth: int | None = None, max_leaves: int | None = None) -> Rules:
     """Return the rules, made no deeper than any limit on depth or on leaves allows."""
-    depths = rules.max_depth, max_depth, max_leaves and max_leaves - 1
-    return rules._replace(max_depth=min(depth for depth in depths if depth is not None))
+    for depth in (max_depth, max_leaves and max_leaves - 1):
+        if depth is not None and depth < rules.max_depth:
+            rules = rules._replace(max_depth=depth)
+    return rules
 
 
 @dataclass(frozen=True)

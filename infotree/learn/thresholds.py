@@ -45,7 +45,7 @@ def place_thresholds(
     """
     thresholds, ranks = np.empty(len(nodes), dtype=object), np.zeros(len(nodes), dtype=np.intp)
     features, belows, aboves = nodes["feature"], nodes["below"], nodes["above"]
-    cuts = np.flatnonzero(nodes["test"] == CUT)
+    cuts = (nodes["test"] == CUT).nonzero()[0]
     cuts = cuts[features[cuts].argsort(kind="stable")]
     ends = np.bincount(features[cuts]).cumsum().tolist()
 
