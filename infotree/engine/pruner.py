@@ -13,7 +13,16 @@ from infotree.engine.compiling import record_of
 from infotree.engine.counting import whole_terms
 from infotree.engine.grower import NODE_RECORD, enlarged
 from infotree.engine.growing import OUT_OF_ROOM
-from infotree.engine.rerouting import BRANCH, FRAME, NOTE, PRUNING, SAVED, SLOT_SHIFT, Pruning
+from infotree.engine.rerouting import (
+    BRANCH,
+    FRAME,
+    LANES,
+    NOTE,
+    PRUNING,
+    SAVED,
+    SLOT_SHIFT,
+    Pruning,
+)
 from infotree.tree.structure import NODE, Floats, Tree
 
 TYPICAL_STEPS = 30  # Per row or node.
@@ -65,7 +74,7 @@ class Pruner:
         self.frames["stop"][0] = n_rows
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
         self._scratch: tuple[Any, ...] = (
-            *np.zeros((2, n_values), np.int64),
+            *np.zeros((2, LANES * n_values), np.int64),
             np.empty(spare, np.int64),
             np.empty(3 * k),
             whole_terms(),

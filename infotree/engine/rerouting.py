@@ -18,6 +18,7 @@ from infotree.tree.structure import CUT, GROUP
 SLOT_SHIFT, ROW_MASK = 32, 2**32 - 1
 ANY_RANK = 2**31
 NO_CHILD = -1
+LANES = 4  # Neighbouring items use different counters, so that they need not wait for each other.
 
 # What pruning knows about each node.
 NOTE = record_type(
@@ -202,15 +203,16 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
             branch_of[branches[first + b].rank] = b + 1
     for i in range(node.first_member, node.first_member + node.n_members):
         branch_of[work.members[i] + 1] = 1
-    # Branch b's cursor is at b + 1, and that of the missing items at 0.
-    cursors, spill, ranks, size = work.cursors, work.spill, work.ranks, frame.stop - frame.start
-    for b in range(count + 1):
-        cursors[b] = 0
+    # Branch b's place is b + 1, and that of the missing items 0. Each has a cursor in every lane.
+    cursors, spill, ranks, places = work.cursors, work.spill, work.ranks, work.places
+    start, size = frame.start, frame.stop - frame.start
+    for lane in range(LANES * (count + 1)):
+        cursors[lane] = 0
     for i in range(size):
-        spill[i] = items[frame.start + i]
-        work.places[i] = ranks[offset + (spill[i] & ROW_MASK)]
+        spill[i] = items[start + i]
+        places[i] = ranks[offset + (spill[i] & ROW_MASK)]
     for i in range(size):
-        rank = work.places[i]
+        rank = places[i]
         place = branch_of[rank]
         if place == 0 and rank != UNKNOWN:
             place = 2
@@ -218,18 +220,21 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
                 branch = branches[first + count]
                 branch.child, branch.rank, branch.share = NO_CHILD, rank, 0.0
                 count = place = branch_of[rank] = count + 1
-                cursors[place] = 0
-        work.places[i] = place
-        cursors[place] += 1
-    at = frame.start
-    for b in range(count + 1):
-        at, cursors[b] = at + cursors[b], at
+                for lane in range(LANES):
+                    cursors[LANES * place + lane] = 0
+        places[i] = lane = LANES * place + (i & (LANES - 1))
+        cursors[lane] += 1
+    at = start
+    for lane in range(LANES * (count + 1)):
+        at, cursors[lane] = at + cursors[lane], at
     for i in range(size):
-        at = cursors[work.places[i]]
-        items[at], cursors[work.places[i]] = spill[i], at + 1
-    known = cursors[0]
+        lane = places[i]
+        at = cursors[lane]
+        items[at], cursors[lane] = spill[i], at + 1
+    known = cursors[LANES - 1]
     for b in range(count):
-        branch_of[branches[first + b].rank], branches[first + b].stop = 0, cursors[b + 1]
+        branch_of[branches[first + b].rank] = 0
+        branches[first + b].stop = cursors[LANES * (b + 2) - 1]
     for i in range(node.first_member, node.first_member + node.n_members):
         branch_of[work.members[i] + 1] = 0
     frame.n_branches = count
