@@ -42,10 +42,8 @@ for _ in range(2):
 
 
 def row(job, ours, baseline, theirs, unit="s"):
-    print(
-        f"| {job} | {ours:.3g} {unit} | {baseline}: {theirs:.3g} {unit} | {ours / theirs:.2f} |",
-        flush=True,
-    )
+    own, other = (f"{x:,.{0 if unit == 'µs' else 2}f} {unit}" for x in (ours, theirs))
+    print(f"| {job} | {own} | {baseline}: {other} | {ours / theirs:.2f} |", flush=True)
 
 
 def with_empty_cache(code):

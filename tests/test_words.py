@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from infotree import C45Classifier
 from infotree.engine import words
 
 # Few letters and many lengths make words that differ in only one place.
@@ -44,3 +45,15 @@ def test_words_that_differ_in_one_byte(size):
 def test_many_words():
     values = np.random.default_rng(0).integers(3000, size=9000).astype(str).tolist()
     assert_coded([pa.array(values, pa.large_string())])
+
+
+def test_a_model_is_the_same_whichever_way_its_text_is_stored():
+    rng = np.random.default_rng(0)
+    values = np.array(["a", "Self-emp-inc", "Self-emp-not-inc", "né", "", None], dtype=object)
+    objects = pd.DataFrame(values[rng.integers(6, size=(400, 3))], dtype=object).add_prefix("c")
+    y = (objects["c0"] == "Self-emp-inc") ^ (objects["c1"] == "né")
+    arrow = objects.astype("string[pyarrow]")
+    expected, model = C45Classifier().fit(objects, y), C45Classifier().fit(arrow, y)
+    assert model.get_n_leaves() > 5
+    assert model.to_text() == expected.to_text()
+    np.testing.assert_array_equal(model.predict_proba(arrow), expected.predict_proba(objects))
