@@ -142,7 +142,7 @@ class Router:
             count = part.stop - start
             block = matrix(part) if matrix else np.array([each[part] for each in columns], float)
             scratch = np.empty(count, np.intp), np.empty(count * k)
-            tile = np.empty((3, TILE), np.intp)
+            tile = np.empty(TILE, np.intp), np.empty(TILE, np.intp), np.empty(TILE, np.intp)
             pending = np.empty(self._most_pending, np.intp), np.empty(self._most_pending)
 
             def travel(root: int, room: int = NOT_TRACING) -> tuple[Any, ...]:

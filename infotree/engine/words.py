@@ -40,18 +40,15 @@ def quickly_distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
     for chunk in filter(len, column.chunks):
         bits, ends, text = (np.frombuffer(each or b"", np.uint8) for each in chunk.buffers())
         offsets = ends[: 8 * (chunk.offset + len(chunk) + 1)].view(np.int64)[chunk.offset :]
-        arrays = _Chunk(*map(_read_only, (text, offsets, bits)), codes, slots, words, first_rows)
+        for each in (text, offsets, bits):
+            each.flags.writeable = False  # Otherwise each combination would be compiled.
+        arrays = _Chunk(text, offsets, bits, codes, slots, words, first_rows)
         first_bit = chunk.offset if chunk.null_count else -1
         n_words = _code.runner(np.inf)(arrays, len(text), first_bit, start, len(chunk), n_words)
         if n_words == GAVE_UP:
             return distinct(values)
         start += len(chunk)
     return codes, [column[row].as_py() for row in first_rows[:n_words].tolist()]
-
-
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    array.flags.writeable = False  # Otherwise each combination would be compiled.
-    return array
 
 
 @jitable
