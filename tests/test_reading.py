@@ -123,6 +123,8 @@ def test_an_accent_far_into_a_file_decides_its_encoding(read):
         (["1,234,567", "1,234"], [1234567, 1234]),
         (["−3", "(4.5)", "6-", "１２"], [-3, -4.5, -6, 12]),
         ([f"${k}.50" for k in range(6)], [k + 0.5 for k in range(6)]),
+        (["$1250.5", "$99.25"], [1250.5, 99.25]),
+        (["$", "$$", "$$$"], ["$", "$$", "$$$"]),
         (["TRUE", "false", ""], [True, False, None]),
         (["0 days 01:00:00", "25:00:01"], [pd.Timedelta("1h"), pd.Timedelta("25h1s")]),
     ],

@@ -12,6 +12,7 @@ from infotree.data.reading.grid import TEXT, fits, only
 from infotree.data.values import EXACT_IN_DOUBLE
 
 CODE = r"0\d.*"
+MONEY = r".*[$€£¥₹₩₽].*"
 # A quick test that spares names, codes and telephone numbers a closer look.
 NUMBER_LIKE = (
     r"[-+(−－＋]?(?:[a-z]{0,2}[$€£¥₹₩₽￥＄] ?)?[-+−]?[.,]?[\d０-９](?:[^-:/]|e-)*-?(?:/\w+)?"
