@@ -209,7 +209,7 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Column | None:
         return None
     values = only(cells.values, cells.present).fill_null("")
     amounts = wanted or cells.present.sum() >= MANY_VALUES or fits(values, numbers.MONEY).any()
-    values, unit = numbers.undecorate(values, amounts)
+    values, unit = numbers.undecorate(values, bool(amounts))
     marks = [request.decimal] if request.decimal else [".", ","]
     readings = {mark: numbers.parse_numbers(values, mark) for mark in marks}
     parsed = {m: r.is_valid().to_numpy(zero_copy_only=False) for m, r in readings.items()}
