@@ -26,7 +26,7 @@ import psutil
 from distributed import Client, LocalCluster
 
 from infotree import C45Classifier, ID3Classifier
-from infotree.learn.distributed.passes import Passes
+from infotree.learners.distributed.passes import Passes
 
 WORKERS, WORKER_BYTES = 2, 800_000_000
 COLUMNS = [f"x{j}" for j in range(20)]

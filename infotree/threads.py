@@ -37,7 +37,7 @@ def thread_count(n_jobs: int | None, cells: int) -> int:
     return 1 if get_active_backend()[0].nesting_level else _usable_cores()
 
 
-class Crew:
+class ThreadPool:
     """The calling thread and `size - 1` helpers, for one job.
 
     No thread outlives the job, so a process can fork safely between jobs.
@@ -58,7 +58,7 @@ class Crew:
 
     def start(self, job: Callable[..., Result], *args: Any) -> Future[Result]:
         """Give `job` to the next free helper."""
-        assert self._pool, "A crew of one has no helpers."
+        assert self._pool, "A pool of one has no helpers."
         return self._pool.submit(job, *args)
 
     def map(self, job: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:

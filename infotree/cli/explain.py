@@ -48,7 +48,7 @@ def explain(
 
 
 def _as_data(number: int | None, explanation: Any) -> dict[str, Any]:
-    from infotree.tree.wording import value_text
+    from infotree.model.wording import value_text
 
     return {
         "row": number,

@@ -41,8 +41,8 @@ def gains(
 def _as_text(ranking: Any, target: str, entropy: float) -> str:
     import pandas as pd
 
-    from infotree.tree.aligning import aligned
-    from infotree.tree.wording import value_text, visible
+    from infotree.model.aligning import aligned
+    from infotree.model.wording import value_text, visible
 
     rows = [["Column", *HEADINGS.values()]]
     for name, row in ranking.iterrows():

@@ -116,7 +116,7 @@ def _literal(text: str) -> Any:
 
 
 def _labels_by_name(classes: Any) -> dict[str, Any]:
-    from infotree.tree.wording import value_text
+    from infotree.model.wording import value_text
 
     return {value_text(label): label for label in classes.dropna().unique().tolist()}
 
@@ -181,7 +181,7 @@ def summary(model: Any, **options: Any) -> dict[str, Any]:
 
 def describe(model: Any, **options: Any) -> str:
     """Return a model as text; one too large to read is summed up by its leading columns."""
-    from infotree.tree.aligning import aligned
+    from infotree.model.aligning import aligned
 
     if hasattr(model, "to_text"):
         return model.to_text(**options)

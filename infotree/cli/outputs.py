@@ -84,7 +84,7 @@ def _workbook(table: "pd.DataFrame") -> bytes:
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    from infotree.tree.wording import visible
+    from infotree.model.wording import visible
 
     if len(table) >= SHEET_ROWS:
         raise ValueError(f"A sheet cannot hold {len(table):,} rows. Write .csv or .parquet.")

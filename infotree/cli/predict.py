@@ -53,7 +53,7 @@ def predict(
 def _answers(model: Any, rows: "pd.DataFrame", keep: list[str]) -> "pd.DataFrame":
     import pandas as pd
 
-    from infotree.tree.wording import value_text
+    from infotree.model.wording import value_text
 
     names = [f"p({value_text(label)})" for label in model.classes_.tolist()]
     answers = pd.DataFrame(model.predict_proba(rows), columns=names)
@@ -67,8 +67,8 @@ def _answers(model: Any, rows: "pd.DataFrame", keep: list[str]) -> "pd.DataFrame
 
 
 def _for_reading(answers: "pd.DataFrame", n_classes: int) -> str:
-    from infotree.tree.aligning import aligned
-    from infotree.tree.wording import value_text
+    from infotree.model.aligning import aligned
+    from infotree.model.wording import value_text
 
     body = [
         [*map(value_text, row[:-n_classes]), *(f"{p:.3f}" for p in row[-n_classes:])]

@@ -117,7 +117,7 @@ def test_rows(
     name: str, reading: Reading, model: Any, target: str | None = None
 ) -> tuple["pd.DataFrame", "pd.Series"]:
     """Return the features and true classes of a table, read with the model's column types."""
-    from infotree.data.reading.trained import type_of
+    from infotree.io.trained import type_of
 
     schema = model.schema_
     target = target or schema.target or reading.read(name, {}, model).columns[-1]

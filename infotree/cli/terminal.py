@@ -73,7 +73,7 @@ def fail(message: str) -> None:
 
 
 def _say(kind: str, message: str) -> None:
-    from infotree.tree.wording import visible
+    from infotree.model.wording import visible
 
     line = re.sub(r"\s*\n\s*", " ", OPTION_OR_QUOTED.sub(_as_flag, message).strip())
     print(f"{kind}: {visible(line)}", file=sys.stderr, flush=True)

@@ -97,12 +97,14 @@ def train(
 
 def _fit(model: Any, X: Any, y: Any) -> None:
     from infotree.data.encoding import IDENTIFIER_NOTE
-    from infotree.estimators.classic import Classic
+    from infotree.estimators.textbook import TextbookTree
 
     with naming_flags({name: flag(name) for name in model.get_params()}):
         model.fit(X, y)
     for name, message in model.column_notes_.items():
-        if not (message == IDENTIFIER_NOTE and isinstance(model, Classic)):  # Those warn of it.
+        if not (
+            message == IDENTIFIER_NOTE and isinstance(model, TextbookTree)
+        ):  # Those warn of it.
             note(f"Column {name!r}: {message}.")
     if "verbose" in model.get_params():  # The saved model and the folds need no bar.
         model.set_params(verbose=False)

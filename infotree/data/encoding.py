@@ -31,7 +31,7 @@ from infotree.data.values import (
     zone_name,
 )
 from infotree.measures.counting import narrow_range
-from infotree.threads import Crew
+from infotree.threads import ThreadPool
 
 Ranks = NDArray[np.int32]
 UNKNOWN = 0  # The rank of a missing value. A category's rank is its code plus one.
@@ -98,7 +98,7 @@ def encode(
     *,
     categorical_features: Any = None,
     keep: NDArray[np.bool_] | None = None,
-    crew: Crew | None = None,
+    pool: ThreadPool | None = None,
     distinct: Distinct = distinct,
 ) -> Encoded:
     """Find the schema of a table and encode it, leaving out any rows not marked in `keep`."""
@@ -123,7 +123,7 @@ def encode(
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"Cannot use column {name!r}: {error}.") from None
 
-    columns = (crew or Crew()).map(encode_one, range(shape[1]))
+    columns = (pool or ThreadPool()).map(encode_one, range(shape[1]))
     schema = Schema(tuple(c.column for c in columns), labels.classes, source.named, labels.name)
     return Encoded(schema, ranks, columns, labels.codes, labels.n_declared)
 

@@ -139,8 +139,8 @@ def _announce() -> None:
 
 @cache
 def _sources_digest() -> str:
-    from infotree.tree import structure
+    from infotree.model import tree
 
-    inlined = [Path(inspect.getfile(module)) for module in (formulas, structure)]
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), *inlined]
+    inlined = [Path(inspect.getfile(module)) for module in (formulas, tree)]
+    sources = [*sorted(Path(__file__).parent.rglob("*.py")), *inlined]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

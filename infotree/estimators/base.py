@@ -13,11 +13,11 @@ from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, source_of
 from infotree.data.weights import training_weights
-from infotree.engine.routing import Router
+from infotree.engine.predict.predictor import Predictor
 from infotree.engine.words import quickly_distinct
-from infotree.threads import Crew, thread_count
-from infotree.tree.node import Node
-from infotree.tree.structure import Floats, Tree
+from infotree.model.node import Node
+from infotree.model.tree import Floats, Tree
+from infotree.threads import ThreadPool, thread_count
 
 
 class Model(ClassifierMixin, BaseEstimator):
@@ -40,28 +40,28 @@ class Model(ClassifierMixin, BaseEstimator):
             getattr(self, "class_weight", None),
             scale_small=self._scales_small_weights,
         )
-        with self._crew(source.n_rows * len(source.names)) as crew:
+        with self._pool(source.n_rows * len(source.names)) as pool:
             nominal = getattr(self, "categorical_features", None)
             table = encode(
                 source,
                 y,
                 categorical_features=nominal,
                 keep=keep,
-                crew=crew,
+                pool=pool,
                 distinct=quickly_distinct,
             )
-            self._learn(table, weights, crew)
+            self._learn(table, weights, pool)
         return self._adopt_schema(table.schema, table.notes)
 
     def _check_parameters(self) -> None:
         """Refuse parameters that make no sense, before any work is done."""
 
-    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
         """Set the fitted attributes. `weights` is None when every row counts once."""
         raise NotImplementedError
 
-    def _crew(self, cells: int) -> Crew:
-        return Crew(thread_count(getattr(self, "n_jobs", 1), cells))
+    def _pool(self, cells: int) -> ThreadPool:
+        return ThreadPool(thread_count(getattr(self, "n_jobs", 1), cells))
 
     def _adopt_schema(self, schema: Schema, notes: dict[str, str]) -> Self:
         self.schema_ = schema
@@ -114,13 +114,13 @@ class TreeModel(Model):
 
     def _routed(self, X: Any, question: Any) -> Any:
         rows = self._rows(X)
-        with self._crew(4 * len(rows)) as crew:
-            answer = question(Router.of(self.tree_), rows, crew)
+        with self._pool(4 * len(rows)) as pool:
+            answer = question(Predictor.of(self.tree_), rows, pool)
         rows.warn_of_unseen()
         return answer
 
     def _lazily(self, method: str, X: Any) -> Any:
-        from infotree.learn.distributed.predicting import lazily
+        from infotree.learners.distributed.predicting import lazily
 
         return lazily(self, method, X)
 
@@ -128,30 +128,30 @@ class TreeModel(Model):
         """Return each row's class; for a Dask DataFrame, as a lazy Series."""
         if is_dask_frame(X):
             return self._lazily("predict", X)
-        positions = self._routed(X, Router.classes)
+        positions = self._routed(X, Predictor.classes)
         return self.classes_.take(positions)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, in the order of `classes_`."""
         if is_dask_frame(X):
             return self._lazily("predict_proba", X)
-        return self._routed(X, Router.probabilities)
+        return self._routed(X, Predictor.probabilities)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the id of the node where each row ends; the heaviest, if it ends in several."""
-        return self._lazily("apply", X) if is_dask_frame(X) else self._routed(X, Router.ends)
+        return self._lazily("apply", X) if is_dask_frame(X) else self._routed(X, Predictor.ends)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows, or of their weight, that is classified correctly."""
         if not is_dask_frame(X):
             return super().score(X, y, sample_weight)
-        from infotree.learn.distributed.predicting import accuracy
+        from infotree.learners.distributed.predicting import accuracy
 
         return accuracy(self, X, y, sample_weight)
 
     def decision_path(self, X: Any) -> Any:
         """Return a sparse rows × nodes matrix of the fraction of each row that visits each node."""
-        return self._routed(X, Router.paths)
+        return self._routed(X, Predictor.paths)
 
     @property
     def root_(self) -> Node:

@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 from infotree.checking import check_count, check_number, random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.estimators.keeping import Saved
-from infotree.estimators.recommended import TreeClassifier
-from infotree.export.model_data import Data, costs_in, require, tree_data, tree_from
-from infotree.learn.ensembles import Committee, Nursery, bag, boost
+from infotree.estimators.saving import Saved
+from infotree.estimators.tree import TreeClassifier
+from infotree.learners.ensembles import RandomTreeBuilder, TreeEnsemble, bag, boost
+from infotree.model.saved.tree_data import Data, costs_in, require, tree_data, tree_from
+from infotree.model.tree import Floats, Tree, decide
 from infotree.progress import progress_bar
-from infotree.threads import Crew
-from infotree.tree.structure import Floats, Tree, decide
+from infotree.threads import ThreadPool
 
 
 class Ensemble(Saved):
     """Trees that vote."""
 
-    committee_: Committee
+    committee_: TreeEnsemble
     _grow: Callable[..., list[Tree]]
 
     def __init__(
@@ -56,25 +56,25 @@ class Ensemble(Saved):
         if self.max_samples is not None:
             check_number("max_samples", self.max_samples, 0, 1, low_allowed=False)
 
-    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
         costs = cost_matrix(self.costs, table.schema.classes)
         rng = random_generator(self.random_state)
         with progress_bar("Growing the trees", self.n_estimators, self.verbose) as report:
-            nursery = Nursery(table, crew, self.max_features, self.max_depth)
+            nursery = RandomTreeBuilder(table, pool, self.max_features, self.max_depth)
             trees = self._grow(
-                nursery, weights, self.n_estimators, self.max_samples, rng, crew, report
+                nursery, weights, self.n_estimators, self.max_samples, rng, pool, report
             )
-        self.committee_ = Committee(trees, costs)
+        self.committee_ = TreeEnsemble(trees, costs)
 
-    def _fitted_committee(self) -> Committee:
+    def _fitted_committee(self) -> TreeEnsemble:
         self._fitted_schema()
         return self.committee_
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, in the order of `classes_`."""
         rows = self._rows(X)
-        with self._crew(len(rows) * len(self.committee_.trees)) as crew:
-            probabilities = self.committee_.router.probabilities(rows, crew)
+        with self._pool(len(rows) * len(self.committee_.trees)) as pool:
+            probabilities = self.committee_.predictor.probabilities(rows, pool)
         rows.warn_of_unseen()
         return np.minimum(probabilities, 1, out=probabilities)  # A sum of votes may round up.
 
@@ -102,7 +102,7 @@ class Ensemble(Saved):
         saved = data["committee"]
         trees = [tree_from(tree, self.schema_) for tree in saved["trees"]]
         require(trees, "'trees'")
-        self.committee_ = Committee(trees, costs_in(saved, self.schema_))
+        self.committee_ = TreeEnsemble(trees, costs_in(saved, self.schema_))
 
 
 class ForestClassifier(Ensemble):
@@ -133,8 +133,8 @@ class ForestClassifier(Ensemble):
 
     _grow = staticmethod(bag)
 
-    def _crew(self, cells: int) -> Crew:
-        return super()._crew(cells * self.n_estimators)  # The trees can all grow at once.
+    def _pool(self, cells: int) -> ThreadPool:
+        return super()._pool(cells * self.n_estimators)  # The trees can all grow at once.
 
 
 class BoostedClassifier(Ensemble):

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
-from infotree.estimators.keeping import Saved
-from infotree.export.model_data import Data, array_in, require
+from infotree.estimators.saving import Saved
 from infotree.measures.distributions import Floats
+from infotree.model.aligning import aligned
+from infotree.model.saved.tree_data import Data, array_in, require
+from infotree.model.wording import value_text
 from infotree.probability.logistic import log_probabilities, minimise_cross_entropy
 from infotree.probability.terms import Terms, design_of
-from infotree.threads import Crew
-from infotree.tree.aligning import aligned
-from infotree.tree.wording import value_text
+from infotree.threads import ThreadPool
 
 BLOCK_CELLS = 30_000  # Few enough to stay in the processor's cache.
 MAX_PENALTY = 1e300  # A term that is tiny beside its penalty gets no weight either way.
@@ -50,7 +50,7 @@ class MaxEntClassifier(Saved):
         if not (isinstance(self.C, Real) and float(self.C) > 0):
             raise ValueError(f"C must be above 0, or math.inf for no penalty; got {self.C!r}.")
 
-    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
         weights = np.ones(len(table.labels)) if weights is None else weights
         design, n_classes = design_of(table, weights), len(table.schema.classes)
         with np.errstate(over="ignore"):

@@ -9,16 +9,16 @@ from infotree.checking import random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
-from infotree.estimators.keeping import Saved
+from infotree.estimators.saving import Saved
+from infotree.explain.rule_explanation import RuleExplanation
+from infotree.explain.trace import values_of
 from infotree.export import python, sql
-from infotree.export.model_data import Data
-from infotree.export.rule_data import rules_data, rules_from
-from infotree.export.rule_explanation import RuleExplanation
-from infotree.export.trace import values_of
-from infotree.learn.rules.learning import learn_rules
-from infotree.threads import Crew
-from infotree.tree.rule_set import RuleSet
-from infotree.tree.structure import Floats
+from infotree.learners.rules.learning import learn_rules
+from infotree.model.rule_set import RuleSet
+from infotree.model.saved.rule_data import rules_data, rules_from
+from infotree.model.saved.tree_data import Data
+from infotree.model.tree import Floats
+from infotree.threads import ThreadPool
 
 UNSEEN = "Such a value fails every condition on the column's categories."
 
@@ -68,9 +68,9 @@ class RuleClassifier(Saved):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, table: Encoded, weights: Floats | None, crew: Crew) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
         costs = cost_matrix(self.costs, table.schema.classes)
-        self.rules_ = learn_rules(table, weights, costs, random_generator(self.random_state), crew)
+        self.rules_ = learn_rules(table, weights, costs, random_generator(self.random_state), pool)
 
     def _fitted_rules(self) -> RuleSet:
         self._fitted_schema()

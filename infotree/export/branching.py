@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from infotree.data.schema import Column
-from infotree.tree.conditions import Bound, Condition
-from infotree.tree.structure import CUT, FRACTIONAL, MULTIWAY, Tree
+from infotree.model.conditions import Bound, Condition
+from infotree.model.tree import CUT, FRACTIONAL, MULTIWAY, Tree
 
 # Conditions name the categories of a column that has no more than this. For a larger one they
 # use positions, since naming most of them at every node would not be linear in the tree.

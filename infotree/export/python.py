@@ -3,8 +3,8 @@
 from infotree.export.branching import Branching, Fork
 from infotree.export.python_module import Module, literal, remark, table, threshold_literal
 from infotree.measures.formulas import EPSILON
-from infotree.tree.rule_set import RuleSet
-from infotree.tree.structure import Tree
+from infotree.model.rule_set import RuleSet
+from infotree.model.tree import Tree
 
 MAX_NESTING = 40  # Python allows 100 levels of indentation, and no tree needs more than 31.
 

@@ -11,8 +11,8 @@ import pandas as pd
 from infotree.data.schema import Column, Kind, Schema
 from infotree.export import python_runtime
 from infotree.export.branching import BLEND, NESTED, Case, needs_positions
-from infotree.tree.conditions import Condition
-from infotree.tree.wording import value_text
+from infotree.model.conditions import Condition
+from infotree.model.wording import value_text
 
 HEAD = '''"""A classifier written by infotree. It needs only Python's standard library."""
 

@@ -6,8 +6,8 @@ from typing import Any
 from infotree.export.branching import Branching, Fork
 from infotree.export.sql_query import Query, indented, separated
 from infotree.measures.formulas import EPSILON
-from infotree.tree.rule_set import RuleSet
-from infotree.tree.structure import Tree
+from infotree.model.rule_set import RuleSet
+from infotree.model.tree import Tree
 
 ONE = "CAST(1 AS DOUBLE PRECISION)"
 

@@ -9,7 +9,7 @@ from infotree.data.schema import Column, Schema
 from infotree.data.tables import listed
 from infotree.export.branching import BLEND, NESTED, Case, needs_positions
 from infotree.export.sql_dialects import dialect_named, stored_as
-from infotree.tree.conditions import Condition
+from infotree.model.conditions import Condition
 
 MANY_CONDITIONS = 4000
 

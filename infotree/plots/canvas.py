@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from infotree.data.schema import Schema
 from infotree.estimators.base import Model
-from infotree.export.drawing.lettering import is_wide, shortened
+from infotree.model.wording import value_text
 from infotree.rendering import MissingFontWarning
-from infotree.tree.wording import value_text
+from infotree.viz.lettering import is_wide, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,10 +11,10 @@ from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
-from infotree.export.drawing.palette import OTHER, class_colours, tint
+from infotree.model.node import class_label
+from infotree.model.tree import Floats, Indices
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
-from infotree.tree.node import class_label
-from infotree.tree.structure import Floats, Indices
+from infotree.viz.palette import OTHER, class_colours, tint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

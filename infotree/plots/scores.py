@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from infotree.checking import check_count
-from infotree.estimators.evaluation import evaluate
-from infotree.estimators.evaluation_report import MAX_MATRIX_CLASSES, Report
-from infotree.export.drawing.palette import COLOURS, INK
+from infotree.evaluation.evaluate import evaluate
+from infotree.evaluation.report import MAX_MATRIX_CLASSES, Report
+from infotree.model.wording import percent_text
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
-from infotree.tree.wording import percent_text
+from infotree.viz.palette import COLOURS, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

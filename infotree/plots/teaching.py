@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from infotree.checking import check_count
-from infotree.export.drawing.palette import COLOURS, INK, LINE
-from infotree.learn.ranking import TIED_DECIMALS, rank_features
+from infotree.learners.ranking import TIED_DECIMALS, rank_features
 from infotree.measures.distributions import non_negative, normalised
+from infotree.model.node import Node, class_label
+from infotree.model.wording import amount_text, value_text
 from infotree.plots.canvas import as_written, axes_for, name_text
 from infotree.teach.builder import TreeBuilder
 from infotree.teach.candidates import entropies
-from infotree.tree.node import Node, class_label
-from infotree.tree.wording import amount_text, value_text
+from infotree.viz.palette import COLOURS, INK, LINE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infotree.tree.node import Node
-from infotree.tree.structure import LEAF, Indices, Tree, breadth_first, make_leaves
-from infotree.tree.wording import support_text, value_text
+from infotree.model.node import Node
+from infotree.model.tree import LEAF, Indices, Tree, breadth_first, make_leaves
+from infotree.model.wording import support_text, value_text
 
 OUTLINE_LINES = 60
 

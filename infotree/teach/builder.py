@@ -8,20 +8,22 @@ import pandas as pd
 from sklearn.base import clone
 
 from infotree.estimators.base import TreeModel
-from infotree.estimators.classic import C45Classifier, Classic, ID3Classifier
-from infotree.learn.growing import finished
+from infotree.estimators.c45 import C45Classifier
+from infotree.estimators.id3 import ID3Classifier
+from infotree.estimators.textbook import TextbookTree
+from infotree.learners.induction import finished
 from infotree.measures.formulas import EPSILON
+from infotree.model.grafting import grafted
+from infotree.model.node import Node
+from infotree.model.tree import CUT, GROUP, MULTIWAY, Tree
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Candidate, Choice, choose, frame_of, settled
 from infotree.teach.document import Document
 from infotree.teach.locating import Paths, Where, column_position, locate, path_text, stored_value
 from infotree.teach.training import Reach, Training
 from infotree.teach.working import choosing
-from infotree.teach.working.figures import Pen
-from infotree.tree.grafting import grafted
-from infotree.tree.node import Node
-from infotree.tree.structure import CUT, GROUP, MULTIWAY, Tree
-from infotree.tree.wording import value_text
+from infotree.teach.working.figures import Formatter
 
 COMPARED = ["node", "path", "yours", "your_score", "algorithm", "its_score", "verdict"]
 
@@ -50,7 +52,7 @@ class TreeBuilder:
         if not isinstance(model, TreeModel):
             raise TypeError(f"model must be one tree, such as C45Classifier(); got {model!r}.")
         self._blank = clone(model)
-        algorithm = clone(model) if isinstance(model, Classic) else C45Classifier()
+        algorithm = clone(model) if isinstance(model, TextbookTree) else C45Classifier()
         self._training = training = Training(model, algorithm, X, y, sample_weight)
         if model.__sklearn_is_fitted__():
             training.require_source_of(model.tree_)
@@ -106,7 +108,7 @@ class TreeBuilder:
     def working(self, node: Where | None = None, *, decimals: int = 3) -> Document:
         """Return the arithmetic behind `candidates`, and what the algorithm would do."""
         here, training = self._node(node), self._training
-        pen = Pen(training.schema, self.root.class_weights, decimals, self._tree.weighted)
+        pen = Formatter(training.schema, self.root.class_weights, decimals, self._tree.weighted)
 
         def write() -> Iterator[Block]:
             choice, counts = self._choice(here), here.class_weights

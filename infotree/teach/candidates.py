@@ -10,17 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from infotree.data.schema import Kind
-from infotree.engine.choosing import AVERAGE_SLACK
-from infotree.engine.layout import ONE_VALUE, Rules
-from infotree.engine.splitting import is_settled
-from infotree.learn.examining import CountTable
-from infotree.learn.thresholds import place_thresholds, tidy_midpoints
+from infotree.engine.grow.apply_split import is_settled
+from infotree.engine.grow.records import ONE_VALUE, SplitParams
+from infotree.engine.grow.select_split import AVERAGE_SLACK
+from infotree.learners.examining import CountTable
+from infotree.learners.thresholds import place_thresholds, tidy_midpoints
 from infotree.measures import formulas
 from infotree.measures.formulas import EPSILON, total_bits, xlog2x
+from infotree.model.tree import CUT, FRACTIONAL, GROUP, MULTIWAY, NODE, Floats, Tree
+from infotree.model.wording import rounded_threshold, value_text
 from infotree.teach.training import Reach, Training
-from infotree.threads import Crew
-from infotree.tree.structure import CUT, FRACTIONAL, GROUP, MULTIWAY, NODE, Floats, Tree
-from infotree.tree.wording import rounded_threshold, value_text
+from infotree.threads import ThreadPool
 
 FIGURES = ("conditional_entropy", "gain", "charge", "split_information", "gain_ratio")
 
@@ -145,7 +145,7 @@ class Candidate:
         if self.test == CUT and self.place is not None:
             record["below"], record["above"] = self.table.ranks[self.place : self.place + 2]
             table, observed = self.training.table, self.training.recipe.observed_thresholds
-            threshold = place_thresholds(table, record, observed=observed, crew=Crew())[0][0]
+            threshold = place_thresholds(table, record, observed=observed, pool=ThreadPool())[0][0]
         return record, threshold
 
     @property
@@ -225,7 +225,7 @@ def frame_of(rows: list[dict[str, Any]], *leading: str) -> pd.DataFrame:
     )
 
 
-def settled(rules: Rules, class_weights: Floats, depth: int) -> bool:
+def settled(rules: SplitParams, class_weights: Floats, depth: int) -> bool:
     """Return whether a node is a leaf whatever its columns offer."""
     return bool(is_settled(rules, class_weights.sum(), class_weights.max(), depth))
 
@@ -270,7 +270,9 @@ def _candidate(training: Training, table: CountTable, offer: Any, many_valued: b
     return candidate
 
 
-def _verdict(each: Candidate, winner: Candidate | None, average: float, rules: Rules) -> Verdict:
+def _verdict(
+    each: Candidate, winner: Candidate | None, average: float, rules: SplitParams
+) -> Verdict:
     if each is winner:
         return Verdict.CHOSEN
     if rules.must_gain and each.score <= EPSILON:

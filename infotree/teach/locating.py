@@ -8,10 +8,10 @@ from infotree.data.conforming import conform
 from infotree.data.schema import Column, Schema
 from infotree.data.tables import listed
 from infotree.measures.counting import as_column
+from infotree.model.conditions import Condition, narrowed
+from infotree.model.node import Node
+from infotree.model.tree import CUT, Tree
 from infotree.teach.training import branches_by_key
-from infotree.tree.conditions import Condition, narrowed
-from infotree.tree.node import Node
-from infotree.tree.structure import CUT, Tree
 
 Where = Node | int | Mapping[str, Any]
 Paths = dict[int, dict[str, Condition]]  # By node, and then by column.

@@ -13,14 +13,14 @@ from infotree.data.labels import encode_labels
 from infotree.data.tables import listed
 from infotree.estimators.base import TreeModel
 from infotree.measures.formulas import EPSILON
+from infotree.model.node import Node
+from infotree.model.tree import LEAF, Floats
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Math, Paragraph, Table
 from infotree.teach.document import Document
 from infotree.teach.locating import path_text
-from infotree.teach.working.figures import MOST_TERMS, Pen, terms_of
+from infotree.teach.working.figures import MOST_TERMS, Formatter, terms_of
 from infotree.teach.working.simplifying import outcome
-from infotree.tree.node import Node
-from infotree.tree.structure import LEAF, Floats
-from infotree.tree.wording import value_text
 
 
 def reduced_error_pruning(
@@ -51,7 +51,7 @@ class ReducedErrorPruning(Document):
         self, model: TreeModel, X: Any, y: Any, max_nodes: int | None, decimals: int
     ) -> None:
         self._tree = tree = model._fitted_tree()
-        self._pen = Pen(tree.schema, tree.class_weights[0], decimals, weighted=False)
+        self._pen = Formatter(tree.schema, tree.class_weights[0], decimals, weighted=False)
         paths = model.decision_path(X)[:, : len(tree)].tocoo()
         self._n_rows = paths.shape[0]
         classes = _class_positions(model, y, self._n_rows)

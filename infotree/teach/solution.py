@@ -10,26 +10,27 @@ import pandas as pd
 from sklearn.base import clone
 
 from infotree.checking import check_count
-from infotree.estimators.classic import C45Classifier, Classic
-from infotree.learn.growing import finished
+from infotree.estimators.c45 import C45Classifier
+from infotree.estimators.textbook import TextbookTree
+from infotree.learners.induction import finished
 from infotree.measures.formulas import EPSILON
+from infotree.model.node import Node
+from infotree.model.tree import Tree
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Choice, choose, entropies, frame_of, settled
 from infotree.teach.document import Document
 from infotree.teach.locating import Paths, Where, locate, path_text
 from infotree.teach.training import Reach, Training, not_fitted_on
 from infotree.teach.working import choosing, opening
-from infotree.teach.working.figures import Pen
+from infotree.teach.working.figures import Formatter
 from infotree.teach.working.simplifying import Simplifying, outcome
-from infotree.tree.node import Node
-from infotree.tree.structure import Tree
 
 SHAPE = ["test", "feature", "n_children", "category"]
 SUMMING_ERROR = 1e-9  # Weights added in another order differ by less than this share.
 
 
 def steps(
-    model: Classic,
+    model: TextbookTree,
     X: Any,
     y: Any,
     *,
@@ -55,7 +56,7 @@ def steps(
     >>> "−9/14·log₂(9/14) − 5/14·log₂(5/14) = 0.940" in working.to_text()
     True
     """
-    if not isinstance(model, Classic):
+    if not isinstance(model, TextbookTree):
         raise TypeError(
             f"steps shows the working of an ID3Classifier or a C45Classifier; got "
             f"{type(model).__name__}. Fit one of those."
@@ -101,7 +102,7 @@ class Steps(Document):
         self._training, self._top, self._final = training, top, final
         self._deepest = np.inf if levels is None else top.depth + levels
         self._max_nodes, self._grown = max_nodes, top.tree
-        self._pen = Pen(final.schema, final.class_weights[0], decimals, final.weighted)
+        self._pen = Formatter(final.schema, final.class_weights[0], decimals, final.weighted)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each column at each node where tests were scored, unrounded."""

@@ -10,17 +10,17 @@ import numpy as np
 from infotree.data.encoding import UNKNOWN, encode
 from infotree.data.tables import Source, positions_in, source_of
 from infotree.data.weights import training_weights
-from infotree.engine.layout import Rules
-from infotree.engine.sorting import Lists, sort_columns
+from infotree.engine.grow.records import SplitParams
+from infotree.engine.grow.sorted_lists import Lists, sort_columns
 from infotree.estimators.base import TreeModel
-from infotree.estimators.classic import Classic
-from infotree.learn.examining import Examination
-from infotree.learn.growing import Draft, grow
-from infotree.learn.training_rows import with_kept_levels
+from infotree.estimators.textbook import TextbookTree
+from infotree.learners.examining import Examination
+from infotree.learners.induction import Draft, grow
+from infotree.learners.training_rows import with_kept_levels
 from infotree.measures.formulas import EPSILON
-from infotree.threads import Crew
-from infotree.tree.node import Node
-from infotree.tree.structure import CUT, FRACTIONAL, MULTIWAY, Floats, Indices, Tree
+from infotree.model.node import Node
+from infotree.model.tree import CUT, FRACTIONAL, MULTIWAY, Floats, Indices, Tree
+from infotree.threads import ThreadPool
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Training:
     """A table as `model` reads it, and the `algorithm` whose rules score its tests."""
 
     def __init__(
-        self, model: TreeModel, algorithm: Classic, X: Any, y: Any, sample_weight: Any = None
+        self, model: TreeModel, algorithm: TextbookTree, X: Any, y: Any, sample_weight: Any = None
     ) -> None:
         algorithm._check_parameters()
         self.algorithm, self.recipe = algorithm, algorithm._recipe()
@@ -51,7 +51,7 @@ class Training:
         self.row_numbers = 1 + (np.arange(source.n_rows) if keep is None else np.flatnonzero(keep))
         count = len(table.labels)
         weights = np.ones(count) if self.weights is None else self.weights
-        self.root = Reach(np.arange(count), weights, sort_columns(table, Crew()))
+        self.root = Reach(np.arange(count), weights, sort_columns(table, ThreadPool()))
         self.weight = float(weights.sum())
 
     def class_weights(self, reach: Reach) -> Floats:
@@ -65,7 +65,7 @@ class Training:
     def divide(self, reach: Reach, node: Node) -> dict[int, Reach]:
         """Return the rows of each branch that has any, by the key that `branches_by_key` uses.
 
-        Unlike a `Router`, this shares missing values by the rows given, and finds branches that
+        Unlike a `Predictor`, this shares missing values by the rows given, and finds branches that
         the node lacks: raising a subtree sends it rows that it was not grown on.
         """
         record = node.tree.nodes[node.id]
@@ -124,7 +124,7 @@ class Training:
         weights[reach.rows] = reach.weights
         return weights
 
-    def examine(self, reach: Reach, rules: Rules) -> Examination:
+    def examine(self, reach: Reach, rules: SplitParams) -> Examination:
         """Have the engine score every test of some rows."""
         lists, rules = self.narrowed(reach).lists, rules._replace(every_cut=True)
         return Examination(self.table, lists, self._by_row(reach), rules, self.weight)
@@ -135,8 +135,8 @@ class Training:
         rules = rules._replace(max_depth=max(rules.max_depth - depth, 0))
         recipe = replace(self.recipe, rules=rules, max_leaf_nodes=max_leaves)
         lists, weights = self.narrowed(reach).lists, self._by_row(reach)
-        with self.algorithm._crew(lists.size) as crew:
-            draft = grow(self.table, weights, recipe, crew, lists=lists, table_weight=self.weight)
+        with self.algorithm._pool(lists.size) as pool:
+            draft = grow(self.table, weights, recipe, pool, lists=lists, table_weight=self.weight)
         return draft._replace(tree=replace(draft.tree, weighted=self.weights is not None))
 
     def simplified(self, draft: Draft, reach: Reach) -> Tree:

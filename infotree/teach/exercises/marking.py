@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from infotree.model.node import Node
+from infotree.model.tree import Floats
+from infotree.model.wording import value_text
 from infotree.teach.builder import TreeBuilder
 from infotree.teach.candidates import Candidate, entropies
-from infotree.tree.node import Node
-from infotree.tree.structure import Floats
-from infotree.tree.wording import value_text
 
 # What rounding each step to three decimals can add up to, and what rounding the result to two adds.
 ROUNDED_STEPS, TWO_DECIMALS = 0.0025, 0.005

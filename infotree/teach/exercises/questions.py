@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.tables import listed
-from infotree.estimators.classic import ID3Classifier
+from infotree.estimators.id3 import ID3Classifier
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Heading, Paragraph
 from infotree.teach.candidates import Candidate, Choice, choose, entropies
 from infotree.teach.exercises import marking
@@ -17,9 +18,8 @@ from infotree.teach.exercises.marking import NEAR, Feedback, Slip, mark_number
 from infotree.teach.solution import steps
 from infotree.teach.training import Reach, Training
 from infotree.teach.working import choosing
-from infotree.teach.working.figures import Pen
+from infotree.teach.working.figures import Formatter
 from infotree.teach.working.scoring import scoring, sharing
-from infotree.tree.wording import value_text
 
 SMALLEST_ANSWER = 0.1
 
@@ -41,7 +41,7 @@ class Question:
         self.training = Training(model, model, X, y)
         self.choice = choose(self.training, self.training.root)
         self.test = self.choice.candidates[list(X.columns).index(self.column)]
-        self.pen = Pen(self.training.schema, self.choice.class_weights, 3, weighted=False)
+        self.pen = Formatter(self.training.schema, self.choice.class_weights, 3, weighted=False)
 
     def _alter(self, rng: random.Random) -> None:
         """Change the table before it is read."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import jinja2
 
-from infotree.export.drawing.boxes import SMALL, TITLE, Painter
-from infotree.export.drawing.markup import stack, text
-from infotree.export.drawing.palette import INK, LINE
-from infotree.export.drawing.picture import to_graphviz
-from infotree.export.drawing.view import View
+from infotree.model.wording import visible
 from infotree.teach.blocks import Block, Drawing, Heading, Math
-from infotree.tree.wording import visible
+from infotree.viz.boxes import SMALL, TITLE, Painter
+from infotree.viz.markup import stack, text
+from infotree.viz.palette import INK, LINE
+from infotree.viz.picture import to_graphviz
+from infotree.viz.view import View
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "page_parts"),

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from infotree.export.drawing.lettering import is_wide
+from infotree.model.node import Node
+from infotree.model.wording import visible
 from infotree.teach.blocks import (
     Block,
     Drawing,
@@ -16,8 +17,7 @@ from infotree.teach.blocks import (
     Table,
     Together,
 )
-from infotree.tree.node import Node
-from infotree.tree.wording import visible
+from infotree.viz.lettering import is_wide
 
 DRAWN_LEAVES = 16  # A wider tree is listed instead.
 SIGNS = {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from infotree.model.wording import visible
 from infotree.teach.blocks import (
     Block,
     Drawing,
@@ -14,7 +15,6 @@ from infotree.teach.blocks import (
     Table,
     Together,
 )
-from infotree.tree.wording import visible
 
 # Markup anywhere, with the dollars of notebooks' mathematics and the makings of automatic links.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
+from infotree.model.aligning import aligned
+from infotree.model.wording import visible
 from infotree.teach.blocks import (
     Block,
     Drawing,
@@ -15,8 +17,6 @@ from infotree.teach.blocks import (
     Table,
     Together,
 )
-from infotree.tree.aligning import aligned
-from infotree.tree.wording import visible
 
 WIDTH = 96
 RULES = {1: "=", 2: "=", 3: "-"}

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from infotree.engine.choosing import AVERAGE_SLACK
-from infotree.engine.grower import MANY_VALUED_SHARE
+from infotree.engine.grow.builder import MANY_VALUED_SHARE
+from infotree.engine.grow.select_split import AVERAGE_SLACK
 from infotree.measures.formulas import EPSILON
+from infotree.model.node import Node
+from infotree.model.tree import Floats, winners
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
 from infotree.teach.candidates import Candidate, Choice, Verdict, settled
 from infotree.teach.training import Reach, Training
-from infotree.teach.working.figures import MOST_ROWS, Pen, abridged, agreeing, terms_of
+from infotree.teach.working.figures import MOST_ROWS, Formatter, abridged, agreeing, terms_of
 from infotree.teach.working.scoring import objection, scoring, sharing
-from infotree.tree.node import Node
-from infotree.tree.structure import Floats, winners
-from infotree.tree.wording import value_text
 
 WORKED_CANDIDATES = 12  # Of a wider table, only the best are worked in full.
 
 
-def arrivals(pen: Pen, training: Training, reach: Reach) -> Iterator[Block]:
+def arrivals(pen: Formatter, training: Training, reach: Reach) -> Iterator[Block]:
     """Yield which rows are at a node, their classes and their entropy."""
     counts, which = training.class_weights(reach), ""
     if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
@@ -35,7 +35,9 @@ def arrivals(pen: Pen, training: Training, reach: Reach) -> Iterator[Block]:
     yield Formulas([("Entropy", pen.entropy(counts))])
 
 
-def contest(pen: Pen, training: Training, choice: Choice, *, ratio: bool = True) -> Iterator[Block]:
+def contest(
+    pen: Formatter, training: Training, choice: Choice, *, ratio: bool = True
+) -> Iterator[Block]:
     """Yield every candidate's working, and then their comparison."""
     constant = [each for each in choice.candidates if each.verdict == Verdict.CONSTANT]
     others = [each for each in choice.candidates if each.verdict != Verdict.CONSTANT]
@@ -72,7 +74,7 @@ def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
     return sorted(ranked[:count], key=lambda each: each.position)
 
 
-def _comparison(pen: Pen, candidates: list[Candidate], ratio: bool) -> Table:
+def _comparison(pen: Formatter, candidates: list[Candidate], ratio: bool) -> Table:
     columns = {"Conditional entropy": "conditional_entropy", "Gain": "gain"}
     if any(each.charge for each in candidates):
         columns["After charge"] = "net_gain"
@@ -89,7 +91,7 @@ def _comparison(pen: Pen, candidates: list[Candidate], ratio: bool) -> Table:
     return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
 
 
-def _average(pen: Pen, training: Training, choice: Choice) -> Iterator[Block]:
+def _average(pen: Formatter, training: Training, choice: Choice) -> Iterator[Block]:
     offered = [each for each in choice.candidates if each.offered]
     if len(offered) < 2:
         return
@@ -114,7 +116,9 @@ def _average(pen: Pen, training: Training, choice: Choice) -> Iterator[Block]:
         yield Paragraph(f"{winner.name} falls short by under {AVERAGE_SLACK}, which C4.5 forgives.")
 
 
-def decision(pen: Pen, training: Training, choice: Choice, winner: Candidate) -> Iterator[Block]:
+def decision(
+    pen: Formatter, training: Training, choice: Choice, winner: Candidate
+) -> Iterator[Block]:
     """Yield why a test wins, and what it does with rows whose value is missing."""
     rules = training.recipe.rules
     score = "gain ratio" if rules.ratio_power else "gain"
@@ -134,7 +138,7 @@ def decision(pen: Pen, training: Training, choice: Choice, winner: Candidate) ->
         yield from sharing(pen, winner)
 
 
-def offspring(pen: Pen, node: Node) -> Iterator[Block]:
+def offspring(pen: Formatter, node: Node) -> Iterator[Block]:
     """Yield the numbers of a node's children, and what becomes of its empty branches."""
     named = [f"node {child.id} ({child.condition})" for child in node.branches[:MOST_ROWS]]
     named += [""] * (len(node.branches) - len(named))
@@ -148,7 +152,7 @@ def offspring(pen: Pen, node: Node) -> Iterator[Block]:
     yield Paragraph(text)
 
 
-def _majority(pen: Pen, counts: Floats) -> str:
+def _majority(pen: Formatter, counts: Floats) -> str:
     best = winners(counts[None] / counts.sum())[0]
     tied = np.flatnonzero(counts >= counts[best] - EPSILON * counts.sum())
     if len(tied) == 1:
@@ -157,7 +161,9 @@ def _majority(pen: Pen, counts: Floats) -> str:
     return f"{pen.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
 
 
-def stop(pen: Pen, training: Training, counts: Floats, depth: int, choice: Choice | None) -> Block:
+def stop(
+    pen: Formatter, training: Training, counts: Floats, depth: int, choice: Choice | None
+) -> Block:
     """Return why a node is a leaf. One that is `settled` has no `choice`."""
     rules = training.recipe.rules
     if counts.sum() - counts.max() < rules.min_errors:

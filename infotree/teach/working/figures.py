@@ -8,11 +8,11 @@ import numpy as np
 from infotree.checking import check_count, check_number
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
+from infotree.model.node import class_label
+from infotree.model.tree import Floats
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Math
 from infotree.teach.candidates import entropies
-from infotree.tree.node import class_label
-from infotree.tree.structure import Floats
-from infotree.tree.wording import value_text
 
 MOST_TERMS = 12  # A longer sum is shown by its first terms.
 MOST_NAMED = 12
@@ -20,7 +20,7 @@ MOST_ROWS = 30  # Of any one table.
 MOST_DECIMALS = 12
 
 
-class Pen:
+class Formatter:
     """Writes the figures of one document: to so many decimals, and the commonest class first."""
 
     def __init__(

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from infotree.data.encoding import UNKNOWN
 from infotree.data.schema import Kind
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
 from infotree.teach.training import Training
-from infotree.teach.working.figures import MOST_ROWS, Pen
-from infotree.tree.wording import value_text
+from infotree.teach.working.figures import MOST_ROWS, Formatter
 
 MOST_COLUMNS = 12
 
 
-def data_table(pen: Pen, training: Training) -> Iterator[Block]:
+def data_table(pen: Formatter, training: Training) -> Iterator[Block]:
     """Yield the training rows, if they are few enough to work by hand."""
     table = training.table
     if len(table.labels) > MOST_ROWS or len(table.columns) > MOST_COLUMNS:
@@ -34,7 +34,7 @@ def data_table(pen: Pen, training: Training) -> Iterator[Block]:
         yield Paragraph("A question mark is a missing value.")
 
 
-def method(pen: Pen, training: Training) -> Iterator[Block]:
+def method(pen: Formatter, training: Training) -> Iterator[Block]:
     """Yield what the figures mean and how the algorithm uses them."""
     rules = training.recipe.rules
     yield Paragraph(
@@ -72,7 +72,7 @@ def method(pen: Pen, training: Training) -> Iterator[Block]:
     yield rounding(pen)
 
 
-def rounding(pen: Pen) -> Block:
+def rounding(pen: Formatter) -> Block:
     return Paragraph(
         f"Each figure is worked at full precision and then rounded to {pen.decimals} decimals, so "
         "arithmetic on the rounded figures can differ in the last digit."

@@ -5,20 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from infotree.data.schema import Kind
-from infotree.engine.counting import at_least
-from infotree.engine.cuts import MAX_SIDE_MINIMUM
+from infotree.engine.grow.histogram import at_least
+from infotree.engine.grow.numeric_split import MAX_SIDE_MINIMUM
 from infotree.measures.formulas import EPSILON
+from infotree.model.tree import CUT, GROUP, Floats
+from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Math, Paragraph, Table
 from infotree.teach.candidates import Candidate, Verdict, entropies
-from infotree.teach.working.figures import MOST_ROWS, MOST_TERMS, Pen, abridged, agreeing, terms_of
-from infotree.tree.structure import CUT, GROUP, Floats
-from infotree.tree.wording import value_text
+from infotree.teach.working.figures import (
+    MOST_ROWS,
+    MOST_TERMS,
+    Formatter,
+    abridged,
+    agreeing,
+    terms_of,
+)
 
 COUNTED_CLASSES = 8  # With more, a table gives no column to each.
 WORKED_CLASSES = 4  # With more, a table gives entropies without their formulas.
 
 
-def scoring(pen: Pen, candidate: Candidate, *, ratio: bool = True) -> Iterator[Block]:
+def scoring(pen: Formatter, candidate: Candidate, *, ratio: bool = True) -> Iterator[Block]:
     """Yield all the working for one column; without `ratio`, stop at the gain."""
     if candidate.test == CUT:
         yield from _thresholds(pen, candidate)
@@ -38,7 +45,7 @@ def scoring(pen: Pen, candidate: Candidate, *, ratio: bool = True) -> Iterator[B
     yield Formulas(list(_formulas(pen, candidate, ratio)))
 
 
-def _branch_table(pen: Pen, candidate: Candidate) -> Table:
+def _branch_table(pen: Formatter, candidate: Candidate) -> Table:
     present = pen.present(candidate.known + candidate.table.missing)
     counted = present if len(present) <= COUNTED_CLASSES else []
 
@@ -62,7 +69,7 @@ def _branch_table(pen: Pen, candidate: Candidate) -> Table:
     return Table(head, rows, "l" + "r" * (len(counted) + 1) + "l")
 
 
-def _formulas(pen: Pen, candidate: Candidate, ratio: bool) -> Iterator[tuple[str, str]]:
+def _formulas(pen: Formatter, candidate: Candidate, ratio: bool) -> Iterator[tuple[str, str]]:
     number, known = pen.number, candidate.known.sum()
     after, gain = number(candidate.conditional_entropy), number(candidate.gain)
     shown = zip(candidate.sizes, entropies(candidate.branches[: MOST_TERMS + 1]), strict=False)
@@ -92,7 +99,7 @@ def _best_places(gains: Floats, best: int | None) -> list[int]:
     return sorted({*leading.tolist(), *([] if best is None else [best])})
 
 
-def _thresholds(pen: Pen, candidate: Candidate) -> Iterator[Block]:
+def _thresholds(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
     gains, name = candidate.table.gains[:-1], candidate.column.name
     where = "after each level but the last"
     if candidate.column.kind != Kind.ORDINAL:
@@ -127,7 +134,7 @@ def _thresholds(pen: Pen, candidate: Candidate) -> Iterator[Block]:
         yield Paragraph(_best_cut(candidate, best))
 
 
-def _side_rule(pen: Pen, candidate: Candidate) -> str:
+def _side_rule(pen: Formatter, candidate: Candidate) -> str:
     rules, least = candidate.training.recipe.rules, candidate.side_minimum
     if not rules.side_share:
         return ""
@@ -155,7 +162,7 @@ def _best_cut(candidate: Candidate, best: int) -> str:
     return text
 
 
-def _values_against_the_rest(pen: Pen, candidate: Candidate) -> Iterator[Block]:
+def _values_against_the_rest(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
     gains = candidate.table.gains
     yield Paragraph(
         "Each value is tried against all the others, if that leaves at least "
@@ -173,7 +180,7 @@ def _values_against_the_rest(pen: Pen, candidate: Candidate) -> Iterator[Block]:
     yield Table(head, rows, "lllrrr", None if best is None else places.index(best))
 
 
-def objection(pen: Pen, candidate: Candidate) -> Iterator[Block]:
+def objection(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
     """Yield the reason why C4.5 will not consider a test, if there is one."""
     least = pen.rows(candidate.side_minimum)
     if candidate.verdict == Verdict.TOO_FEW and candidate.exists:
@@ -188,7 +195,7 @@ def objection(pen: Pen, candidate: Candidate) -> Iterator[Block]:
         yield Paragraph("Ruled out: it gains nothing.")
 
 
-def sharing(pen: Pen, candidate: Candidate) -> Iterator[Block]:
+def sharing(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
     """Yield how a test shares out the rows whose value is missing."""
     known, missing = candidate.sizes.sum(), pen.amount(candidate.missing)
     yield Paragraph(

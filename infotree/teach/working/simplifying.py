@@ -11,21 +11,23 @@ from typing import Any
 import numpy as np
 
 from infotree.engine.estimates import estimated_errors
-from infotree.engine.pruner import Pruner
-from infotree.engine.pruning import KEEP, PRUNING_SLACK, RAISE, REPLACE
+from infotree.engine.prune.kernel import KEEP, PRUNING_SLACK, RAISE, REPLACE
+from infotree.engine.prune.pruner import Pruner
+from infotree.model.node import Node
+from infotree.model.tree import CUT, LEAF, Tree
+from infotree.model.wording import leaves_text, value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Table
 from infotree.teach.locating import path_text
 from infotree.teach.training import Reach, Training, branches_by_key
-from infotree.teach.working.figures import MOST_ROWS, MOST_TERMS, Pen, terms_of
-from infotree.tree.node import Node
-from infotree.tree.structure import CUT, LEAF, Tree
-from infotree.tree.wording import leaves_text, value_text
+from infotree.teach.working.figures import MOST_ROWS, MOST_TERMS, Formatter, terms_of
 
 
 class Simplifying:
     """The working for the `shown` nodes of a grown tree."""
 
-    def __init__(self, pen: Pen, training: Training, grown: Tree, shown: Collection[int]) -> None:
+    def __init__(
+        self, pen: Formatter, training: Training, grown: Tree, shown: Collection[int]
+    ) -> None:
         self.pen, self.training, self.grown, self.shown = pen, training, grown, shown
         self.model: Any = training.algorithm
         cuts = np.zeros(len(grown), dtype=np.intp)

@@ -1,0 +1,1 @@
+"""What each algorithm decides, as small functions of counts."""

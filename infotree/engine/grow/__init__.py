@@ -1,0 +1,1 @@
+"""Growing: sort once, then count, scan and partition at each node."""

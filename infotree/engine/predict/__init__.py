@@ -1,0 +1,1 @@
+"""Predicting: send new rows down fitted trees."""

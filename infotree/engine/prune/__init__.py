@@ -1,0 +1,1 @@
+"""Pruning: visit a tree from the leaves up, with its training rows."""

@@ -1,0 +1,1 @@
+"""What a model does, in words and tables."""

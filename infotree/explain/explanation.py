@@ -1,0 +1,183 @@
+"""Why one row gets its class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.schema import Column, Kind, Schema
+from infotree.explain.trace import Trace
+from infotree.model.conditions import Bound, Condition
+from infotree.model.node import Node, class_label
+from infotree.model.tree import Floats, decide
+from infotree.model.wording import amount_text, percent_text, value_text, visible
+
+# How much the text spells out; the attributes hold everything.
+LISTED_PATHS, LISTED_CLASSES, LISTED_VALUES = 6, 5, 6
+ROUNDED_KINDS = {Kind.NUMBER: float, Kind.DATETIME: pd.Timestamp, Kind.DURATION: pd.Timedelta}
+
+
+@dataclass(frozen=True)
+class Path:
+    """One way down the tree, and the share of the row that took it."""
+
+    node: Node  # Where it ends.
+    share: float
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions on the way, one for each column."""
+        return self.node.conditions
+
+    @property
+    def rows(self) -> float:
+        """The training rows (or their weight) that came the same way."""
+        return self.node.weight
+
+    @property
+    def probabilities(self) -> pd.Series:
+        """The class probabilities where it ends."""
+        return pd.Series(self.node.probabilities, self.node.tree.schema.classes, name="probability")
+
+
+class Explanation:
+    """The `prediction` and `probabilities` of one row, and the `paths` that give them.
+
+    It prints in plain words.
+    """
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        classes = trace.tree.schema.classes
+        self.prediction = class_label(classes, trace.class_index)
+        self.probabilities = pd.Series(trace.probabilities, classes, name="probability")
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        """The row's paths, heaviest first; only a missing value makes more than one."""
+        return [Path(node, self._trace.visits[node.id]) for node in self._trace.ends]
+
+    def to_text(self) -> str:
+        """Return the explanation in plain words."""
+        if len(self.paths) > 1:
+            lines = self._several_paths()
+        else:
+            reasons = self._reasons(self.paths[0])
+            lines = ["because", *(f"  {each}" for each in reasons)] if reasons else []
+            lines.append(_support(self.paths[0].node))
+        tree = self._trace.tree
+        return framed(lines, tree.schema, self._trace.probabilities, tree.costs)
+
+    __str__ = __repr__ = to_text
+
+    def _several_paths(self) -> list[str]:
+        tree, values = self._trace.tree, self._trace.values
+        asked = (Node(tree, each).feature for each in sorted(self._trace.visits))
+        missing = [name for name in dict.fromkeys(asked) if name and values[name] is None]
+        lines = [
+            f"{_joined(missing, 'and')} {'is' if len(missing) == 1 else 'are'} missing, so the row "
+            f"is shared among {len(self.paths):,} paths, as the training rows were."
+        ]
+        for path in self.paths[:LISTED_PATHS]:
+            lines.append(f"{percent_text(path.share)} of it → {value_text(path.node.prediction)}")
+            lines += [f"  {each}" for each in (*self._reasons(path), _support(path.node))]
+        if rest := self.paths[LISTED_PATHS:]:
+            share = percent_text(sum(path.share for path in rest))
+            lines.append(f"{share} of it takes {len(rest):,} more path{'s' * (len(rest) > 1)}.")
+        return lines
+
+    def _reasons(self, path: Path) -> list[str]:
+        values = self._trace.values
+        reasons = [reason(each, values[each.feature]) for each in path.conditions]
+        if feature := path.node.feature:
+            value = value_text(values[feature])
+            reasons.append(f"{feature} is {value}, which training never saw, so the path ends here")
+        return reasons
+
+
+def framed(reasons: list[str], schema: Schema, probabilities: Floats, costs: Floats | None) -> str:
+    """Return an explanation's text: the prediction, the reasons for it, and the probabilities."""
+    chosen = int(decide(probabilities[None], costs)[0])
+    label, chance = class_label(schema.classes, chosen), percent_text(probabilities[chosen])
+    lines = [f"Predicted {schema.target or 'class'}: {value_text(label)} ({chance})", *reasons]
+    if chosen != probabilities.argmax() and costs is not None:
+        lines.append("It is not the likeliest class, but the one with the least expected cost.")
+    lines.append(f"Probabilities: {_distribution(probabilities, schema.classes)}")
+    return "\n".join(map(visible, lines))
+
+
+def _distribution(probabilities: Floats, classes: Any) -> str:
+    order = np.argsort(-probabilities, kind="stable")
+    if len(order) > LISTED_CLASSES:
+        order = order[: np.count_nonzero(probabilities)]
+    parts = [
+        f"{value_text(class_label(classes, k))} {percent_text(probabilities[k])}"
+        for k in order[:LISTED_CLASSES]
+    ]
+    if len(rest := order[LISTED_CLASSES:]):
+        parts.append(f"{len(rest):,} more {percent_text(probabilities[rest].sum())}")
+    return ", ".join(parts)
+
+
+def _support(node: Node) -> str:
+    speaker = node.parent if node.is_empty and node.parent else node
+    amounts = map(amount_text, (speaker.class_weights[speaker.class_index], speaker.weight))
+    measure = "weight" if node.tree.weighted else "rows"
+    record = f"{' of '.join(amounts)} had the class {value_text(node.prediction)}"
+    if node.is_empty:
+        return f"No training row took this path. Training {measure} at its last test: {record}."
+    return f"Training {measure} on this path: {record}."
+
+
+def reason(condition: Condition, value: Any) -> str:
+    """Return a sentence that says how a value meets a condition."""
+    name = condition.feature
+    if value is None:
+        if condition.only_missing:
+            return f"{name} is missing"
+        verb = "which goes with" if condition.missing else "taken as"
+        return f"{name} is missing, {verb} {_allowed(condition, None)}"
+    stated = f"{name} is {value_text(value)}"
+    if condition.codes is not None and len(condition.values) == 1:
+        return stated
+    return f"{stated}, which is {_allowed(condition, value)}"
+
+
+def _allowed(condition: Condition, value: Any) -> str:
+    """Return the known values that meet a condition, in words."""
+    column = condition.column
+    if condition.codes is not None:
+        allowed = condition.values
+        if condition.negated and len(condition.codes) < len(allowed):
+            barred = [column.values[code] for code in sorted(condition.codes)]
+            return ("not " if len(barred) == 1 else "none of ") + _joined(barred, "or")
+        return ("one of " if len(allowed) > 1 else "") + _joined(allowed, "or")
+    words = {
+        Kind.DATETIME: ("after", "no later than"),
+        Kind.ORDINAL: ("above", "at most"),
+    }.get(column.kind, ("more than", "at most"))
+    parts = [
+        f"{word} {_limit(column, bound, value)}"
+        for word, bound in zip(words, (condition.above, condition.up_to), strict=True)
+        if bound
+    ]
+    return " and ".join(parts) or "not missing"
+
+
+def _limit(column: Column, bound: Bound, value: Any) -> str:
+    """Return a threshold as shown elsewhere, unless its rounding would carry it past the value."""
+    read, exact = ROUNDED_KINDS.get(column.kind), column.decode(bound.exact)
+    if value is None or read is None or (value <= read(bound.text)) == (value <= exact):
+        return bound.text
+    return value_text(exact)
+
+
+def _joined(values: Any, conjunction: str) -> str:
+    texts = [value_text(value) for value in values[:LISTED_VALUES]]
+    if len(values) > LISTED_VALUES:
+        texts.append(f"{len(values) - LISTED_VALUES:,} more")
+    return (
+        f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}" if len(texts) > 1 else "".join(texts)
+    )

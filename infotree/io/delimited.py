@@ -1,0 +1,164 @@
+"""Splitting separated text into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from infotree.io.grid import HEAD_ROWS, TEXT, Grid
+from infotree.io.request import Request
+
+SEPARATORS = "\t;|, "  # Where two fit equally, the one less likely to be inside a value wins.
+EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ \t]*\n', re.IGNORECASE)
+LINE = re.compile(rb"[^\n]*\n")
+QUOTED = r'"(?:[^"]|"")*+"'
+DECIMAL_COMMA = re.compile(r"(?<![^\s;|])\W?[\d.]++,\d++(?![^\s;|%])")
+BLOCK_BYTES = 1 << 23
+
+
+def split_text(data: bytes, request: Request) -> Grid:
+    """Return the cells of some UTF-8 text."""
+    # Python's reader copes with titles and uneven rows. Past the first rows Arrow's takes over
+    # if it can, and the bytes are not copied for it.
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.endswith(b"\n"):
+        data += b"\n"
+    separator = request.separator
+    if hint := EXCEL_HINT.match(data):
+        separator = separator or hint[1].decode()
+        data = data[hint.end() - 1 :]
+    head = _first_lines(data)
+    separator = separator or _choose_separator(head, request)
+    aligned = separator == " " and _is_aligned(head)
+
+    records = _records(data, separator, aligned)
+    parsed = list(islice(records, HEAD_ROWS))
+    rest = None
+    if len(parsed) == HEAD_ROWS and not aligned:
+        _, last, end = parsed[-1]
+        rest = _regular_rows(data, end, separator, len(last))
+    if rest is None:
+        parsed += records
+    grid = Grid.from_rows([row for _, row, _ in parsed], [line for line, _, _ in parsed])
+    grid.separator = separator
+    return grid if rest is None else grid.followed_by(rest)
+
+
+def _first_lines(data: bytes) -> list[str]:
+    """Return the lines to judge the layout by, with a few more if they end inside a quote."""
+    head, quotes = [], 0
+    for line in islice(LINE.finditer(data), 2 * HEAD_ROWS):
+        head.append(line[0].decode())
+        quotes += head[-1].count('"')
+        if len(head) >= HEAD_ROWS and quotes % 2 == 0:
+            break
+    return head
+
+
+def _choose_separator(head: list[str], request: Request) -> str:
+    """Return the separator that gives the most lines the same number of cells."""
+    lines = _without_quoted(head)
+    if lines and lines[0].strip() in request.types:  # One known column, whose values hold anything.
+        return "\t"
+    lines = [line for line in lines if not line.startswith("# ")]
+    if lines and lines[0].isalpha() and all(map(DECIMAL_COMMA.fullmatch, lines[1:])):
+        return "\t"
+
+    def bare() -> Iterator[str]:
+        return (DECIMAL_COMMA.sub("", line) for line in lines)
+
+    def score(separator: str) -> float:
+        runs = separator == " " and _is_aligned(head)
+        counts = [len(x.split()) - 1 if runs else x.count(separator) for x in lines]
+        usual = Counter(count for count in counts if count > 0).most_common(1)
+        if not usual:
+            return 0
+        share = usual[0][1] / len(lines)
+        if separator == " ":
+            # Spaces are mostly inside values, so they must be the only thing that fits.
+            punctuated = [re.search("[,;|]", line) is not None for line in bare()]
+            alone = sum(punctuated) < len(lines) / 2 or (share == 1 and not punctuated[0])
+            return share * (share > 1 / 2 and alone)
+        if separator == "," and not any("," in line for line in bare()):
+            return share / 2
+        return share
+
+    best = max(SEPARATORS, key=score)
+    return best if score(best) else "\t"
+
+
+def _without_quoted(head: list[str]) -> list[str]:
+    """Return the rows that hold anything, with a letter in place of each quoted value."""
+    return [line for line in re.sub(QUOTED, "q", "".join(head)).split("\n") if line.strip()]
+
+
+def _is_aligned(head: list[str]) -> bool:
+    """Return whether runs of blanks separate the cells, so that two in a row hide no empty cell."""
+    lines = _without_quoted(head)
+    if len({line.count(" ") for line in lines}) != 1 or any("\t" in line for line in lines):
+        return True
+    return "  " in lines[0] or lines[0].endswith(" ")
+
+
+def _records(data: bytes, separator: str, aligned: bool) -> Iterator[tuple[int, list[str], int]]:
+    """Yield each row's first line number, its cells, and where it ends in `data`."""
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in LINE.finditer(data):
+            end = line.end()
+            text = line[0].decode()
+            yield text.replace("\t", " ").replace("\xa0", " ").strip() + "\n" if aligned else text
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=aligned or separator != " ")
+    mark = r" \t" if aligned else re.escape(separator)
+    padding = "" if separator == " " else " *+"
+    cell = rf'(?:{padding}{QUOTED}{padding}|[^"\n{mark}][^\n{mark}]*+|)'
+    well_quoted = re.compile(rf"{cell}(?:[{mark}]{cell})*+\n")
+    number, start = 1, 0
+    try:
+        for row in reader:
+            # A stray quote would quietly swallow the rows up to the next one.
+            spans_lines = reader.line_num > number or (row and row[-1].endswith("\n"))
+            if spans_lines and not well_quoted.fullmatch(data[start:end].decode()):
+                raise csv.Error
+            yield number, row, end
+            number, start = reader.line_num + 1, end
+    except csv.Error:
+        raise ValueError(
+            f"Line {number} opens a quote that is not closed, or has a cell of over "
+            f"{csv.field_size_limit():,} characters. Close the quote, and double any inside it."
+        ) from None
+
+
+def _regular_rows(data: bytes, start: int, separator: str, width: int) -> Grid | None:
+    """Split `data` from `start` on with Arrow, provided that each line is one whole row."""
+    quoted = data.find(b'"', start) >= 0
+    padded = quoted and re.compile(rb' "(?<=[\n%b] ")' % re.escape(separator.encode())).search(
+        data, start
+    )
+    if not width or padded or not separator.isascii():
+        return None
+    names = [str(k) for k in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=quoted
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if quoted and (len(table) != data.count(b"\n", start) or "\n" in table[-1][-1].as_py()):
+        return None
+    lines = data.count(b"\n", 0, start) + 1 + np.arange(len(table))
+    return Grid(table.columns, lines, np.full(len(table), width))

@@ -1,0 +1,75 @@
+"""How much each column of a table tells about the class."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.encoding import UNKNOWN, Encoded, encode
+from infotree.data.schema import Kind
+from infotree.data.tables import source_of
+from infotree.data.weights import training_weights
+from infotree.engine.grow.records import SplitParams
+from infotree.engine.grow.sorted_lists import sort_columns
+from infotree.learners.examining import Examination
+from infotree.learners.thresholds import tidy_midpoints
+from infotree.measures import formulas
+from infotree.measures.distributions import Floats, in_base
+from infotree.measures.shannon import entropy
+from infotree.threads import ThreadPool, thread_count
+
+TIED_DECIMALS = 9  # Gains that differ only by rounding error keep the columns' order.
+
+
+def rank_features(
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    categorical_features: Any = None,
+    base: float = 2,
+) -> pd.DataFrame:
+    """Return each column's gain and gain ratio, best gain first.
+
+    A numeric column is cut at the `threshold` that gains most. `conditional_entropy` is over the
+    rows whose value is known, and the gain is scaled by their share.
+
+    >>> from infotree import datasets
+    >>> rank_features(*datasets.load("play-tennis")).gain.round(3).to_dict()
+    {'Outlook': 0.247, 'Humidity': 0.152, 'Wind': 0.048, 'Temperature': 0.029}
+    """
+    source = source_of(X)
+    weights, keep = training_weights(y, source.n_rows, sample_weight, None)
+    with ThreadPool(thread_count(None, source.n_rows * len(source.names))) as pool:
+        table = encode(source, y, categorical_features=categorical_features, keep=keep, pool=pool)
+        root = Examination(table, sort_columns(table, pool), weights, SplitParams(ratio_power=1))
+        offers = root.offers(pool)
+    totals = root.class_weights
+    rows = [_describe(table, weights, totals, offer) for offer in offers]
+    names = ["threshold", "conditional_entropy", "gain", "split_information", "gain_ratio"]
+    ranking = pd.DataFrame(rows, pd.Index(table.schema.names, name="feature"), names, dtype=object)
+    ranking = ranking.infer_objects()
+    ranking[names[1:4]] = in_base(ranking[names[1:4]], base)
+    return ranking.iloc[np.argsort(-offers["gain"].round(TIED_DECIMALS), kind="stable")]
+
+
+def _describe(
+    table: Encoded, weights: Floats | None, totals: Floats, offer: Any
+) -> tuple[Any, ...]:
+    j, weight = offer["column"], totals.sum()
+    column, known = table.schema.columns[j], totals
+    if table.ranks[j].min() == UNKNOWN:
+        shown = table.ranks[j] != UNKNOWN
+        counted = shown if weights is None else shown * weights
+        known = np.bincount(table.labels, counted).astype(np.float64)
+    if not known.any():
+        return np.nan, np.nan, 0.0, 0.0, 0.0
+    gain, threshold = max(float(offer["gain"]), 0.0), np.nan
+    split = float(offer["split_information"])
+    if not offer["made"]:
+        split = entropy(counts=[known.sum(), max(weight - known.sum(), 0)])
+    elif column.kind != Kind.NOMINAL:
+        low, high = table.columns[j].levels()[[[offer["below"] - 1], [offer["above"] - 1]]]
+        threshold = column.decode(tidy_midpoints(column, low, high).item())
+    left = max(entropy(counts=known) - gain * weight / known.sum(), 0.0)
+    return threshold, left, gain, split, formulas.gain_ratio(gain, split)

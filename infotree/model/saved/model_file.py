@@ -1,0 +1,82 @@
+"""The envelope of a saved model: its format name, version and checksum."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from infotree.files import write_atomically
+from infotree.model.saved.tagged_json import checksum, json_of, tagged, untagged
+
+FORMAT, VERSION = "infotree", 1
+HEADER = {"format": FORMAT, "version": VERSION}
+
+
+class ModelFileError(ValueError):
+    """A saved model is damaged, is too new, or is not a model."""
+
+
+def write_document(path: str | os.PathLike[str], document: dict[str, Any]) -> Path:
+    """Write a model's data as JSON, or leave the file as it was."""
+    data = tagged(document)
+    return write_atomically(path, json_of({**data, "checksum": checksum(data)}))
+
+
+def read_document(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Return the data that `write_document` was given."""
+    with Path(path).expanduser().open("rb") as file:
+        start = file.peek(1).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if not start.startswith(b"{"):  # Spares reading a large table given by mistake.
+            raise _not_a_model(path)
+        content = file.read().removeprefix(b"\xef\xbb\xbf")
+    with refusing_damage(path):
+        data = orjson.loads(content)
+        check_version(data, path)
+        expected = data.pop("checksum")
+        document = untagged(data)
+        if checksum(tagged(document)) != expected:
+            raise ValueError("its checksum does not match its content")
+    return document
+
+
+def _not_a_model(source: object) -> ModelFileError:
+    return ModelFileError(f"{source} is not an infotree model. Give a file written by `save`.")
+
+
+def check_version(document: dict[str, Any], source: object) -> None:
+    """Refuse data that is not in a format that this release reads."""
+    if document.get("format") != FORMAT:
+        raise _not_a_model(source)
+    if type(version := document["version"]) is not int or version < 1:
+        raise ValueError(f"its version is {version!r}")
+    if version > VERSION:
+        raise ModelFileError(
+            f"{source} has format version {version}, and this infotree reads up to {VERSION}. "
+            "Upgrade infotree."
+        )
+
+
+@contextmanager
+def refusing_damage(source: object) -> Iterator[None]:
+    """Turn whatever goes wrong in reading a model's data into one clear error."""
+    try:
+        yield
+    except ModelFileError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        OSError,  # From looking up a time zone.
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else str(error)
+        raise ModelFileError(
+            f"{source} is damaged or was edited: {reason.rstrip('.')}. "
+            "Restore it from a copy, or save the model again."
+        ) from None

@@ -1,0 +1,162 @@
+"""The engine's shortcuts change nothing, and it runs wherever Python does."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from marks import compiled_only
+from random_tables import random_table
+from sklearn.datasets import make_classification
+
+import infotree
+from infotree import C45Classifier, ID3Classifier
+from infotree.engine.prune import pruner
+from infotree.threads import thread_count
+
+
+def structure(model):
+    tree = model.tree_
+    return tree.nodes[["test", "feature", "n_children"]].tolist(), tree.thresholds.tolist()
+
+
+def python(code, folder, **variables):
+    environment = {**os.environ, **variables}
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+@compiled_only
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("learner", [C45Classifier, ID3Classifier])
+def test_passing_over_cuts_gives_the_tree_of_a_full_scan(monkeypatch, learner, seed):
+    X, y, weights = random_table(seed, 6000)
+    if seed % 2:  # Heavy rows make neighbouring cuts differ by less than the tolerance.
+        weights = np.where(np.arange(6000) % 100, 1, 1e5)
+    quick = learner(max_depth=8).fit(X, y, weights)
+    rules = learner._rules
+    monkeypatch.setattr(learner, "_rules", lambda self: rules(self)._replace(every_cut=True))
+    assert structure(quick) == structure(learner(max_depth=8).fit(X, y, weights))
+
+
+@compiled_only
+@pytest.mark.parametrize("seed", range(6))
+def test_sampling_raising_trials_gives_the_tree_of_full_trials(monkeypatch, seed):
+    X, y = make_classification(20_000, 6, n_informative=3, flip_y=0.1 * seed, random_state=seed)
+    quick = C45Classifier().fit(X.round(1), y)
+    monkeypatch.setattr(pruner, "MONOTONE_CONFIDENCE", 1)
+    assert structure(quick) == structure(C45Classifier().fit(X.round(1), y))
+
+
+def fit_large(seed):
+    X, y = make_classification(12_000, 10, random_state=seed)
+    return C45Classifier(n_jobs=2).fit(X, y).predict_proba(X).sum(axis=0).tolist()
+
+
+@compiled_only
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_threads_and_forked_workers_fit_independently():
+    expected = [fit_large(seed) for seed in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fit_large, range(4))) == expected
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map_async(fit_large, range(4)).get(120) == expected
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_joblib_workers_do_not_oversubscribe(backend):
+    cores = thread_count(-1, 10**9)
+    jobs = max(cores, 2)
+    counts = Parallel(jobs, backend)(delayed(thread_count)(None, 10**9) for _ in range(2))
+    assert counts == [1, 1]
+
+
+def test_importing_and_help_load_nothing_heavy(tmp_path):
+    code = """
+import contextlib, io, sys
+import infotree, infotree.cli
+sys.argv = ["infotree", "--help"]
+with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
+    infotree.cli.main()
+print("loaded:", *{"sklearn", "numba", "pandas"} & set(sys.modules))
+"""
+    assert python(code, tmp_path) == ["loaded:"]
+
+
+def test_a_tiny_table_never_waits_for_the_compiler(tmp_path):
+    code = """
+import sys, infotree
+from sklearn.datasets import load_iris
+X, y = load_iris(return_X_y=True)
+print(infotree.C45Classifier().fit(X, y).score(X, y), "numba" in sys.modules)
+"""
+    assert python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) == ["0.98", "False"]
+
+
+COMPILE_ONE_KERNEL = """
+import infotree
+from infotree.engine.predict import kernel as descending
+from infotree.engine import compiling
+X, y = infotree.datasets.load("golf")
+model = infotree.C45Classifier().fit(X, y)
+compiling.Kernel.compiled = True
+print(model.score(X, y), len(descending.descend._dispatcher.stats.cache_hits))
+"""
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """A folder with its own copy of the package, and no cache."""
+    source = Path(infotree.__file__).parent
+    shutil.copytree(source, tmp_path / "infotree", ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path
+
+
+@compiled_only
+def test_the_cache_is_used_until_a_formula_changes(installed):
+    def run():
+        return python(COMPILE_ONE_KERNEL, installed, NUMBA_CACHE_DIR=str(installed / "cache"))
+
+    assert run() == ["1.0", "0"]
+    assert run() == ["1.0", "1"]
+    with (installed / "infotree" / "measures" / "formulas.py").open("a") as file:
+        file.write("# edited\n")
+    assert run() == ["1.0", "0"]
+
+
+@compiled_only
+def test_no_writable_cache_is_no_obstacle(installed):
+    blocked = installed / "infotree" / "engine" / "__pycache__"
+    blocked.write_text("A file, so that no folder can be made here, even by root.")
+    places = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked / "below"))
+    assert python(COMPILE_ONE_KERNEL, installed, **places) == ["1.0", "0"]
+
+
+@compiled_only
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_stops_a_fit_early(monkeypatch, n_jobs):
+    X, y = make_classification(150_000, 20, flip_y=0.3, random_state=0)
+    reports = []
+
+    class Interrupting:
+        def __init__(self, *_): ...
+        def __exit__(self, *_): ...
+        def __enter__(self):
+            return lambda done: (reports.append(done), signal.raise_signal(signal.SIGINT))
+
+    monkeypatch.setattr("infotree.estimators.classic.progress_bar", Interrupting)
+    model = ID3Classifier(n_jobs=n_jobs)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert reports[0] < len(y) / 2
+    assert not hasattr(model, "tree_")

@@ -1,0 +1,56 @@
+"""Damaging a saved model in ways that its checksum does not reveal."""
+
+import copy
+import warnings
+
+import numpy as np
+from random_trees import naive_classes
+
+import infotree
+from infotree.model.saved.model_file import ModelFileError, read_document, write_document
+
+
+def mutate(document, rng):
+    """Change one thing, somewhere in the schema or the fitted data."""
+    holder, key = document, "fitted" if rng.random() < 0.8 else "schema"
+    while isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.95:
+        holder = holder[key]
+        key = list(holder if isinstance(holder, dict) else range(len(holder)))[
+            rng.integers(len(holder))
+        ]
+    value = holder[key]
+    if isinstance(value, np.ndarray) and value.size and value.dtype.kind in "if":
+        odd = [-2, -1, 0, 1, 2, 3, 5, 13, 14, 40, 2**31 - 1, -(2**31)]
+        odd += [np.nan, np.inf, 1e308, 0.5] * (value.dtype.kind == "f")
+        holder[key] = value = value.copy()
+        if (how := rng.random()) < 0.7:
+            value.flat[rng.integers(value.size)] = odd[rng.integers(len(odd))]
+        elif how < 0.85:
+            rng.shuffle(value, axis=-1)
+        else:
+            holder[key] = value[..., 1:]
+    elif rng.random() < 0.2:
+        del holder[key]
+    else:
+        odd = [None, True, -1, 1, 2**64, 0.5, "", "number", "nominal", "ns", [], [[]], {}, [1, 1]]
+        holder[key] = odd[rng.integers(len(odd))]
+
+
+def assert_refused_or_sound(model, X, path, rng, rounds):
+    """Check files that were changed and given a matching checksum; return how many loaded."""
+    original, loaded = read_document(model.save(path)), 0
+    for _ in range(rounds):
+        document = copy.deepcopy(original)
+        mutate(document, rng)
+        try:
+            other = infotree.load(write_document(path, document))
+        except ModelFileError:
+            continue
+        loaded += 1
+        other.to_text(), other.to_python()
+        if other.schema_.columns == model.schema_.columns:
+            with warnings.catch_warnings(action="ignore"):
+                assert np.allclose(other.predict_proba(X).sum(axis=1), 1)
+                if hasattr(other, "tree_"):
+                    assert other.predict(X).tolist() == naive_classes(other.tree_, X)
+    return loaded

@@ -1,0 +1,334 @@
+import os
+import re
+import subprocess
+import sys
+from itertools import combinations
+
+import graphviz
+import numpy as np
+import pandas as pd
+import pytest
+from random_trees import bushy, chain, model_of, random_rows, random_tree
+from seeing_trees import SVG, boxes_of, svg_of, textbook, words
+from sklearn.datasets import load_digits, load_iris
+from sklearn.exceptions import NotFittedError
+
+import infotree
+from infotree.rendering import MissingFontWarning, render
+from infotree.viz.histograms import binned
+from infotree.viz.lettering import cells, listing, wrapped
+
+pytestmark = pytest.mark.filterwarnings("ignore:Values not seen|No installed font")
+AWKWARD = [
+    'a "b"',
+    "it's",
+    "<b>",
+    "x:y",
+    "&amp;",
+    "5%_",
+    "[red]",
+    "end\\",
+    "=1",
+    "\\N",
+    "]]>",
+    "{a|b}",
+]
+
+
+def size_of(svg):
+    return [float(svg.get(side).removesuffix("pt")) for side in ("width", "height")]
+
+
+def outline_of(group):
+    numbers = re.findall(r"-?[\d.]+", next(group.iter(SVG + "path")).get("d"))
+    points = np.array(numbers, float).reshape(-1, 2)
+    return points.min(axis=0), points.max(axis=0)
+
+
+def nodes_of(svg):
+    return [g for g in svg.iter(SVG + "g") if g.get("class") == "node"]
+
+
+def leaves_accounted_for(boxes):
+    hidden = [re.fullmatch(r"\+([\d,]+) lea(f|ves)", w) for each in boxes.values() for w in each]
+    return sum(int(match[1].replace(",", "")) for match in hidden if match)
+
+
+def test_play_tennis_reads_as_in_the_book():
+    model, _, _ = textbook("play-tennis")
+    assert isinstance(model.to_graphviz(), graphviz.Digraph)
+    boxes = boxes_of(model)
+    assert boxes["0"] == ["Outlook", "14 rows"]
+    assert [boxes[f"to {i}"] for i in (1, 2, 3)] == [["Sunny"], ["Overcast"], ["Rain"]]
+    assert boxes["2"] == ["Yes", "100%", "4 of 4 rows"]
+    assert words(svg_of(model))[:6] == ["PlayTennis:", "■", "No", "■", "Yes", "14 rows · 5 leaves"]
+
+
+def test_edges_widen_with_their_rows():
+    model, _, _ = textbook("play-tennis")
+    widths = dict(re.findall(r'-> "to (\d+)" .*penwidth=([\d.]+)', model.to_graphviz().source))
+    nodes = sorted(list(model.root_.walk())[1:], key=lambda node: node.weight)
+    drawn = [float(widths[str(node.id)]) for node in nodes]
+    assert drawn == sorted(drawn) and drawn[0] < drawn[-1]
+
+
+def test_textbook_style_shows_empty_branches_entropy_and_gain():
+    model, _, _ = textbook("watermelon-2.0")
+    boxes = boxes_of(model, style="textbook")
+    assert boxes["0"] == ["纹理", "17 rows · 否: 9 · 是: 8", "entropy 0.998 · gain 0.381"]
+    assert {str(node.id) for node in model.root_.walk(empty=True)} <= set(boxes)
+    assert ["是", "no rows"] in boxes.values()
+    assert ["是", "no rows"] not in boxes_of(model).values()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"),
+    [
+        ("svg", b"<?xml"),
+        ("PNG", b"\x89PNG"),
+        ("pdf", b"%PDF"),
+        ("dot", b"digraph"),
+        ("html", b"<!DOCTYPE"),
+    ],
+)
+def test_the_suffix_chooses_the_format(tmp_path, suffix, start):
+    path = textbook("golf")[0].draw(tmp_path / f"tree.{suffix}")
+    assert path.read_bytes().startswith(start)
+
+
+def test_sibling_leaves_of_one_class_merge():
+    X = pd.DataFrame({"day": list("aabbbcddd")})
+    boxes = boxes_of(infotree.ID3Classifier().fit(X, list("xxyyyxyyy")))
+    assert (boxes["to 1"], boxes["1"]) == (["a, c"], ["x", "100%", "3 of 3 rows"])
+    assert (boxes["to 2"], boxes["2"]) == (["b, d"], ["y", "100%", "6 of 6 rows"])
+
+
+@pytest.mark.filterwarnings("ignore:.*identif")
+@pytest.mark.parametrize("n_classes", [2, 1000])
+def test_ten_thousand_branches_fit_a_slide(n_classes):
+    X = pd.DataFrame({"id": [f"v{i}" for i in range(10_000)]})
+    model = infotree.ID3Classifier().fit(X, np.arange(10_000) % n_classes)
+    svg = svg_of(model)
+    assert max(size_of(svg)) < 1600
+    assert re.search(r"\+4,9\d\d more|9,9\d\d other values", " ".join(words(svg)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"left_to_right": True},
+        {"style": "textbook"},
+        {"max_depth": 9},
+        {"highlight": [np.nan]},
+        {"highlight": [4000.0]},
+    ],
+)
+def test_large_trees_fold_and_count_what_they_hide(options):
+    for tree in bushy(20_000), chain(5_000):
+        model = model_of(tree)
+        assert max(size_of(svg_of(model, **options))) <= 3000
+        boxes = boxes_of(model, **options)
+        leaves = sum(name.isdigit() and tree.nodes["n_children"][int(name)] == 0 for name in boxes)
+        assert leaves + leaves_accounted_for(boxes) == model.get_n_leaves()
+
+
+def test_the_most_travelled_parts_open_first():
+    tree = bushy(300)
+    shown = {int(name) for name in boxes_of(model_of(tree), max_leaves=23) if name.isdigit()}
+    opened = {tree.parents[each] for each in shown - {0}}
+    assert len(shown - opened) == 23
+    assert tree.weights[list(opened)].min() >= tree.weights[list(shown - opened)].max()
+
+
+def test_root_and_max_depth_choose_what_to_see():
+    model, _, _ = textbook("play-tennis")
+    assert boxes_of(model, max_depth=0) == {"0": ["Yes", "64%", "14 rows", "+5 leaves"]}
+    sunny = model.root_.children[0]
+    boxes = boxes_of(model, root=sunny)
+    assert boxes == boxes_of(model, root=sunny.id)
+    assert {name for name in boxes if name.isdigit()} == {str(n.id) for n in sunny.walk()}
+    assert "Only where Outlook = Sunny" in words(svg_of(model, root=sunny))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_boxes_never_overlap_and_every_branch_has_a_label(seed):
+    model, X = model_of(random_tree(seed)), random_rows(seed)
+    options = [{}, {"highlight": X.iloc[seed]}, {"data": (X, model.predict(X))}][seed % 3]
+    style = "textbook" if seed % 4 == 1 else "default"
+    svg = svg_of(model, left_to_right=seed > 7, style=style, **options)
+    nodes = nodes_of(svg)
+    for (low, high), (other_low, other_high) in combinations(map(outline_of, nodes), 2):
+        assert (high <= other_low).any() or (other_high <= low).any()
+    names = {g.find(SVG + "title").text: "".join(words(g)) for g in nodes}
+    assert all(names[f"to {name}"] for name in names if name.isdigit() and name != "0")
+    assert max(size_of(svg)) <= 3000
+
+
+def test_highlight_shows_the_weighted_paths():
+    model, X, _ = textbook("golf", infotree.C45Classifier)
+    row = X.iloc[0].to_dict() | {X.columns[0]: None}
+    boxes = boxes_of(model, highlight=row)
+    assert boxes["0"][-1] == "this row: missing"
+    assert [boxes[f"to {i}"][-1] for i in (1, 2, 3)] == [f"{p}% of the row" for p in (36, 29, 36)]
+    assert f"This row is predicted {model.predict(row)[0]} (64%)" in words(
+        svg_of(model, highlight=row)
+    )
+
+
+def test_highlight_shows_the_empty_branch_that_a_row_takes():
+    model, X, _ = textbook("watermelon-2.0")
+    row = X.iloc[0].to_dict() | {"纹理": "清晰", "根蒂": "稍蜷", "色泽": "浅白"}
+    assert boxes_of(model, highlight=row)[str(model.apply(row)[0])] == ["是", "no rows"]
+
+
+def test_histograms_show_the_range_at_each_question():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    model = infotree.C45Classifier().fit(X, y)
+    boxes = boxes_of(model, data=(X, y))
+    assert boxes["0"] == ["petal width (cm)", "0.1", "2.5", "150 rows"]
+    assert boxes["2"] == ["petal width (cm)", "1", "2.5", "100 rows"]
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-9, 1, 1e300])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_bin_straddles_the_cut(seed, scale):
+    rng = np.random.default_rng(seed)
+    values = np.append(rng.lognormal(0, seed, 200).round(seed) * scale, [np.inf, -np.inf])
+    cut = values[seed]
+    bins, n_below, n_bins, _ = binned(values, cut)
+    assert np.array_equal(bins < n_below, values <= cut)
+    assert bins.min() >= 0 and bins.max() < n_bins <= 23
+    assert (np.diff(bins[values.argsort()]) >= 0).all()
+
+
+def test_with_many_classes_boxes_name_the_leading_few():
+    X, y = load_digits(return_X_y=True)
+    y = y * 2 + (X[:, 20] > 8)
+    model = infotree.C45Classifier(max_depth=3).fit(X, y)
+    shares = pd.Series(y).value_counts(normalize=True).head(3)
+    assert boxes_of(model)["0"][1] == ", ".join(f"{k}: {p:.0%}" for k, p in shares.items())
+    assert any(word.endswith("other classes") for word in words(svg_of(model)))
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_names_stay_literal(text):
+    X, y = (
+        pd.DataFrame({f"{text} ": [text, "plain"]}),
+        pd.Series([f"c{text}", "d"], name=f"t{text}"),
+    )
+    model = infotree.ID3Classifier().fit(X, y)
+    drawn = words(svg_of(model, highlight=X.iloc[0], data=(X, y)))
+    assert drawn.count(text) == 3  # The question, its chart and the branch.
+    assert {f"c{text}", f"t{text}:", f"this row: {text}"} <= set(drawn)
+
+
+def test_line_breaks_blanks_and_controls_are_visible():
+    X = pd.DataFrame({"a\nb": pd.Categorical.from_codes([0, 1, 2], ["", "\x00x", " "])})
+    drawn = words(svg_of(infotree.ID3Classifier().fit(X, [1, 2, 3])))
+    assert {"a\\nb", '""', "\\x00x", '" "'} <= set(drawn)
+
+
+def test_chinese_stays_inside_its_box():
+    name = "这是一个相当长的中文列名称用来测试自动换行"
+    X = pd.DataFrame({name: ["ひらがなとカタカナ", "한국어 텍스트"]})
+    svg = svg_of(infotree.ID3Classifier().fit(X, ["好瓜好瓜好瓜好瓜", "坏瓜"]))
+    assert name in "".join(words(svg))
+    for group in nodes_of(svg):
+        low, high = outline_of(group)
+        for text in group.iter(SVG + "text"):
+            ideographs = cells(text.text) - len(text.text)
+            end = float(text.get("x")) + 0.9 * ideographs * float(text.get("font-size"))
+            assert low[0] < float(text.get("x")) <= end < high[0]
+
+
+def test_long_names_and_lists_wrap_then_shorten():
+    assert "".join(wrapped("x" * 50)) == "x" * 50
+    lines = wrapped("start " + "middle " * 500 + "end")
+    assert len(lines) <= 4 and lines[0].startswith("start") and lines[-1].endswith("end")
+    lines = listing([f"value {i}" for i in range(100)])
+    assert lines == ["value 0, value 1,", "value 2, value 3,", "value 4, +95 more"]
+
+
+@pytest.mark.parametrize(
+    ("values", "label"),
+    [
+        ([0.001, 0.003], "≤ 0.002"),
+        ([2**53, 2**53 + 1], "≤ 9007199254740992"),
+        (pd.to_datetime(["2024-03-01", "2024-03-02"]).as_unit("ns"), "≤ 2024-03-01"),
+        (
+            np.array(["2024-03-01T10:00:00", "2024-03-01T10:00:01"], "M8[us]"),
+            "≤ 2024-03-01 10:00:00",
+        ),
+        (pd.to_timedelta([1, 2], unit="D"), "≤ 1 days"),
+        (pd.Categorical(["low", "high"], ["low", "high"], ordered=True), "≤ low"),
+    ],
+)
+def test_thresholds_read_as_the_data_does(values, label):
+    model = infotree.ID3Classifier().fit(pd.DataFrame({"x": values}), [0, 1])
+    assert boxes_of(model)["to 1"] == [label]
+
+
+def test_weights_and_fractions_are_not_passed_off_as_rows():
+    X, y = infotree.datasets.load("golf-missing")
+    weighted = infotree.C45Classifier().fit(X, y, sample_weight=np.full(len(y), 1.5))
+    assert boxes_of(weighted)["0"][-1] == "weight 21"
+    assert "rows" not in " ".join(words(svg_of(weighted)))
+    assert "fractions" in " ".join(words(svg_of(infotree.C45Classifier().fit(X, y))))
+
+
+def test_a_fitted_tree_and_its_graph_show_themselves_in_a_notebook(monkeypatch):
+    formatters = pytest.importorskip("IPython.core.formatters")
+    monkeypatch.setenv("PATH", "")
+    model, _, _ = textbook("play-tennis")
+    for shown in model, model.to_graphviz():
+        bundle, _ = formatters.DisplayFormatter().format(shown)
+        assert "Outlook" in bundle["image/svg+xml"] and "text/html" not in bundle
+    assert "text/html" in formatters.DisplayFormatter().format(infotree.ID3Classifier())[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_leaves": 0}, "max_leaves"),
+        ({"max_depth": 1.5}, "max_depth"),
+        ({"root": 99}, "from 0 to 7"),
+        ({"style": "fancy"}, "textbook"),
+        ({"font": 'a"><b'}, "font"),
+        ({"highlight": 3}, "row itself"),
+        ({"data": "X"}, r"\(X, y\)"),
+        ({"data": (infotree.datasets.load("play-tennis")[0], ["Maybe"] * 14)}, "Maybe"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        textbook("play-tennis")[0].to_graphviz(**options)
+
+
+def test_what_cannot_be_drawn_is_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"\.html"):
+        textbook("golf")[0].draw(tmp_path / "tree.jpg")
+    with pytest.raises(ValueError, match="at most 2,000"):
+        model_of(bushy(3000)).to_graphviz(max_leaves=3000)
+    with pytest.raises(NotFittedError):
+        infotree.ID3Classifier().draw(tmp_path / "tree.svg")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fonts are found by fontconfig")
+def test_a_missing_font_is_reported_with_what_to_install(tmp_path):
+    with pytest.warns(MissingFontWarning, match="fonts-(noto-core|liberation)"):
+        render("graph { \U0010fff0 }", "png")  # For private use, so no font has it.
+    (tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
+    code = "from infotree.rendering import render; print(render('graph { 纹理 }', 'svg').decode())"
+    bare = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf"), "PYTHONUTF8": "1"}
+    run = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
+    assert "fonts-liberation" in run.stderr and "fonts-noto-cjk" in run.stderr
+    assert "Fontconfig" not in run.stderr and "纹理</text>" in run.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fonts are found by fontconfig")
+def test_a_chosen_font_is_used_or_reported():
+    with pytest.warns(MissingFontWarning, match="No Such Face"):
+        svg = svg_of(textbook("golf")[0], font="No Such Face")
+    assert all(t.get("font-family").startswith("No Such Face") for t in svg.iter(SVG + "text"))
