@@ -25,6 +25,16 @@ def total_bits(size_terms: Real, count_terms: Real) -> Real:
     return size_terms - count_terms
 
 
+def gini_total(size: Real, sum_of_squares: Real) -> Real:
+    """Return n·Gini = n·(1 − Σ p²), from a group's size and Σ c² over its class counts."""
+    return size - sum_of_squares / (size + (size == 0))
+
+
+def error_total(size: Real, majority: Real) -> Real:
+    """Return n·error: the rows of a group that are not of its commonest class."""
+    return size - majority
+
+
 def gain(bits_before: Real, bits_after: Real, weight: Real) -> Real:
     """Return the information gain per row.
 
