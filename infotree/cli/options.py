@@ -18,7 +18,13 @@ TableName = Annotated[
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model written by train --save.")]
 Target = Annotated[
     str | None,
-    Option("--target", "-t", metavar="COLUMN", help="The class.", show_default="the last column"),
+    Option(
+        "--target",
+        "-t",
+        metavar="COLUMN",
+        help="The class: a name, or a position from 1.",
+        show_default="the last column",
+    ),
 ]
 Ignore = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeat for more.")
@@ -26,6 +32,10 @@ Ignore = Annotated[
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="COLUMN=VALUE", help="A value of the row. Repeat for more."),
+]
+Positive = Annotated[
+    str | None,
+    Option(metavar="CLASS", help="The class of interest.", show_default="the rarer of two"),
 ]
 AsJson = Annotated[bool, Option("--json", metavar="", help="Print JSON, for scripts.")]
 

@@ -1,0 +1,37 @@
+"""The class of interest, which `positive=` names."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.tables import listed
+from infotree.model.tree import Tree
+from infotree.model.wording import value_text
+
+
+def positive_index(positive: Any, classes: Any, counts: Any) -> int:
+    """Return the position among `classes` of `positive`, which may also be a class as it prints.
+
+    None means the rarer of two classes by `counts`, or in a tie the second, as in scikit-learn.
+
+    >>> positive_index(None, ["bad", "good"], [30, 70]), positive_index("1", [0, 1], [30, 70])
+    (0, 1)
+    """
+    labels = pd.Index(classes).tolist()
+    if positive is None:
+        if len(labels) > 2:
+            raise ValueError(f"positive must name one of the classes: {listed(labels)}.")
+        return len(labels) - 1 - int(np.argmin(counts[::-1]))
+    if np.ndim(positive) == 0 and positive is not pd.NA:
+        if positive in labels:
+            return labels.index(positive)
+        if isinstance(positive, str) and positive in (texts := list(map(value_text, labels))):
+            return texts.index(positive)
+    raise ValueError(f"positive is {positive!r}, but the classes are {listed(labels)}.")
+
+
+def positive_of(tree: Tree, positive: Any) -> int:
+    """Return `positive_index` for a tree; class weights do not change which class is rarer."""
+    counts = tree.class_weights if tree.row_counts is None else tree.row_counts
+    return positive_index(positive, tree.schema.classes, counts[0])
