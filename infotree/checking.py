@@ -1,10 +1,50 @@
-"""Refusing parameters that make no sense."""
+"""Refusing parameters that make no sense, in messages that know which options they name."""
 
 import math
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+
+class Setting(NamedTuple):
+    """An option that a message names, perhaps with the value that it advises."""
+
+    option: str
+    value: Any = ...
+
+    def __str__(self) -> str:
+        return self.option if self.value is ... else f"{self.option}={self.value!r}"
+
+
+class Message(str):
+    """Text for a Python user, which the command can word again with its own flags.
+
+    >>> note = Message("Set ", Setting("header", False), ".")
+    >>> note, note.worded(lambda setting: f"--no-{setting.option}")
+    ('Set header=False.', 'Set --no-header.')
+    """
+
+    parts: tuple[str | Setting, ...]
+
+    def __new__(cls, *parts: str | Setting) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = tuple(each for part in parts for each in getattr(part, "parts", [part]))
+        return message
+
+    def worded(self, spell: Callable[[Setting], str]) -> str:
+        """Return the text with each option as `spell` writes it."""
+        return "".join(spell(part) if isinstance(part, Setting) else part for part in self.parts)
+
+
+class OptionError(ValueError):
+    """A refusal that an option caused or can mend. `option` is the first that it names."""
+
+    def __init__(self, *parts: str | Setting) -> None:
+        self.message = Message(*parts)
+        self.option = next((p.option for p in self.message.parts if isinstance(p, Setting)), None)
+        super().__init__(self.message)
 
 
 def check_count(name: str, value: Any, least: int, *, optional: bool = False) -> None:
@@ -13,8 +53,9 @@ def check_count(name: str, value: Any, least: int, *, optional: bool = False) ->
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         alternative = ", or None" if optional else ""
-        raise ValueError(
-            f"{name} must be a whole number of at least {least}{alternative}; got {value!r}."
+        raise OptionError(
+            Setting(name),
+            f" must be a whole number of at least {least}{alternative}; got {value!r}.",
         )
 
 
@@ -26,12 +67,12 @@ def check_number(
     if not (math.isfinite(number) and low <= number <= high and (low_allowed or number > low)):
         limits = f"{'at least' if low_allowed else 'above'} {low:g}"
         limits += f" and at most {high:g}" if high < math.inf else ""
-        raise ValueError(f"{name} must be a number, {limits}; got {value!r}.")
+        raise OptionError(Setting(name), f" must be a number, {limits}; got {value!r}.")
 
 
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
+        raise OptionError(Setting(name), f" must be True or False; got {value!r}.")
 
 
 def random_generator(random_state: Any) -> np.random.Generator:
@@ -41,7 +82,8 @@ def random_generator(random_state: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(check_random_state(random_state).randint(2**31))
     except ValueError:
-        raise ValueError(
-            f"random_state must be a whole number from 0 to 2**32 - 1, a RandomState or None; "
-            f"got {random_state!r}."
+        raise OptionError(
+            Setting("random_state"),
+            " must be a whole number from 0 to 2**32 - 1, a RandomState or None; "
+            f"got {random_state!r}.",
         ) from None

@@ -13,7 +13,6 @@ from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
 from infotree.data.values import (
     LEADING_ZERO,
-    Distinct,
     Numbers,
     distinct,
     numbers_of,
@@ -33,9 +32,7 @@ class UnseenValueWarning(UserWarning):
     """A column holds categories that the model was not trained with."""
 
 
-def conform(
-    column: Column, values: Any, distinct: Distinct = distinct
-) -> tuple[Numbers, list[Any]]:
+def conform(column: Column, values: Any) -> tuple[Numbers, list[Any]]:
     """Return values in the terms of the column's thresholds and codes, and any undeclared ones."""
     try:
         if column.has_categories:

@@ -20,7 +20,6 @@ from infotree.data.values import (
     EXACT_IN_DOUBLE,
     LEADING_ZERO,
     MISSING_MARKERS,
-    Distinct,
     Numbers,
     distinct,
     numbers_of,
@@ -99,7 +98,6 @@ def encode(
     categorical_features: Any = None,
     keep: NDArray[np.bool_] | None = None,
     pool: ThreadPool | None = None,
-    distinct: Distinct = distinct,
 ) -> Encoded:
     """Find the schema of a table and encode it, leaving out any rows not marked in `keep`."""
     shape = (source.n_rows, len(source.names))
@@ -118,7 +116,7 @@ def encode(
     def encode_one(j: int) -> Ranked:
         name, values = source.names[j], fetched[j] if keep is None else fetched[j][keep]
         try:
-            return rank_column(name, plain(values), j in nominal, ranks[j], distinct)
+            return rank_column(name, plain(values), j in nominal, ranks[j])
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"Cannot use column {name!r}: {error}.") from None
@@ -153,15 +151,13 @@ def _chosen_columns(chosen: Any, names: list[str]) -> set[int]:
     return {where[item] for item in items}
 
 
-def rank_column(
-    name: str, values: Any, nominal: bool, out: Ranks, distinct: Distinct = distinct
-) -> Ranked:
+def rank_column(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
     """Decide what kind of column this is, and write its ranks to `out`."""
     kind = values.dtype.kind
     if kind == "c":
         raise ValueError("Complex data not supported; use its real and imaginary parts")
     if nominal or kind not in "iufmM":
-        return _rank_categories(name, values, nominal, out, distinct)
+        return _rank_categories(name, values, nominal, out)
     if kind in "mM":
         moments = pd.Index(values)
         sort = Kind.DATETIME if kind == "M" else Kind.DURATION
@@ -170,9 +166,7 @@ def rank_column(
     return _rank_numbers(Column(name, Kind.NUMBER), numbers_of(values), out)
 
 
-def _rank_categories(
-    name: str, values: Any, nominal: bool, out: Ranks, distinct: Distinct
-) -> Ranked:
+def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
     try:
         codes, found = distinct(values)
     except TypeError:

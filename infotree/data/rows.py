@@ -8,16 +8,14 @@ import numpy as np
 from infotree.data.conforming import STOPS_AT_NODE, conform, warn_of_unseen
 from infotree.data.schema import Schema
 from infotree.data.tables import positions_in, source_of
-from infotree.data.values import Distinct, Numbers, distinct
+from infotree.data.values import Numbers
 
 
 class Rows:
     """A table matched to a model's schema."""
 
-    def __init__(
-        self, X: Any, schema: Schema, model: str = "the model", distinct: Distinct = distinct
-    ) -> None:
-        self.schema, self._distinct = schema, distinct
+    def __init__(self, X: Any, schema: Schema, model: str = "the model") -> None:
+        self.schema = schema
         self.source = source_of(X)
         self.positions = positions_in(self.source, schema, model)
         self._read: dict[int, tuple[Numbers, list[Any]]] = {}
@@ -29,7 +27,7 @@ class Rows:
         """Return a feature's numbers, or its category codes (UNDECLARED if new, NaN if missing)."""
         if feature not in self._read:
             values = self.source.column(self.positions[feature])
-            self._read[feature] = conform(self.schema.columns[feature], values, self._distinct)
+            self._read[feature] = conform(self.schema.columns[feature], values)
         return self._read[feature][0]
 
     def numeric_matrix(self, features: list[int]) -> Callable[[slice], Any] | None:

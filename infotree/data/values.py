@@ -1,7 +1,6 @@
 """Reading a column's values as numbers, moments or categories, losing nothing."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC
 from typing import Any, NamedTuple
 
@@ -94,9 +93,6 @@ def zone_name(moments: Any) -> str | None:
     """Return a name for the time zone that pandas reads back, or UTC if it has none."""
     zone = getattr(moments, "tz", None)
     return zone and (getattr(zone, "key", None) or getattr(zone, "zone", None) or str(UTC))
-
-
-Distinct = Callable[[Any], tuple[NDArray[Any], list[Any]]]
 
 
 def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:

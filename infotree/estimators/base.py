@@ -14,7 +14,6 @@ from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, source_of
 from infotree.data.weights import training_weights
 from infotree.engine.predict.predictor import Predictor
-from infotree.engine.words import quickly_distinct
 from infotree.model.node import Node
 from infotree.model.tree import Floats, Tree
 from infotree.threads import ThreadPool, thread_count
@@ -42,14 +41,7 @@ class Model(ClassifierMixin, BaseEstimator):
         )
         with self._pool(source.n_rows * len(source.names)) as pool:
             nominal = getattr(self, "categorical_features", None)
-            table = encode(
-                source,
-                y,
-                categorical_features=nominal,
-                keep=keep,
-                pool=pool,
-                distinct=quickly_distinct,
-            )
+            table = encode(source, y, categorical_features=nominal, keep=keep, pool=pool)
             self._learn(table, weights, pool)
         return self._adopt_schema(table.schema, table.notes)
 
@@ -80,7 +72,7 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _rows(self, X: Any) -> Rows:
         """Return new rows, to be read as the training table was."""
-        return Rows(X, self._fitted_schema(), type(self).__name__, quickly_distinct)
+        return Rows(X, self._fitted_schema(), type(self).__name__)
 
     def _row(self, row: Any) -> Rows:
         """Return one new row, however it is given."""
