@@ -7,6 +7,7 @@ import sys
 import threading
 import unicodedata
 import warnings
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,8 +17,16 @@ FORMATS = ("svg", "png", "pdf", "dot")
 # Twice the screen's resolution, to stay sharp on a slide; the inches keep within cairo's limit.
 PNG_DEFAULTS = {"dpi": "192", "size": "80,80"}
 
-# Graphviz keeps its parser and its layout in global variables.
-_ONE_AT_A_TIME = threading.Lock()
+# Graphviz keeps its parser and its layout in global variables. A fork waits for the drawing too,
+# or the child would inherit them half changed, and locks that no thread of its own will release.
+ONE_AT_A_TIME = threading.RLock()
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=ONE_AT_A_TIME.acquire,
+        after_in_parent=ONE_AT_A_TIME.release,
+        after_in_child=ONE_AT_A_TIME.release,
+    )
+
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 # Controls and lone surrogates, which have no glyph, and most of which XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -55,7 +64,7 @@ def render(dot_source: str, format: str) -> bytes:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}; got {format!r}.")
     if format == "dot":
         return dot_source.encode()
-    with _ONE_AT_A_TIME:
+    with ONE_AT_A_TIME:
         _start()
         # macOS draws with Quartz, which cannot be asked, and comes with fonts for every script.
         if sys.platform != "darwin":
@@ -84,14 +93,13 @@ def _start() -> None:
     The bundled fontconfig grumbles at newer systems' settings as it loads them, and nodes get
     their default label only in graphs read after the first drawing.
     """
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            _draw("graph { a [label=a] }", "svg")
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+    with ExitStack() as undo:
+        with suppress(OSError):  # A stderr that is closed is quiet already.
+            stderr = os.dup(2)
+            undo.callback(os.close, stderr)
+            undo.callback(os.dup2, stderr, 2)
+            os.dup2(undo.enter_context(open(os.devnull, "wb")).fileno(), 2)
+        _draw("graph { a [label=a] }", "svg")
 
 
 def _outlines(text: str, font: str = "sans-serif") -> bytes:
@@ -144,7 +152,7 @@ def report_missing_font(font: str) -> None:
     """Warn if no font of this name is installed."""
     if sys.platform == "darwin":
         return
-    with _ONE_AT_A_TIME:
+    with ONE_AT_A_TIME:
         _start()
         # What follows the name is used only if the name finds nothing.
         found = _outlines("ag", f"{font},serif") == _outlines("ag", f"{font},monospace")

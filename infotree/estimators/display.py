@@ -1,8 +1,8 @@
-"""The methods that draw a fitted tree."""
+"""The methods that draw a fitted tree. They import `viz` when used: fitting needs none of it."""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
@@ -12,9 +12,10 @@ from infotree.files import write_atomically
 from infotree.model.node import Node
 from infotree.rendering import FORMATS, write_picture
 from infotree.threads import ThreadPool
-from infotree.viz.histograms import Sample
-from infotree.viz.page import to_page
-from infotree.viz.picture import Picture, to_graphviz
+
+if TYPE_CHECKING:
+    from infotree.viz.histograms import Sample
+    from infotree.viz.picture import Picture
 
 
 class DisplayMixin(ExplainMixin):
@@ -29,7 +30,7 @@ class DisplayMixin(ExplainMixin):
         style: str = "default",
         highlight: Any = None,
         data: tuple[Any, Any] | None = None,
-    ) -> Picture:
+    ) -> "Picture":
         """Return the tree's picture as a `graphviz.Digraph`, folded to suit a slide.
 
         Parameters
@@ -43,6 +44,8 @@ class DisplayMixin(ExplainMixin):
         highlight : A row whose path to show.
         data : `(X, y)`, to chart the classes at each question.
         """
+        from infotree.viz.picture import to_graphviz
+
         return to_graphviz(
             self._fitted_tree(),
             max_leaves=max_leaves,
@@ -74,6 +77,8 @@ class DisplayMixin(ExplainMixin):
             raise ValueError(
                 f"Cannot draw {path}: end its name with .svg, .png, .pdf, .dot or .html."
             )
+        from infotree.viz.page import to_page
+
         page = to_page(self._fitted_tree(), **self._overlays(highlight, data), **options)
         return write_atomically(path, page)
 
@@ -83,7 +88,9 @@ class DisplayMixin(ExplainMixin):
             "sample": None if data is None else self._sample(data),
         }
 
-    def _sample(self, data: Any) -> Sample:
+    def _sample(self, data: Any) -> "Sample":
+        from infotree.viz.histograms import Sample
+
         if not isinstance(data, tuple | list) or len(data) != 2:
             raise TypeError("data must be the pair (X, y): a table and its classes.")
 

@@ -1,6 +1,7 @@
 """How values, thresholds and amounts are written wherever people read them."""
 
 import math
+import re
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
 from typing import Any
 
@@ -10,7 +11,11 @@ import pandas as pd
 from infotree.measures.formulas import EPSILON
 
 SHORT_DIGITS, FEWEST_DIGITS = 7, 4
-ROUNDING_ERROR = 1e-12
+SHARE_DIGITS = 12  # Beyond these, shares differ only by the order in which they were summed.
+# What has no glyph, breaks the line, or reverses the words after it. Joiners and spaces are text.
+CONTROLS = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 def value_text(value: Any) -> str:
@@ -88,15 +93,16 @@ def support_text(weight: float, *, of: float | None = None, weighted: bool = Fal
 
 
 def percent_text(share: float) -> str:
-    """Return a whole percentage, which is 0% or 100% only if the share is.
+    """Return a percentage: whole, or with a decimal under 10%; 0% or 100% only if the share is.
 
-    >>> percent_text(0.869), percent_text(0.999), percent_text(0.001), percent_text(1)
-    ('87%', '>99%', '<1%', '100%')
+    Halves go to the even digit, so that 5 and 3 of 8 add up.
+
+    >>> [percent_text(share) for share in (5 / 8, 3 / 8, 0.0472, 0.0001, 0, 0.999, 1)]
+    ['62%', '38%', '4.7%', '<0.1%', '0%', '>99%', '100%']
     """
-    text = f"{share:.0%}"
-    if ROUNDING_ERROR < share < 1 - ROUNDING_ERROR:
-        return {"0%": "<1%", "100%": ">99%"}.get(text, text)
-    return text
+    percent = round(100 * float(share), SHARE_DIGITS - 2) + 0.0
+    text = f"{percent:.1f}%" if percent and abs(round(percent, 1)) < 10 else f"{percent:.0f}%"
+    return {"0.0%": "<0.1%", "100%": ">99%"}.get(text, text) if percent < 100 else text
 
 
 def leaves_text(count: int) -> str:
@@ -105,11 +111,9 @@ def leaves_text(count: int) -> str:
 
 
 def visible(text: str) -> str:
-    r"""Return text with line breaks and control characters spelled out, so it stays on its line.
+    r"""Return text as typed, but with line breaks and controls spelled out, to stay on its line.
 
-    >>> visible("a\nb")
-    'a\\nb'
+    >>> visible("a\nb"), visible("1\u202f000") == "1\u202f000"
+    ('a\\nb', True)
     """
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\u00a0\u3000" else repr(c)[1:-1] for c in text)
+    return text if text.isprintable() else CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
