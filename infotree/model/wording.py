@@ -80,16 +80,23 @@ def amount_text(weight: float) -> str:
     return f"{weight:,.1f}" if weight >= 0.95 else f"{weight:.2g}"
 
 
-def support_text(weight: float, *, of: float | None = None, weighted: bool = False) -> str:
-    """Return "457 rows" or "397 of 457 rows"; weights are called weights.
+def support_text(
+    weight: float,
+    *,
+    of: float | None = None,
+    weighted: bool = False,
+    rows: float | None = None,
+    of_rows: float | None = None,
+) -> str:
+    """Return "457 rows" or "397 of 457 rows". Weights are called weights, after their `rows`.
 
-    >>> support_text(397, of=457), support_text(2.5, of=4, weighted=True)
-    ('397 of 457 rows', 'weight 2.5 of 4')
+    >>> support_text(397, of=457), support_text(2.5, of=4, weighted=True, rows=1, of_rows=3)
+    ('397 of 457 rows', '1 of 3 rows; weight 2.5 of 4')
     """
-    amounts = [amount_text(each) for each in (weight, of) if each is not None]
-    if weighted:
-        return "weight " + " of ".join(amounts)
-    return " of ".join(amounts) + (" row" if amounts[-1] == "1" else " rows")
+    amounts = " of ".join(amount_text(each) for each in (weight, of) if each is not None)
+    if not weighted:
+        return amounts + (" row" if amounts.split()[-1] == "1" else " rows")
+    return ("" if rows is None else f"{support_text(rows, of=of_rows)}; ") + f"weight {amounts}"
 
 
 def percent_text(share: float) -> str:
