@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from infotree.data.schema import Column, Kind
 from infotree.model.wording import value_text
 
+# What completes the branches' own words, in a tree that `keeps_rows_whole`.
+UNNAMED_VALUES = "A missing or new value that no branch names takes the branch with more rows."
+
 
 class Bound(NamedTuple):
     """One end of a range."""
@@ -29,6 +32,8 @@ class Condition:
     negated: bool = False  # Whether it means every declared category except `codes`.
     # Whether a missing value takes this branch whole (True), never (False) or in part (None).
     missing: bool | None = None
+    unseen: bool = False  # Whether a category that training never declared satisfies it.
+    tacit: bool = False  # Whether its text leaves out "or missing", since training met none.
 
     @property
     def feature(self) -> str:
@@ -50,6 +55,11 @@ class Condition:
         """Whether no known value satisfies it."""
         return self.codes == frozenset() and not self.negated
 
+    @property
+    def says_missing(self) -> bool:
+        """Whether its text ends in "or missing"."""
+        return bool(self.missing) and not self.tacit and not self.only_missing
+
     def __and__(self, other: "Condition") -> "Condition":
         aboves = [each.above for each in (self, other) if each.above]
         up_tos = [each.up_to for each in (self, other) if each.up_to]
@@ -65,13 +75,14 @@ class Condition:
         rules = (self.missing, other.missing)
         missing = False if False in rules else None if None in rules else True
         above, up_to = max(aboves, default=None), min(up_tos, default=None)
-        both = Condition(self.column, above, up_to, codes, negated, missing)
+        unseen, tacit = self.unseen and other.unseen, bool(missing) and self.tacit and other.tacit
+        both = Condition(self.column, above, up_to, codes, negated, missing, unseen, tacit)
         if codes is None or not (aboves or up_tos):
             return both
         # Levels that were both cut and picked by name.
         kept = set(both.values) & set(replace(both, codes=None).values)
         codes = frozenset(self.column.codes[value] for value in kept)
-        return Condition(self.column, codes=codes, missing=both.missing)
+        return replace(both, above=None, up_to=None, codes=codes, negated=False)
 
     def relation(self) -> tuple[str, str]:
         """Return the operator and what it compares with, for a condition on known values."""
@@ -97,14 +108,20 @@ class Condition:
         """The condition without the column's name, such as "≤ 22" or "= sunny or missing"."""
         if self.only_missing:
             return "is missing"
-        return " ".join(self.relation()) + (" or missing" if self.missing else "")
+        return " ".join(self.relation()) + " or missing" * self.says_missing
+
+    @property
+    def full_predicate(self) -> str:
+        """The predicate with nothing left unsaid, such as "= sunny or missing or new"."""
+        return replace(self, tacit=False).predicate + " or new" * self.unseen
 
     def __str__(self) -> str:
         return self._text
 
     @cached_property
     def _text(self) -> str:  # The rules of a tree share most of their conditions.
-        if self.above and self.up_to and self.column.kind != Kind.ORDINAL and not self.missing:
+        plain = self.column.kind != Kind.ORDINAL and not self.says_missing
+        if self.above and self.up_to and plain:
             return f"{self.above.text} < {self.feature} ≤ {self.up_to.text}"
         return f"{self.feature} {self.predicate}"
 
@@ -122,5 +139,5 @@ def narrowed(met: dict[str, Condition], condition: Condition | None) -> dict[str
 
 def premise(conditions: tuple[Condition, ...]) -> str:
     """Return conditions that must all hold, as text."""
-    texts = (f"({c})" if c.missing and not c.only_missing else str(c) for c in conditions)
+    texts = (f"({c})" if c.says_missing else str(c) for c in conditions)
     return " and ".join(texts) or "always"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from infotree.data.schema import Column, Kind
 from infotree.measures.shannon import entropy
 from infotree.model.conditions import Bound, Condition, narrowed
-from infotree.model.tree import CUT, FRACTIONAL, LEAF, MULTIWAY, Floats, Tree
+from infotree.model.tree import CUT, FRACTIONAL, LEAF, MULTIWAY, STOPS, Floats, Tree
 from infotree.model.wording import rounded_threshold, rounded_time, value_text
 
 
@@ -128,23 +128,29 @@ class Node:
         return self._branch_conditions(column, range(self._field("n_children"))) if column else []
 
     def _branch_conditions(self, column: Column, places: Sequence[int]) -> list[Condition]:
-        test, whole = self._field("test"), self._field("missing_branch")
-        ways = [(place, None if whole == FRACTIONAL else whole == place) for place in places]
+        tree, test, whole = self.tree, self._field("test"), self._field("missing_branch")
+        unseen = tree.unseen_branches.item(self.id) if column.has_categories else STOPS
+        complete = self._field("feature") in tree.complete_columns
+        tacit = complete and whole == tree.heavier_branches.item(self.id)
+        parts: list[dict[str, Any]]
         if test == MULTIWAY:
-            met = self._met()
-            return [Condition(column, codes=frozenset([met.item(b)]), missing=m) for b, m in ways]
-        if test == CUT:
+            parts = [{"codes": frozenset([code])} for code in self._met()[list(places)].tolist()]
+        elif test == CUT:
             bound = self._bound(column)
-            return [
-                Condition(column, bound if b else None, None if b else bound, missing=m)
-                for b, m in ways
-            ]
-        members = frozenset(self.tree.members_of(self.id).tolist())
+            parts = [{"above" if place else "up_to": bound} for place in places]
+        else:
+            members = frozenset(tree.members_of(self.id).tolist())
+            others = {"codes": members, "negated": True} if members else {}
+            parts = [others if place else {"codes": members} for place in places]
         return [
-            Condition(column, codes=members, negated=b == 1, missing=m)
-            if members or not b
-            else Condition(column, missing=m)
-            for b, m in ways
+            Condition(
+                column,
+                **part,
+                missing=None if whole == FRACTIONAL else whole == place,
+                unseen=unseen == place,
+                tacit=tacit and whole == place,
+            )
+            for place, part in zip(places, parts, strict=True)
         ]
 
     @property

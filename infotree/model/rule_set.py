@@ -12,20 +12,16 @@ from numpy.typing import NDArray
 from infotree.data.conforming import UNDECLARED
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.model.conditions import Condition, premise
-from infotree.model.node import class_label
+from infotree.model.conditions import Condition
+from infotree.model.rule_statistics import RuleStatistics, Training
 from infotree.model.tree import Floats, Indices, decide
-from infotree.model.wording import percent_text, support_text, value_text, visible
+from infotree.model.wording import support_text, visible
 
 Mask = NDArray[np.bool_]
 
 
 class Matcher:
-    """Finds the rows that satisfy conditions.
-
-    A missing value satisfies only a condition that says so, and an undeclared category only
-    "is known".
-    """
+    """Finds the rows that satisfy conditions."""
 
     def __init__(self, rows: Rows, order: Any = slice(None)) -> None:
         """`order` picks and arranges the rows."""
@@ -52,7 +48,7 @@ class Matcher:
         values, column = values[among], condition.column
         if condition.codes:
             allowed = np.full(len(column.values) + 1, condition.negated)
-            allowed[list(condition.codes)], allowed[UNDECLARED] = not condition.negated, False
+            allowed[list(condition.codes)] = not condition.negated
             holds = allowed[values]
         else:
             holds = np.full(len(values), not condition.only_missing)
@@ -60,8 +56,8 @@ class Matcher:
             holds &= values > condition.above.exact
         if condition.up_to:
             holds &= values <= condition.up_to.exact
-            if column.has_categories:
-                holds &= values != UNDECLARED
+        if column.has_categories:
+            holds[values == UNDECLARED] = condition.unseen
         if missing is None:
             return holds
         return holds | missing[among] if condition.missing else holds & ~missing[among]
@@ -84,7 +80,7 @@ class Matcher:
 
 
 @dataclass(frozen=True, repr=False)
-class Rule:
+class Rule(RuleStatistics):
     """One rule, and how it did on the training rows that satisfy it."""
 
     rule_set: "RuleSet"
@@ -95,62 +91,32 @@ class Rule:
         return self.position == len(self.rule_set)
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
-        """What a row must satisfy, one condition for each column."""
+    def conditions(self) -> tuple[Condition, ...]:  # type: ignore[override]
         return () if self.is_default else self.rule_set.premises[self.position]
 
     @property
     def class_index(self) -> int:
-        """The position of `prediction` in `classes_`."""
         return int(self.rule_set.predictions[self.position])
 
     @property
-    def prediction(self) -> Any:
-        return class_label(self.rule_set.schema.classes, self.class_index)
+    def class_weights(self) -> Floats:
+        return self.rule_set.class_weights[self.position]
 
     @property
-    def rows(self) -> float:
-        """The training rows (or their weight) that satisfy it, even if an earlier rule has them."""
-        return float(self.rule_set.class_weights[self.position].sum())
+    def probabilities(self) -> Floats:
+        return self.rule_set.probabilities[self.position]
 
     @property
-    def correct(self) -> float:
-        """Those of them that have the predicted class."""
-        return float(self.rule_set.class_weights[self.position, self.class_index])
-
-    @property
-    def coverage(self) -> float:
-        """The share of all training rows that satisfy it."""
-        return self.rows / float(self.rule_set.totals.sum())
-
-    @property
-    def accuracy(self) -> float:
-        """The share of its rows that have the predicted class; NaN if there are none."""
-        return self.correct / self.rows if self.rows else np.nan
-
-    @property
-    def lift(self) -> float:
-        """How many times commoner the class is among its rows than among all."""
-        totals = self.rule_set.totals
-        return self.accuracy * float(totals.sum() / totals[self.class_index])
+    def _training(self) -> Training:
+        return Training(self.rule_set.schema, self.rule_set.totals, self.rule_set.weighted, True)
 
     @property
     def premise(self) -> str:
         """The conditions as text."""
-        return "otherwise" if self.is_default else premise(self.conditions)
+        return "otherwise" if self.is_default else super().premise
 
-    @property
-    def record(self) -> str:
-        """How it did in training, as text."""
-        if not self.rows:
-            return "no rows"
-        support = support_text(self.correct, of=self.rows, weighted=self.rule_set.weighted)
-        coverage, accuracy = percent_text(self.coverage), percent_text(self.accuracy)
-        return f"coverage {coverage}, accuracy {accuracy}, lift {self.lift:.1f}: {support}"
-
-    def __repr__(self) -> str:
-        opening = self.premise if self.is_default else f"if {self.premise} then"
-        return visible(f"{opening} {value_text(self.prediction)} ({self.record})")
+    def _figures(self) -> list[str]:
+        return [*super()._figures(), f"lift {self.lift:.1f}"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

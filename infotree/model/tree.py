@@ -22,10 +22,11 @@ Indices = NDArray[np.intp]
 LEAF = 0
 CUT = 1  # Two children: value ≤ threshold, value > threshold.
 MULTIWAY = 2  # A child for each category met, in code order; other rows stop at the node.
-GROUP = 3  # Two children: the categories in `members`, then all other declared values.
+GROUP = 3  # Two children: the categories in `members`, then all other values.
 # A GROUP with no members, on a column of any kind, asks whether the value is missing.
 
 FRACTIONAL = -1  # A missing value goes down every branch, in proportion to the branch's weight.
+STOPS = -1  # An undeclared category takes no branch, and gets the node's own probabilities.
 
 NODE = np.dtype(
     [
@@ -96,6 +97,9 @@ class Tree:
     estimates: Floats | None = None  # Probabilities per node, if not the plain class shares.
     costs: Floats | None = None  # See `decide`.
     row_counts: Floats | None = None  # nodes × classes: the rows themselves, if `weighted`.
+    # Columns that had no missing value in training, whose conditions need not mention them.
+    complete_columns: frozenset[int] = frozenset()
+    stops_unseen: bool = False  # As in version 1 of the saved form; see `unseen_branches`.
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -127,6 +131,34 @@ class Tree:
         """The fraction of a row with a missing value that enters each node from its parent."""
         totals = np.bincount(self.parents[1:], self.weights[1:])
         return np.append(1.0, self.weights[1:] / totals[self.parents[1:]])
+
+    @cached_property
+    def heavier_branches(self) -> Indices:
+        """The branch of each two-way test that more training weight took; of equals, the second."""
+        first = self.nodes["first_child"]
+        left, right = (self.weights.take(first + branch, mode="clip") for branch in (0, 1))
+        return (left <= right + EPSILON).astype(np.intp)
+
+    @cached_property
+    def unseen_branches(self) -> Indices:
+        """The branch of each test that takes a category which training never declared, or STOPS.
+
+        A group sends it with the other values, and a cut of ordered categories down its heavier
+        branch. It stops at a multiway test; with `stops_unseen`, at all but "is it missing?".
+        """
+        test = self.nodes["test"]
+        stops = (test == LEAF) | (test == MULTIWAY)
+        if self.stops_unseen:
+            stops |= (test == CUT) | (self.nodes["n_members"] > 0)
+        return np.where(stops, STOPS, np.where(test == CUT, self.heavier_branches, 1))
+
+    @cached_property
+    def keeps_rows_whole(self) -> bool:
+        """Whether every possible row ends in exactly one leaf."""
+        categorical = np.array([column.has_categories for column in self.schema.columns])
+        stops = categorical[self.nodes["feature"]] & (self.unseen_branches == STOPS)
+        spreads = self.nodes["missing_branch"] == FRACTIONAL
+        return not (stops | spreads)[self.nodes["test"] != LEAF].any()
 
     @cached_property
     def levels(self) -> list[slice]:

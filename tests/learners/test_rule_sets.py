@@ -59,6 +59,8 @@ def satisfies(condition, value):
     column = condition.column
     if pd.isna(value):
         return condition.missing
+    if column.has_categories and value not in column.values:
+        return condition.unseen
     if condition.codes is None and not (condition.above or condition.up_to):
         return True
     if column.has_categories or condition.only_missing:

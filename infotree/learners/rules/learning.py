@@ -62,7 +62,9 @@ def learn_rules(
             met: dict[str, Condition] = {}
             for position in rule.premise:
                 met = narrowed(met, conditions[position])
-            premises.append(tuple(replace(c, missing=bool(c.missing)) for c in met.values()))
+            premises.append(
+                tuple(replace(c, missing=bool(c.missing), unseen=False) for c in met.values())
+            )
     return _measured(tuple(premises), rows, weights, costs)
 
 

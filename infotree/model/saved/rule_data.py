@@ -37,7 +37,7 @@ def _condition_data(condition: Condition) -> Data:
     data: Data = {end: list(bound) for end in ENDS if (bound := getattr(condition, end))}
     if condition.codes is not None:
         data["other_than" if condition.negated else "codes"] = sorted(condition.codes)
-    return data | {"missing": condition.missing}
+    return data | {"missing": condition.missing, "unseen": condition.unseen}
 
 
 def rules_from(data: Data, schema: Schema) -> RuleSet:
@@ -71,7 +71,10 @@ def _condition_from(data: Data, schema: Schema) -> Condition:
         require(all(_is_index(code, len(column.values)) for code in codes), "a category")
         codes = frozenset(codes)
     require(codes or not negated, "'other_than'")
-    return Condition(column, above, up_to, codes, negated, data["missing"])
+    # In version 1, a new category satisfied only "is known".
+    unseen = data.get("unseen", column.has_categories and codes is None and not (above or up_to))
+    require(isinstance(unseen, bool), "'unseen'")
+    return Condition(column, above, up_to, codes, negated, data["missing"], unseen)
 
 
 def _is_index(value: object, size: int) -> bool:
