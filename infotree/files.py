@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -18,13 +18,19 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> Path
         raise FileNotFoundError(f"Cannot write {path}: make the folder {path.parent} first.")
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {path}: it is a folder. Give a file name.")
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".infotree-") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
+    # tempfile's files and folders are private to their owner, and the target would stay so.
+    draft = target.with_name(f".infotree-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
     return path

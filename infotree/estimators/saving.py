@@ -27,6 +27,11 @@ class Saved(Model):
     under a name that ends in "Classifier".
     """
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("infotree.") and cls.__name__ in infotree.__all__:
+            cls.__module__ = "infotree"  # Pickles then name the public path, which never moves.
+
     def _fitted_data(self) -> Data:
         """Return what `_learn` found, as dicts, lists, plain values, arrays and `tree_data(tree)`.
 
@@ -39,17 +44,28 @@ class Saved(Model):
         """Set the fitted attributes from `_fitted_data`'s result; `schema_` is already set.
 
         The data may be damaged, so read it with `tree_from`, `array_in`, `indices_in` and
-        `require` from `export.model_data`.
+        `require` from `model.saved.tree_data`.
         """
         raise NotImplementedError
+
+    @classmethod
+    def _upgrade_version_1(cls, parameters: Data, fitted: Data) -> None:
+        """Rewrite, in place, what format version 1 stored, so that the model predicts as it did.
+
+        A parameter that is left out gets its default. `fitted` is empty for an unfitted pickle.
+        """
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the fitted model as JSON, for `infotree.load`."""
         # A user's subclass is saved as the model that it extends, since loading imports nothing.
-        kind = next(each for each in type(self).__mro__ if _model_named(each.__name__) is each)
+        kind = self._public_class()
         names = inspect.signature(kind).parameters
         head = {"model": kind.__name__, "parameters": {name: getattr(self, name) for name in names}}
         return model_file.write_document(path, model_file.HEADER | head | self._document())
+
+    @classmethod
+    def _public_class(cls) -> type["Saved"]:
+        return next(each for each in cls.__mro__ if each.__module__ == "infotree")
 
     def _document(self) -> Data:
         return {
@@ -57,6 +73,11 @@ class Saved(Model):
             "column_notes": self.column_notes_,
             "fitted": self._fitted_data(),
         }
+
+    @classmethod
+    def _upgrade(cls, document: Data, parameters: Data) -> None:
+        if document["version"] == 1:
+            cls._upgrade_version_1(parameters, document.get("fitted", {}))
 
     def _adopt_document(self, document: Data) -> None:
         schema, notes = schema_from(document["schema"]), document["column_notes"]
@@ -74,7 +95,8 @@ class Saved(Model):
     def __setstate__(self, state: Data) -> None:
         with model_file.refusing_damage("The pickle"):
             model_file.check_version(state, "The pickle")
-            self.__dict__.update(state["attributes"])
+            self._upgrade(state, state["attributes"])
+            self.__dict__.update(vars(self._public_class()()) | state["attributes"])
             if "fitted" in state:
                 self._adopt_document(state)
 
@@ -92,6 +114,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise model_file.ModelFileError(
                 f"{path} holds a {document['model']!r}, which this release lacks. Upgrade infotree."
             )
+        kind._upgrade(document, document["parameters"])
         model = kind(**document["parameters"])
         model._adopt_document(document)
     return model

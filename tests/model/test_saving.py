@@ -1,12 +1,18 @@
 import copy
 import datetime as dt
+import doctest
 import json
 import pickle
+import re
+import sys
+import tracemalloc
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
 
 import numpy as np
+import orjson
 import pandas as pd
 import pytest
 from damage import assert_refused_or_sound
@@ -22,6 +28,7 @@ from infotree.model.saved.model_file import ModelFileError, read_document, write
 from infotree.model.saved.tagged_json import json_of, tagged, untagged
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
+MODELS = [name for name in infotree.__all__ if name.endswith("Classifier")]
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "model-version-1.json"
 
 
@@ -171,11 +178,26 @@ def test_an_unfitted_model_pickles_but_does_not_save(tmp_path):
         C45Classifier().save(tmp_path / "model.json")
 
 
-def test_a_pickle_is_versioned_and_names_no_inner_class():
+@pytest.mark.parametrize("name", MODELS)
+def test_a_pickle_names_only_the_public_class(name):
+    model = getattr(infotree, name)().fit(*datasets.load("golf"))
+    named = re.findall(rb"c(infotree\S*)\n(\w+)\n", pickle.dumps(model, protocol=2))
+    assert named == [(b"infotree", name.encode())]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_example_in_a_models_docstring(name):
+    """pytest passes over these, because the classes give the package as their module."""
+    kind = getattr(infotree, name)
+    source = next(m for key, m in sys.modules.items() if "estimators." in key and name in vars(m))
+    example = doctest.DocTestParser().get_doctest(kind.__doc__, vars(source), name, None, None)
+    assert not doctest.DocTestRunner().run(example).failed
+
+
+def test_a_newer_pickle_is_refused():
     model = C45Classifier().fit(*datasets.load("golf"))
-    assert pickle.dumps(model).count(b"infotree.") == 1
     with pytest.raises(ModelFileError, match="Upgrade infotree"):
-        C45Classifier().__setstate__(model.__getstate__() | {"version": 2})
+        C45Classifier().__setstate__(model.__getstate__() | {"version": 3})
 
 
 def test_a_very_deep_tree_is_kept(tmp_path):
@@ -217,7 +239,7 @@ def test_a_file_may_be_laid_out_again(tmp_path):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace(b'"answer"', b'"answers"'), "checksum"),
         (lambda text: text.replace(b"0.5", b"0.6", 1), "checksum"),
-        (lambda text: text.replace(b'"version": 1', b'"version": 2'), "version 2.*Upgrade"),
+        (lambda text: text.replace(b'"version": 1', b'"version": 3'), "version 3.*Upgrade"),
         (lambda _: b"", "not an infotree model"),
         (lambda _: b"a,b\n1,2\n", "not an infotree model"),
         (lambda _: b'{"a": 1}', "not an infotree model"),
@@ -259,3 +281,29 @@ def test_changed_bytes_are_refused_or_change_nothing(tmp_path_factory, data):
 def test_changed_data_is_refused_or_is_a_sound_tree(seed, tmp_path):
     model, rng = model_of(random_tree(seed, 10)), np.random.default_rng(seed)
     assert 0 < assert_refused_or_sound(model, random_rows(seed, 8), tmp_path / "m", rng, 80) < 80
+
+
+def test_row_counts_come_back(tmp_path):
+    tree = random_tree(3)
+    model = model_of(replace(tree, weighted=True, row_counts=np.ceil(tree.class_weights) + 1))
+    for other in copies(model, tmp_path):
+        assert np.array_equal(other.tree_.row_counts, model.tree_.row_counts)
+
+
+@pytest.mark.parametrize("name", ["ID3Classifier", "MaxEntClassifier"])
+def test_saving_many_columns_takes_memory_in_proportion_to_the_file(name, tmp_path):
+    model = getattr(infotree, name)().fit(np.arange(4.0).repeat(1000).reshape(4, -1), [0, 0, 1, 1])
+    tracemalloc.start()
+    path = model.save(tmp_path / "model.json")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 25 * path.stat().st_size
+
+
+def test_too_little_memory_is_not_called_damage(monkeypatch):
+    def fail(_):
+        raise orjson.JSONDecodeError("Not enough memory to allocate buffer for parsing", "", 0)
+
+    monkeypatch.setattr(orjson, "loads", fail)
+    with pytest.raises(MemoryError, match=FIXTURE.name):
+        infotree.load(FIXTURE)

@@ -11,7 +11,7 @@ import orjson
 from infotree.files import write_atomically
 from infotree.model.saved.tagged_json import checksum, json_of, tagged, untagged
 
-FORMAT, VERSION = "infotree", 1
+FORMAT, VERSION = "infotree", 2
 HEADER = {"format": FORMAT, "version": VERSION}
 
 
@@ -75,6 +75,8 @@ def refusing_damage(source: object) -> Iterator[None]:
         TypeError,
         ValueError,
     ) as error:
+        if isinstance(error, orjson.JSONDecodeError) and error.msg.startswith("Not enough memory"):
+            raise MemoryError(f"There is not enough memory to load {source}.") from None
         reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else str(error)
         raise ModelFileError(
             f"{source} is damaged or was edited: {reason.rstrip('.')}. "

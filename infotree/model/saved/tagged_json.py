@@ -195,27 +195,10 @@ def checksum(data: Any) -> int:
 
 
 def json_of(data: Any) -> bytes:
-    """Return tagged data as JSON, with a line for each field and each array."""
-    parts: list[bytes] = []
-    _write(data, b"\n", parts)
-    return b"".join([*parts, b"\n"])
+    """Return tagged data as indented JSON, with each array of numbers on one line."""
 
+    def on_one_line(array: NDArray[Any]) -> orjson.Fragment:
+        # orjson's bytes hold on to kilobytes of spare room; text does not.
+        return orjson.Fragment(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY).decode())
 
-def _holds_fields(data: Any) -> bool:
-    return isinstance(data, dict) and bool(data) and not next(iter(data)).startswith("$")
-
-
-def _write(data: Any, margin: bytes, parts: list[bytes]) -> None:
-    inner = margin + b"  "
-    if _holds_fields(data):
-        for place, (key, item) in enumerate(data.items()):
-            parts += [b"," if place else b"{", inner, orjson.dumps(key), b": "]
-            _write(item, inner, parts)
-        parts += [margin, b"}"]
-    elif isinstance(data, list) and data and _holds_fields(data[0]):
-        for place, item in enumerate(data):
-            parts += [b"," if place else b"[", inner]
-            _write(item, inner, parts)
-        parts += [margin, b"]"]
-    else:
-        parts.append(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY))
+    return orjson.dumps(data, on_one_line, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

@@ -124,6 +124,7 @@ def tree_data(tree: Tree) -> Data:
         "weighted": bool(tree.weighted),
         "estimates": None if tree.estimates is None else tree.estimates.T,
         "costs": tree.costs,
+        "row_counts": None if tree.row_counts is None else tree.row_counts.T,
         **{field: nodes[field][inner] for field in ("feature", "missing_branch", "gain")},
         "threshold": tree.thresholds[cuts[~wide]].astype(np.float64),
         "wide_threshold": list(map(int, tree.thresholds[cuts[wide]])),
@@ -174,9 +175,15 @@ def tree_from(data: Data, schema: Schema) -> Tree:
     require(isinstance(data["weighted"], bool), "'weighted'")
     shape = len(schema.classes), len(test)
     weights = _amounts_in(data, "class_weights", shape)
-    estimates = None if data["estimates"] is None else _amounts_in(data, "estimates", shape)
+    optional = {
+        key: _amounts_in(data, key, shape)
+        for key in ("estimates", "row_counts")
+        if data.get(key) is not None
+    }
     costs = costs_in(data, schema)
-    tree = Tree(schema, nodes, weights, thresholds, members, data["weighted"], estimates, costs)
+    tree = Tree(
+        schema, nodes, weights, thresholds, members, data["weighted"], costs=costs, **optional
+    )
     _check_totals(tree)
     return tree
 
@@ -218,6 +225,7 @@ def _check_totals(tree: Tree) -> None:
     """Refuse weights that would make a probability or a branch's share undefined."""
     with np.errstate(all="ignore"):
         require(np.isfinite(tree.weights.sum()), "'class_weights'")
+        require(tree.row_counts is None or np.isfinite(tree.row_counts.sum()), "'row_counts'")
         if tree.estimates is None:
             require(tree.weights > 0, "'class_weights'")
         else:
