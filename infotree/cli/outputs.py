@@ -1,13 +1,10 @@
 """The files that the subcommands write."""
 
-import csv
-import io
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from infotree.cli.terminal import json_text, note
+from infotree.cli.terminal import json_text
 from infotree.files import write_atomically
 
 if TYPE_CHECKING:
@@ -15,11 +12,6 @@ if TYPE_CHECKING:
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", "")
 PICTURE_SUFFIXES = (".svg", ".png", ".pdf", ".dot", ".html")
-# A spreadsheet runs these as formulas. A sign alone, or a signed number, is harmless.
-FORMULA = r"\s*[-+=@]|[\t\r]"
-HARMLESS = r"[-+=@]|[-+]\d*\.?\d+(?:[eE][-+]?\d+)?"
-SHEET_ROWS = 1_048_576
-SHEET_DIGITS = 15
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
@@ -44,63 +36,18 @@ def check_suffix(flag: str, path: Path | None, suffixes: tuple[str, ...]) -> Non
         )
 
 
-def write_table(table: "pd.DataFrame", path: Path) -> None:
+def write_table(table: "pd.DataFrame", path: Path, sheet: str = "predictions") -> None:
     """Write a table in the format that the suffix names."""
-    content: str | bytes
-    match path.suffix.lower():
-        case ".parquet":
-            content = table.to_parquet(index=False)
-        case ".xlsx":
-            content = _workbook(table)
-        case ".json":
-            content = json_text(table) + "\n"
-        case suffix:
-            content = as_csv(table, "\t" if suffix == ".tsv" else ",")
-    write_atomically(path, content)
+    from infotree.io import writer
+
+    if path.suffix.lower() == ".json":
+        write_atomically(path, json_text(table) + "\n")
+    else:
+        writer.write_table(table, path, sheet)
 
 
-def as_csv(table: "pd.DataFrame", separator: str = ",") -> str:
-    """Return separated text in which no cell is a spreadsheet formula."""
-    safe = table.apply(_as_text).set_axis(_as_text(table.columns.to_series()), axis=1)
-    write = partial(safe.to_csv, sep=separator, index=False, lineterminator="\n")
-    # The csv module may leave a carriage return unquoted, where it would start a new row.
-    return write(quoting=csv.QUOTE_ALL) if "\r" in (text := write()) else text
+def as_csv(table: "pd.DataFrame") -> str:
+    """Return a table as CSV in which no cell is a spreadsheet formula."""
+    from infotree.io import writer
 
-
-def _as_text(column: "pd.Series") -> "pd.Series":
-    if column.dtype.kind != "O":
-        return column
-    column = column.astype("string")
-    risky = (column.str.match(FORMULA) & ~column.str.fullmatch(HARMLESS)).fillna(False)
-    if risky.any():
-        note(
-            "Text that a spreadsheet would run as a formula was given a leading apostrophe. "
-            "JSON, xlsx and Parquet keep it as it is."
-        )
-    return column.mask(risky, "'" + column)
-
-
-def _workbook(table: "pd.DataFrame") -> bytes:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    from infotree.model.wording import visible
-
-    if len(table) >= SHEET_ROWS:
-        raise ValueError(f"A sheet cannot hold {len(table):,} rows. Write .csv or .parquet.")
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
-
-    def cell(value: Any) -> Any:
-        too_long = isinstance(value, int) and abs(value) >= 10**SHEET_DIGITS
-        if not (isinstance(value, str) or too_long or getattr(value, "tzinfo", None)):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: visible(m[0]), str(value)))
-        text.data_type = "s"  # Otherwise a leading = makes a formula.
-        return text
-
-    sheet.append(list(map(cell, table.columns)))
-    for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
-        sheet.append(list(map(cell, row)))
-    book.save(content := io.BytesIO())
-    return content.getvalue()
+    return writer.as_csv(table)
