@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from infotree.engine.compiling import Kernel
+from infotree.engine.jit.kernel import Kernel
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -21,6 +21,6 @@ def shared():
 @pytest.fixture(params=[True, False], ids=["compiled", "uncompiled"])
 def engine(request, monkeypatch):
     """Run a test once with the engine compiled and once with it interpreted."""
-    if request.param and Kernel.compiled is False:
+    if request.param and Kernel.interpreted:
         pytest.skip("compilation is switched off")
-    monkeypatch.setattr(Kernel, "compiled", request.param)
+    monkeypatch.setattr(Kernel, "interpreted", not request.param)

@@ -2,11 +2,9 @@
 
 import math
 
-from infotree.engine.compiling import jitable
 from infotree.measures.formulas import EPSILON
 
 
-@jitable
 def upper_limit(weight: float, errors: float, z: float) -> float:
     """Return the upper confidence limit on one or more errors, by the normal approximation."""
     h = errors + 0.5
@@ -16,7 +14,6 @@ def upper_limit(weight: float, errors: float, z: float) -> float:
     return weight * (h + z * z / 2 + spread) / (weight + z * z)
 
 
-@jitable
 def estimated_errors(weight: float, errors: float, confidence: float, z: float) -> float:
     """Return the errors expected of a leaf, where z is the normal quantile of 1 − confidence.
 

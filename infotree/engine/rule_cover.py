@@ -3,7 +3,11 @@
 import math
 from typing import NamedTuple
 
-from infotree.engine.compiling import Pointer, jitable, kernel, pointers
+from infotree.engine.jit.kernel import kernel
+from infotree.engine.jit.types import (
+    Float64s,
+    Int64s,
+)
 
 WORD = 64
 MIXED = 0.0
@@ -12,37 +16,36 @@ MIXED = 0.0
 class Words(NamedTuple):
     """What the bits of a set stand for. Each word holds rows of one class."""
 
-    everything: Pointer  # The set of all rows.
-    labels: Pointer
-    weights: Pointer  # That of each row in the word, or MIXED.
-    row_weights: Pointer
+    everything: Int64s  # The set of all rows.
+    labels: Int64s
+    weights: Float64s  # That of each row in the word, or MIXED.
+    row_weights: Float64s
 
 
 class Premises(NamedTuple):
     """Rules that have the same number of conditions."""
 
-    holds: Pointer  # conditions × words
-    conditions: Pointer  # rules × length
-    labels: Pointer
+    holds: Int64s  # conditions × words
+    conditions: Int64s  # rules × length
+    labels: Int64s
     # rules × (length + 1) × 2: the weight of the wrong and the right rows that fail only the
     # condition in that place and, last, of those that fail none.
-    tallies: Pointer
-    failed_once: Pointer
-    failed_twice: Pointer
+    tallies: Float64s
+    failed_once: Int64s
+    failed_twice: Int64s
 
 
 class Listing(NamedTuple):
     """Rules in order, of which some are chosen."""
 
-    covers: Pointer  # rules × words
-    labels: Pointer
-    prices: Pointer
-    chosen: Pointer
-    right: Pointer  # The rows that get their own class from the later rules and the default.
-    reaching: Pointer  # (chosen + 1) × words: the rows that get past so many chosen rules.
+    covers: Int64s  # rules × words
+    labels: Int64s
+    prices: Float64s
+    chosen: Int64s
+    right: Int64s  # The rows that get their own class from the later rules and the default.
+    reaching: Int64s  # (chosen + 1) × words: the rows that get past so many chosen rules.
 
 
-@jitable
 def _count_bits(bits: int) -> int:
     """Count by adding ever wider fields, a pattern that compiles to one instruction."""
     bits = bits - (bits >> 1 & 0x5555555555555555)
@@ -51,7 +54,6 @@ def _count_bits(bits: int) -> int:
     return bits * 0x0101010101010101 >> 56 & 0xFF
 
 
-@jitable
 def _weight(words: Words, word: int, bits: int) -> float:
     if words.weights[word] != MIXED:
         return words.weights[word] * _count_bits(bits)
@@ -63,10 +65,9 @@ def _weight(words: Words, word: int, bits: int) -> float:
     return total
 
 
-@kernel(compile_seconds=1)
-def tally(all_words: Words, all_rules: Premises, n_words: int, n_rules: int, length: int) -> None:
+@kernel
+def tally(words: Words, rules: Premises, n_words: int, n_rules: int, length: int) -> None:
     """Add to `tallies` what each rule covers, and what each of its conditions alone keeps out."""
-    words, rules = pointers(all_words), pointers(all_rules)
     everything, holds, conditions = words.everything, rules.holds, rules.conditions
     once, twice, tallies = rules.failed_once, rules.failed_twice, rules.tallies
     for rule in range(n_rules):
@@ -88,13 +89,12 @@ def tally(all_words: Words, all_rules: Premises, n_words: int, n_rules: int, len
                 tallies[at + 2 * length] += _weight(words, word, ~once[word])
 
 
-@kernel(compile_seconds=1)
-def sweep(all_words: Words, all_rules: Listing, n_words: int, n_rules: int) -> float:
+@kernel
+def sweep(words: Words, rules: Listing, n_words: int, n_rules: int) -> float:
     """From last to first, choose each rule if it saves more errors than its price.
 
     Return the sum of the chosen rules' savings.
     """
-    words, rules = pointers(all_words), pointers(all_rules)
     covers, reaching, right = rules.covers, rules.reaching, rules.right
     for word in range(n_words):
         reaching[word] = words.everything[word]

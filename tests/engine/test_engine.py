@@ -1,13 +1,8 @@
-"""The engine's shortcuts change nothing, and it runs wherever Python does."""
+"""The engine's shortcuts change nothing, on any number of threads."""
 
 import multiprocessing
-import os
-import shutil
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +11,6 @@ from marks import compiled_only
 from random_tables import random_table
 from sklearn.datasets import make_classification
 
-import infotree
 from infotree import C45Classifier, ID3Classifier
 from infotree.engine.prune import pruner
 from infotree.threads import thread_count
@@ -25,14 +19,6 @@ from infotree.threads import thread_count
 def structure(model):
     tree = model.tree_
     return tree.nodes[["test", "feature", "n_children"]].tolist(), tree.thresholds.tolist()
-
-
-def python(code, folder, **variables):
-    environment = {**os.environ, **variables}
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
 
 
 @compiled_only
@@ -81,67 +67,6 @@ def test_joblib_workers_do_not_oversubscribe(backend):
     assert counts == [1, 1]
 
 
-def test_importing_and_help_load_nothing_heavy(tmp_path):
-    code = """
-import contextlib, io, sys
-import infotree, infotree.cli
-sys.argv = ["infotree", "--help"]
-with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
-    infotree.cli.main()
-print("loaded:", *{"sklearn", "numba", "pandas"} & set(sys.modules))
-"""
-    assert python(code, tmp_path) == ["loaded:"]
-
-
-def test_a_tiny_table_never_waits_for_the_compiler(tmp_path):
-    code = """
-import sys, infotree
-from sklearn.datasets import load_iris
-X, y = load_iris(return_X_y=True)
-print(infotree.C45Classifier().fit(X, y).score(X, y), "numba" in sys.modules)
-"""
-    assert python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) == ["0.98", "False"]
-
-
-COMPILE_ONE_KERNEL = """
-import infotree
-from infotree.engine.predict import kernel as descending
-from infotree.engine import compiling
-X, y = infotree.datasets.load("golf")
-model = infotree.C45Classifier().fit(X, y)
-compiling.Kernel.compiled = True
-print(model.score(X, y), len(descending.descend._dispatcher.stats.cache_hits))
-"""
-
-
-@pytest.fixture
-def installed(tmp_path):
-    """A folder with its own copy of the package, and no cache."""
-    source = Path(infotree.__file__).parent
-    shutil.copytree(source, tmp_path / "infotree", ignore=shutil.ignore_patterns("__pycache__"))
-    return tmp_path
-
-
-@compiled_only
-def test_the_cache_is_used_until_a_formula_changes(installed):
-    def run():
-        return python(COMPILE_ONE_KERNEL, installed, NUMBA_CACHE_DIR=str(installed / "cache"))
-
-    assert run() == ["1.0", "0"]
-    assert run() == ["1.0", "1"]
-    with (installed / "infotree" / "measures" / "formulas.py").open("a") as file:
-        file.write("# edited\n")
-    assert run() == ["1.0", "0"]
-
-
-@compiled_only
-def test_no_writable_cache_is_no_obstacle(installed):
-    blocked = installed / "infotree" / "engine" / "__pycache__"
-    blocked.write_text("A file, so that no folder can be made here, even by root.")
-    places = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked / "below"))
-    assert python(COMPILE_ONE_KERNEL, installed, **places) == ["1.0", "0"]
-
-
 @compiled_only
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_fit_early(monkeypatch, n_jobs):
@@ -154,7 +79,7 @@ def test_ctrl_c_stops_a_fit_early(monkeypatch, n_jobs):
         def __enter__(self):
             return lambda done: (reports.append(done), signal.raise_signal(signal.SIGINT))
 
-    monkeypatch.setattr("infotree.estimators.classic.progress_bar", Interrupting)
+    monkeypatch.setattr("infotree.estimators.textbook.progress_bar", Interrupting)
     model = ID3Classifier(n_jobs=n_jobs)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)

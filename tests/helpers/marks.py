@@ -2,6 +2,6 @@
 
 import pytest
 
-from infotree.engine.compiling import Kernel
+from infotree.engine.jit.kernel import Kernel
 
-compiled_only = pytest.mark.skipif(Kernel.compiled is False, reason="compilation is switched off")
+compiled_only = pytest.mark.skipif(Kernel.interpreted, reason="compilation is switched off")

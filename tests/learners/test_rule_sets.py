@@ -14,8 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import infotree
 from infotree import RuleClassifier
 from infotree.data.conforming import UnseenValueWarning
-from infotree.engine import rule_cover as covering
-from infotree.engine.compiling import Kernel
+from infotree.engine.jit.kernel import Kernel
 from infotree.learners.rules import learning
 from infotree.learners.rules.generalising import error_rate
 from infotree.model.node import Node
@@ -203,14 +202,8 @@ def test_weights_are_repeated_rows_and_row_order_is_immaterial():
 def test_compiled_and_interpreted_loops_agree(monkeypatch):
     X, y, _ = noisy_table(300)
     weights, texts = np.random.default_rng(0).choice([1, 1, 1, 2.5], len(y)), []
-    for compiled in False, True:
-        for loop in covering.tally, covering.sweep:
-            run = (
-                loop._compile_and_run
-                if compiled and Kernel.compiled is not False
-                else loop.function
-            )
-            monkeypatch.setattr(loop, "runner", lambda _, run=run: run)
+    for interpreted in Kernel.interpreted, True:
+        monkeypatch.setattr(Kernel, "interpreted", interpreted)
         texts.append(RuleClassifier().fit(X, y, sample_weight=weights).to_text())
     assert texts[0] == texts[1]
 

@@ -1,12 +1,14 @@
 """Carrying out the winning offer: the node's test, its children, and their tasks."""
 
-from infotree.data.encoding import UNKNOWN
-from infotree.engine.compiling import Record, jitable
+from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.histogram import count_classes, end_of_rank
 from infotree.engine.grow.records import ONE_VALUE, Growth, Histogram, SplitContext
 from infotree.engine.grow.select_split import next_seed
+from infotree.engine.jit.types import (
+    Record,
+)
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY
 
 ALL_BRANCHES = -1
 FEW_BRANCHES = 8  # So many fit in the bits of `Growth.sides`.
@@ -14,21 +16,18 @@ ALL_SIDES = 2**FEW_BRANCHES - 1
 SEED_STRIDE = 1_000_003
 
 
-@jitable
 def is_settled(rules: Record, weight: float, majority: float, depth: int) -> bool:
     """Return whether a node is a leaf whatever its columns offer."""
     too_light = 2 * rules.min_cases - weight > EPSILON
     return too_light or weight - majority < rules.min_errors or depth >= rules.max_depth
 
 
-@jitable
 def make_leaf(node: Record) -> None:
     node.test, node.feature, node.missing_branch = LEAF, -1, FRACTIONAL
     node.first_child = node.n_children = node.first_member = node.n_members = 0
     node.gain = node.below = node.above = 0.0
 
 
-@jitable
 def _mark(node: SplitContext, growth: Growth, start: int, stop: int, branch: int) -> None:
     """Note the branch that some entries' rows take."""
     entries, rows = node.entries, (1 << node.state.class_shift) - 1
@@ -41,7 +40,6 @@ def _mark(node: SplitContext, growth: Growth, start: int, stop: int, branch: int
             growth.branches[entries[i] & rows] = branch
 
 
-@jitable
 def _cut_in_blocks(node: SplitContext, histogram: Histogram, offer: Record) -> int:
     """Describe a cut's list as three blocks: missing, below and above."""
     for block in range(2):
@@ -52,7 +50,6 @@ def _cut_in_blocks(node: SplitContext, histogram: Histogram, offer: Record) -> i
     return 3
 
 
-@jitable
 def _branch_of(
     node: SplitContext, histogram: Histogram, offer: Record, nominal: bool, block: int
 ) -> int:
@@ -65,7 +62,6 @@ def _branch_of(
     return 1 - histogram.chosen[block]
 
 
-@jitable
 def make_children(
     node: SplitContext, histogram: Histogram, growth: Growth, offer: Record, n_blocks: int
 ) -> bool:
@@ -129,7 +125,6 @@ def make_children(
     return True
 
 
-@jitable
 def _weigh_usual(node: SplitContext, histogram: Histogram, growth: Growth, usual: int) -> None:
     """Find the class weights of the branch that has the left-out rows."""
     state, roster = node.state, growth.offers[0]
@@ -146,7 +141,6 @@ def _weigh_usual(node: SplitContext, histogram: Histogram, growth: Growth, usual
         growth.class_weights[first + label] += node.weights[row] * here
 
 
-@jitable
 def _share_unknown(node: SplitContext, histogram: Histogram, growth: Growth) -> None:
     """Give each child its share of the rows whose value is missing."""
     state, weights, known = node.state, growth.class_weights, 0.0
@@ -164,13 +158,11 @@ def _share_unknown(node: SplitContext, histogram: Histogram, growth: Growth) -> 
             weights[at] += share * histogram.known[slot]
 
 
-@jitable
 def _reserved(state: Record, growth: Growth, offer: Record, branch: int) -> int:
     """Return the space for a child's list: enough for its entries and one stray write."""
     return min(offer.stop - offer.start, growth.branch_rows[branch] + state.n_missing) + 1
 
 
-@jitable
 def plan_tasks(node: SplitContext, growth: Growth, offer: Record) -> bool:
     """Replace the top task by those of its unsettled children; False if out of room."""
     state, offers, targets = node.state, growth.offers, growth.branch_targets
@@ -222,7 +214,6 @@ def plan_tasks(node: SplitContext, growth: Growth, offer: Record) -> bool:
     return True
 
 
-@jitable
 def _save_fractions(node: SplitContext, growth: Growth, start: int, count: int, first: int) -> None:
     rows, roster = (1 << node.state.class_shift) - 1, growth.offers[0]
     if node.state.unit:
@@ -233,7 +224,6 @@ def _save_fractions(node: SplitContext, growth: Growth, start: int, count: int, 
         growth.fraction_rows[first + i], growth.fraction_weights[first + i] = row, node.weights[row]
 
 
-@jitable
 def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> None:
     parent, offers = growth.tasks[state.first_growing], growth.offers
     depth, seed, first_list = parent.depth, parent.seed, parent.first_list
@@ -262,7 +252,6 @@ def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> 
                 at += 1
 
 
-@jitable
 def record_test(
     node: SplitContext, histogram: Histogram, growth: Growth, offer: Record, n_blocks: int
 ) -> None:

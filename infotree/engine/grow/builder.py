@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
 from infotree.data.schema import Kind
-from infotree.engine.compiling import record_of
 from infotree.engine.grow import kernel
 from infotree.engine.grow.apply_split import is_settled
 from infotree.engine.grow.histogram import whole_terms
@@ -27,17 +26,17 @@ from infotree.engine.grow.records import (
 )
 from infotree.engine.grow.select_split import SMALLEST_BLOCK
 from infotree.engine.grow.sorted_lists import Lists, with_room
+from infotree.engine.jit.types import record_of
 from infotree.measures.formulas import EPSILON
 from infotree.model.grafting import grafted_arrays
-from infotree.model.tree import NODE, Floats, make_leaves
+from infotree.model.node_record import NODE_RECORD
+from infotree.model.tree import Floats, make_leaves
 
-NODE_RECORD = np.dtype((np.record, NODE))
 MANY_VALUED_SHARE = 0.3
 MAX_TABLE_CELLS = 500_000_000
 NODES_PER_ROW, SPARE_NODES = 4, 1_000_000  # Without missing values, there are under two per row.
 NO_LIMIT = 2**62
 ELASTIC = ("entries", "lists", "tasks", "nodes", "members")  # Arrays that grow on demand.
-TYPICAL_STEPS = 12  # Per entry of the root, over the whole growth.
 
 _LEAF = np.zeros(1, NODE_RECORD)
 make_leaves(_LEAF, 0)
@@ -94,7 +93,6 @@ class Setting:
                 f"Column {name!r} has too many values for {self.n_classes:,} classes: the limit is "
                 f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
             )
-        self.run = kernel.advance.runner(lists.size * TYPICAL_STEPS)
         self.n_nodes = 0  # In all the subtrees.
         self._local = threading.local()
 
@@ -217,7 +215,7 @@ class Grower:
         """Call `kernel.advance`, making room as often as it asks."""
         histogram, spill = self.setting.scratch()
         while True:
-            result = self.setting.run(
+            result = kernel.advance(
                 self.node, self.growth, histogram, spill, steps, first, last, budget, largest
             )
             if steps & kernel.SPLIT:

@@ -2,7 +2,6 @@
 
 import math
 
-from infotree.engine.compiling import Pointer, Record, jitable
 from infotree.engine.grow.histogram import (
     at_least,
     gain_of,
@@ -13,15 +12,18 @@ from infotree.engine.grow.histogram import (
     two_way_gain,
 )
 from infotree.engine.grow.records import Histogram, SplitContext
+from infotree.engine.jit.types import (
+    Pointer,
+    Record,
+)
 from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio, total_bits
-from infotree.model.tree import FRACTIONAL, GROUP, MULTIWAY
+from infotree.model.node_record import FRACTIONAL, GROUP, MULTIWAY
 
 FIRST_DECLARED = 1  # The rank of a column's first category.
 MANY_CLASSES, FEW_ORDERS = 32, 4  # Among so many classes, only a few large ones order the values.
 EXACT_CHOICES = 60  # Beyond this many values, each one simply costs another bit.
 
 
-@jitable
 def offer_every_value(
     node: SplitContext, histogram: Histogram, offer: Record, n_blocks: int, known: float
 ) -> None:
@@ -41,7 +43,6 @@ def offer_every_value(
         rate(node, offer, size_terms, known)
 
 
-@jitable
 def _gain_against_rest(
     node: SplitContext,
     histogram: Histogram,
@@ -61,7 +62,6 @@ def _gain_against_rest(
     return two_way_gain(node, before, count_terms, size, known)
 
 
-@jitable
 def offer_one_value(
     node: SplitContext, histogram: Histogram, offer: Record, n_blocks: int, known: float
 ) -> None:
@@ -83,7 +83,6 @@ def offer_one_value(
                 rate(node, offer, size_terms, known)
 
 
-@jitable
 def offer_two_groups(
     node: SplitContext,
     histogram: Histogram,
@@ -137,7 +136,6 @@ def offer_two_groups(
         rate(node, offer, term(node.terms, best_size) + term(node.terms, known - best_size), known)
 
 
-@jitable
 def _sort(order: Pointer, count: int, keys: Pointer) -> None:
     """Shell sort by key: numba's own sorts allocate, and take seconds to compile."""
     gap = 1

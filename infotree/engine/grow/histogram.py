@@ -4,11 +4,14 @@ import math
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from infotree.data.encoding import UNKNOWN
-from infotree.engine.compiling import Pointer, Record, jitable
+from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.records import Histogram, SplitContext
-from infotree.measures.distributions import Floats
+from infotree.engine.jit.types import (
+    Pointer,
+    Record,
+)
 from infotree.measures.formulas import EPSILON, gain, gain_ratio, total_bits, xlog2x
 
 N_TERMS = 2**18
@@ -16,12 +19,11 @@ PACKED_CLASSES, PACKED_ROWS = 12, 6
 
 
 @cache
-def whole_terms() -> Floats:
+def whole_terms() -> NDArray[np.float64]:
     """Return xlog2x of the first whole numbers: looking up is several times quicker."""
     return xlog2x(np.arange(N_TERMS, dtype=np.float64))
 
 
-@jitable
 def term(terms: Pointer, x: float) -> float:
     """Return xlog2x(x), or 0 for a weight that is only rounding error."""
     whole = int(x)
@@ -30,7 +32,6 @@ def term(terms: Pointer, x: float) -> float:
     return xlog2x(x) if x >= EPSILON else 0.0
 
 
-@jitable
 def bits_of(terms: Pointer, counts: Pointer, start: int, stop: int) -> float:
     """Return n·H of the class weights counts[start:stop]."""
     size = count_terms = 0.0
@@ -40,7 +41,6 @@ def bits_of(terms: Pointer, counts: Pointer, start: int, stop: int) -> float:
     return total_bits(term(terms, size), count_terms)
 
 
-@jitable
 def known_bits(node: SplitContext, histogram: Histogram) -> float:
     """Return n·H of the rows that a test divides."""
     if histogram.sizes[0] == 0:
@@ -48,14 +48,12 @@ def known_bits(node: SplitContext, histogram: Histogram) -> float:
     return bits_of(node.terms, histogram.known, 0, node.state.n_present)
 
 
-@jitable
 def gain_of(before: float, after: float, known: float, weight: float) -> float:
     """Return the gain of a test, or 0 if it is within J48's tolerance of that."""
     gained = gain(before, after, weight)
     return gained if abs(gained * known) >= EPSILON else 0.0
 
 
-@jitable
 def two_way_gain(
     node: SplitContext, before: float, count_terms: float, left: float, known: float
 ) -> float:
@@ -64,7 +62,6 @@ def two_way_gain(
     return gain_of(before, total_bits(size_terms, count_terms), known, node.state.weight)
 
 
-@jitable
 def split_information_of(node: SplitContext, size_terms: float, known: float) -> float:
     """Return the entropy of a test's branch sizes, the unknown rows being one more branch."""
     weight = node.state.weight
@@ -72,7 +69,6 @@ def split_information_of(node: SplitContext, size_terms: float, known: float) ->
     return bits / weight if bits >= EPSILON else 0.0
 
 
-@jitable
 def rate(node: SplitContext, offer: Record, size_terms: float, known: float) -> None:
     """Make an offer whose gain and charge are set, given Σ xlog2x of its branch sizes."""
     split, power = split_information_of(node, size_terms, known), node.rules.ratio_power
@@ -83,12 +79,10 @@ def rate(node: SplitContext, offer: Record, size_terms: float, known: float) -> 
     offer.score = gain_ratio(offer.gain - offer.charge, divisor)
 
 
-@jitable
 def at_least(weight: float, minimum: float) -> bool:
     return minimum - weight < EPSILON
 
 
-@jitable
 def end_of_rank(entries: Pointer, at: int, stop: int, rank: int, rank_shift: int) -> int:
     """Return the first position from `at` on with a higher rank; the nearer, the quicker."""
     limit, step = (rank + 1) << rank_shift, 1
@@ -101,7 +95,6 @@ def end_of_rank(entries: Pointer, at: int, stop: int, rank: int, rank_shift: int
     return at
 
 
-@jitable
 def count_classes(node: SplitContext, start: int, stop: int, counts: Pointer, first: int) -> None:
     """Add the weights of the entries from start to stop to counts[first + slot]."""
     state, entries = node.state, node.entries
@@ -134,7 +127,6 @@ def count_classes(node: SplitContext, start: int, stop: int, counts: Pointer, fi
         counts[first + slots[(entry >> shift) & mask]] += 1.0 if unit else weights[entry & rows]
 
 
-@jitable
 def tabulate(
     node: SplitContext, histogram: Histogram, start: int, stop: int, common: int, least: int
 ) -> int:

@@ -2,12 +2,12 @@
 
 import math
 
-from infotree.engine.compiling import jitable, kernel, pointers
 from infotree.engine.grow.apply_split import FEW_BRANCHES, make_children, plan_tasks, record_test
 from infotree.engine.grow.histogram import bits_of, term
 from infotree.engine.grow.partition import partition_few, partition_many
 from infotree.engine.grow.records import Growth, Histogram, PartitionBuffer, SplitContext
 from infotree.engine.grow.select_split import choose, draw_offer, make_offer
+from infotree.engine.jit.kernel import kernel
 from infotree.measures.formulas import EPSILON
 
 # The steps of the loop. OFFER and PARTITION can be shared among threads, by column.
@@ -17,7 +17,7 @@ OUT_OF_ROOM, TOO_LARGE = -1, -2
 WORK_PER_LIST = 30  # In entries.
 
 
-@kernel(compile_seconds=4)
+@kernel
 def advance(
     node: SplitContext,
     growth: Growth,
@@ -35,8 +35,7 @@ def advance(
     entering one with more than `largest`. Return OUT_OF_ROOM if a split must be tried again with
     longer arrays, and otherwise the number of blocks in `histogram`.
     """
-    here, grown = pointers(node), pointers(growth)
-    counted, spilled = pointers(histogram), pointers(spill)
+    here, grown, counted, spilled = node, growth, histogram, spill
     state, rules, n_blocks = here.state, here.rules, 0
     by_gain_alone = not (
         rules.ratio_power or rules.charge or rules.above_average or rules.every_cut
@@ -87,7 +86,6 @@ def advance(
             return n_blocks
 
 
-@jitable
 def _enter(node: SplitContext, growth: Growth) -> None:
     """Make the top task the current node."""
     state = node.state

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from infotree.data.encoding import UNKNOWN
-from infotree.engine.compiling import Record, jitable
+from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.histogram import (
     at_least,
     count_classes,
@@ -19,8 +18,11 @@ from infotree.engine.grow.histogram import (
     two_way_gain,
 )
 from infotree.engine.grow.records import Histogram, SplitContext
+from infotree.engine.jit.types import (
+    Record,
+)
 from infotree.measures.formulas import EPSILON, choice_cost, gain
-from infotree.model.tree import CUT, GROUP
+from infotree.model.node_record import CUT, GROUP
 
 MAX_SIDE_MINIMUM = 25.0  # C4.5 never asks more of a side than this.
 BOUND_SLACK = 1e-4  # Bits per class; it covers the weights that `term` takes for zero.
@@ -28,7 +30,6 @@ TINY = 1e-200  # In place of a zero that would be divided by.
 FIRST_MARGIN, MARGIN_GROWTH = 4 * EPSILON, 64
 
 
-@jitable
 def offer_cut(
     node: SplitContext,
     histogram: Histogram,
@@ -81,7 +82,6 @@ def offer_cut(
         rate(node, offer, term(node.terms, left) + term(node.terms, known - left), known)
 
 
-@jitable
 def _survey(
     node: SplitContext,
     histogram: Histogram,
@@ -138,7 +138,6 @@ def _survey(
     return best, max(top, best), choices
 
 
-@jitable
 def _count_cuts(
     node: SplitContext, histogram: Histogram, block: int, left: float, known: float, side: float
 ) -> int:
@@ -158,7 +157,6 @@ def _count_cuts(
     return count
 
 
-@jitable
 def _scan(
     node: SplitContext,
     histogram: Histogram,
@@ -224,7 +222,6 @@ def _scan(
     return record, top, sure, below, above, best_left
 
 
-@jitable
 def _narrow(
     node: SplitContext, histogram: Histogram, block: int, most_bits: float
 ) -> tuple[int, int]:

@@ -4,12 +4,11 @@ The children's lists tile the parent's. If they overlap, only the heaviest stays
 the others go to the space that was reserved for them.
 """
 
-from infotree.engine.compiling import Pointer, Record, jitable
 from infotree.engine.grow.apply_split import ALL_BRANCHES
 from infotree.engine.grow.records import Growth, PartitionBuffer, SplitContext
+from infotree.engine.jit.types import Pointer, Record
 
 
-@jitable
 def partition_few(
     node: SplitContext, growth: Growth, spill: PartitionBuffer, offer: Record
 ) -> None:
@@ -40,7 +39,6 @@ def partition_few(
         source, first, last = spilled, 0, n_spilled
 
 
-@jitable
 def partition_many(
     node: SplitContext, growth: Growth, spill: PartitionBuffer, offer: Record
 ) -> None:
@@ -66,7 +64,6 @@ def partition_many(
         first += growth.branch_rows[branch]
 
 
-@jitable
 def _merge(spilled: Pointer, own: int, stop: int, n_shared: int, out: Pointer, end: int) -> int:
     """Write spilled[own:stop] and spilled[:n_shared] in order from `end`; return the new end."""
     shared = 0

@@ -6,10 +6,19 @@ their counts follow from the node's totals. One more list, the *roster*, has all
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from infotree.engine.compiling import Pointer, Record, record_type
+from infotree.engine.jit.types import (
+    ARRAY,
+    RECORD,
+    Float64s,
+    Int32s,
+    Int64s,
+    UInt8s,
+    record_type,
+)
 from infotree.measures.formulas import EPSILON
+from infotree.model.node_record import NODE_RECORD
 
 ROSTER = -1  # The roster's column.
 NO_RANK = -1
@@ -135,15 +144,15 @@ STATE = record_type(
 class SplitContext(NamedTuple):
     """The node being split. Its classes are numbered among those present: their *slots*."""
 
-    state: Record
-    rules: Record
-    entries: Pointer
-    weights: Pointer  # By row; valid for this node's rows unless `state.unit`.
-    slots: Pointer  # By class.
-    present: Pointer  # The class in each slot.
-    totals: Pointer  # By slot.
-    terms: Pointer  # xlog2x of the whole numbers.
-    levels: Pointer
+    state: Annotated[Any, RECORD, STATE]
+    rules: Annotated[Any, RECORD, RULES]
+    entries: Int64s
+    weights: Float64s  # By row; valid for this node's rows unless `state.unit`.
+    slots: Int64s  # By class.
+    present: Int64s  # The class in each slot.
+    totals: Float64s  # By slot.
+    terms: Float64s  # xlog2x of the whole numbers.
+    levels: Float64s
 
 
 class Histogram(NamedTuple):
@@ -152,50 +161,50 @@ class Histogram(NamedTuple):
     Block 0 holds the rows whose value is missing, and may be empty.
     """
 
-    counts: Pointer
-    lefts: Pointer  # The counts of all the blocks before,
-    cells: Pointer  # and xlog2x of that plus xlog2x of what remains.
+    counts: Float64s
+    lefts: Float64s  # The counts of all the blocks before,
+    cells: Float64s  # and xlog2x of that plus xlog2x of what remains.
     # By block.
-    sizes: Pointer
-    gains: Pointer  # Of the cut after it.
-    bounds: Pointer  # On the gain of the cuts inside it.
-    tangents: Pointer  # The line that gave the bound: its height at the start of the block,
-    slopes: Pointer  # and its slope.
-    lows: Pointer  # The lowest and the highest rank.
-    highs: Pointer
-    ends: Pointer  # Where its entries end.
-    order: Pointer  # Of blocks, when they are grouped.
-    chosen: Pointer  # Whether it is in the best group.
+    sizes: Float64s
+    gains: Float64s  # Of the cut after it.
+    bounds: Float64s  # On the gain of the cuts inside it.
+    tangents: Float64s  # The line that gave the bound: its height at the start of the block,
+    slopes: Float64s  # and its slope.
+    lows: Int64s  # The lowest and the highest rank.
+    highs: Int64s
+    ends: Int64s  # Where its entries end.
+    order: Int64s  # Of blocks, when they are grouped.
+    chosen: Int64s  # Whether it is in the best group.
     # By slot.
-    known: Pointer  # The weight that the test divides,
-    left: Pointer  # the part of it in the first branch,
-    by_slot: Pointer  # and working space.
+    known: Float64s  # The weight that the test divides,
+    left: Float64s  # the part of it in the first branch,
+    by_slot: Float64s  # and working space.
 
 
 class PartitionBuffer(NamedTuple):
     """One thread's space for partitioning."""
 
-    entries: Pointer
-    cursors: Pointer  # By growing child.
+    entries: Int64s
+    cursors: Int64s  # By growing child.
 
 
 class Growth(NamedTuple):
     """The tree so far and the work that remains."""
 
-    columns: Pointer
-    offers: Pointer
-    tasks: Pointer
-    lists: Pointer
-    nodes: Pointer
-    class_weights: Pointer
-    members: Pointer
-    fraction_rows: Pointer
-    fraction_weights: Pointer
-    sides: Pointer  # By row, for a few branches: bit b is set if the row takes branch b.
-    branches: Pointer  # By row, for more: its branch, or ALL_BRANCHES.
-    branch_rows: Pointer  # By branch: how many rows take it whole,
-    branch_shares: Pointer  # its share of the others,
-    branch_targets: Pointer  # and its place among the growing children, or -1.
+    columns: Annotated[Any, ARRAY, COLUMN]
+    offers: Annotated[Any, ARRAY, OFFER]
+    tasks: Annotated[Any, ARRAY, TASK]
+    lists: Annotated[Any, ARRAY, LIST]
+    nodes: Annotated[Any, ARRAY, NODE_RECORD]
+    class_weights: Float64s
+    members: Int32s
+    fraction_rows: Int32s
+    fraction_weights: Float64s
+    sides: UInt8s  # By row, for a few branches: bit b is set if the row takes branch b.
+    branches: Int32s  # By row, for more: its branch, or ALL_BRANCHES.
+    branch_rows: Int64s  # By branch: how many rows take it whole,
+    branch_shares: Float64s  # its share of the others,
+    branch_targets: Int64s  # and its place among the growing children, or -1.
     entries_room: int
     lists_room: int
     tasks_room: int

@@ -2,7 +2,6 @@
 
 import math
 
-from infotree.engine.compiling import Pointer, Record, jitable
 from infotree.engine.grow.categorical_split import (
     offer_every_value,
     offer_one_value,
@@ -11,27 +10,28 @@ from infotree.engine.grow.categorical_split import (
 from infotree.engine.grow.histogram import at_least, bits_of, tabulate
 from infotree.engine.grow.numeric_split import offer_cut
 from infotree.engine.grow.records import EVERY_VALUE, ONE_VALUE, Histogram, SplitContext
+from infotree.engine.jit.types import (
+    Pointer,
+    Record,
+)
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import FRACTIONAL
+from infotree.model.node_record import FRACTIONAL
 
 AVERAGE_SLACK = 1e-3  # C4.5 lets a gain fall this far short of the average.
 SMALLEST_BLOCK = 4
 SEED_MODULUS, SEED_FACTOR = 2**31 - 1, 48271  # Park and Miller's generator.
 
 
-@jitable
 def next_seed(seed: int) -> int:
     return (seed % (SEED_MODULUS - 1) + 1) * SEED_FACTOR % SEED_MODULUS
 
 
-@jitable
 def block_size(n_entries: int, n_classes: int, unit: bool) -> int:
     """Return the size that balances scoring between blocks against scanning inside them."""
     least = 3 * SMALLEST_BLOCK if unit else SMALLEST_BLOCK  # Scanning fractions takes logarithms.
     return least + n_classes + int(math.sqrt(n_entries) / 2)
 
 
-@jitable
 def make_offer(node: SplitContext, histogram: Histogram, column: Record, offer: Record) -> int:
     """Find a column's best test, and return the number of blocks left in `histogram`."""
     rules, k = node.rules, node.state.n_present
@@ -77,7 +77,6 @@ def make_offer(node: SplitContext, histogram: Histogram, column: Record, offer: 
     return n_blocks
 
 
-@jitable
 def draw_offer(offers: Pointer, place: int, last: int, seed: int) -> int:
     """Swap a random one of the lists from `place` on into that place; return the next seed."""
     seed = next_seed(seed)
@@ -88,7 +87,6 @@ def draw_offer(offers: Pointer, place: int, last: int, seed: int) -> int:
     return seed
 
 
-@jitable
 def choose(state: Record, rules: Record, columns: Pointer, offers: Pointer) -> int:
     """Return the position of the winning offer, or 0 (the roster's) if the node is a leaf."""
     total = ordinary_total = 0.0

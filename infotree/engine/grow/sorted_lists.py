@@ -1,22 +1,18 @@
 """The root's lists: each column sorted once, by counting."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.encoding import UNKNOWN, Encoded
-from infotree.engine.compiling import Pointer, kernel, pointers
 from infotree.engine.grow.records import LIST, NO_RANK, ROSTER
+from infotree.engine.grow.sort_kernel import SortBuffers, counting_sort, select_rows
 from infotree.threads import ThreadPool
 
 ENTRY_BITS = 62
 SAMPLED_ROWS, COMMON_SHARE = 48, 0.1
-
-# Once glibc has seen a block this large freed, it keeps smaller ones for reuse instead of handing
-# them back to the system after every fit. The block is never touched, so it costs nothing.
-np.empty(31 * 2**20, dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,8 @@ class Lists:
     def select(self, rows: NDArray[np.bool_]) -> Self:
         """Return a copy with only the marked rows of the table."""
         entries, lists = with_room(self.size), np.empty_like(self.lists)
-        arrays = _Selecting(self.entries, self.lists, entries, lists, rows.view(np.uint8))
-        _select.runner(self.size)(arrays, len(lists), self.class_shift)
+        marks = rows.view(np.uint8)
+        select_rows(self.entries, self.lists, entries, lists, marks, len(lists), self.class_shift)
         return replace(self, entries=entries, lists=lists)
 
 
@@ -48,37 +44,6 @@ def with_room(n_entries: int) -> NDArray[np.int64]:
     Memory that is never touched costs nothing, whereas moving the entries later does.
     """
     return np.empty(2 * n_entries, dtype=np.int64)
-
-
-class _Selecting(NamedTuple):
-    entries: Pointer
-    lists: Pointer
-    kept_entries: Pointer
-    kept_lists: Pointer
-    marks: Pointer  # By row.
-
-
-@kernel(compile_seconds=0.5)
-def _select(arrays: _Selecting, n_lists: int, class_shift: int) -> None:
-    work = pointers(arrays)
-    entries, kept, marks = work.entries, work.kept_entries, work.marks
-    rows, count = (1 << class_shift) - 1, 0
-    for place in range(n_lists):
-        each, copy = work.lists[place], work.kept_lists[place]
-        copy.column, copy.start = each.column, count
-        for i in range(each.start, each.stop):
-            kept[count] = entries[i]
-            count += marks[entries[i] & rows]
-        copy.stop = count
-
-
-class _Sorting(NamedTuple):
-    ranks: Pointer
-    n_ranks: Pointer
-    commons: Pointer
-    entries: Pointer
-    counts: Pointer
-    spill: Pointer
 
 
 def sort_columns(table: Encoded, pool: ThreadPool, columns: Any = None) -> Lists:
@@ -106,12 +71,11 @@ def sort_columns(table: Encoded, pool: ThreadPool, columns: Any = None) -> Lists
     entries = with_room(int(stops[-1]))
     np.left_shift(table.labels, class_shift, out=entries[:n_rows], dtype=np.int64)
     entries[:n_rows] += np.arange(n_rows)
-    run = _sort.runner(ranks.size)
 
     def sort_share(share: int) -> None:
         counts, spill = np.empty(n_ranks.max() + 1, np.int32), np.empty(n_rows, np.int32)
-        arrays = _Sorting(ranks.reshape(-1), n_ranks, commons, entries, counts, spill)
-        run(arrays, lists, 1 + share, pool.size, n_rows, rank_shift)
+        buffers = SortBuffers(ranks, n_ranks, commons, entries, lists, counts, spill)
+        counting_sort(buffers, 1 + share, len(lists), pool.size, n_rows, rank_shift)
 
     pool.map(sort_share, range(pool.size))
     return Lists(entries, lists, commons, class_shift, rank_shift)
@@ -125,28 +89,3 @@ def _common_ranks(ranks: NDArray[np.int32]) -> NDArray[np.int64]:
     commons = sample[np.arange(len(sample)), votes.argmax(axis=1)].astype(np.int64)
     commons[votes.max(axis=1) < COMMON_SHARE * sample.shape[1]] = NO_RANK
     return commons
-
-
-@kernel(compile_seconds=2)
-def _sort(
-    arrays: _Sorting, lists: Pointer, first: int, step: int, n_rows: int, rank_shift: int
-) -> None:
-    work = pointers(arrays)
-    ranks, n_ranks, commons = work.ranks, work.n_ranks, work.commons
-    entries, counts, spill = work.entries, work.counts, work.spill
-    for place in range(first, len(lists), step):
-        column, start = lists[place].column, lists[place].start
-        offset, common, count = column * n_rows, commons[column], 0
-        for row in range(n_rows):
-            spill[count] = row
-            count += ranks[offset + row] != common
-        for rank in range(n_ranks[column] + 1):
-            counts[rank] = 0
-        for i in range(count):
-            counts[ranks[offset + spill[i]] + 1] += 1
-        for rank in range(n_ranks[column]):
-            counts[rank + 1] += counts[rank]
-        for i in range(count):
-            rank = ranks[offset + spill[i]]
-            entries[start + counts[rank]] = entries[spill[i]] | (rank << rank_shift)
-            counts[rank] += 1

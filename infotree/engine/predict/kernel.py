@@ -1,9 +1,17 @@
 """The loops that send a block of new rows down a tree."""
 
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from infotree.engine.compiling import Pointer, Record, jitable, kernel, pointers, record_type
-from infotree.model.tree import CUT, FRACTIONAL, GROUP, LEAF
+from infotree.engine.jit.kernel import kernel
+from infotree.engine.jit.types import (
+    ARRAY,
+    Float64s,
+    Int64s,
+    Pointer,
+    Record,
+    record_type,
+)
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF
 
 STEP = record_type(
     threshold="f8",
@@ -24,11 +32,11 @@ TILE = 512  # Rows that move together, so that their memory reads overlap.
 class Routes(NamedTuple):
     """One or more trees, end to end."""
 
-    steps: Pointer
-    keys: Pointer
-    shares: Pointer
-    first_empty: Pointer
-    outputs: Pointer  # nodes × classes: what a row that stops there collects.
+    steps: Annotated[Any, ARRAY, STEP]
+    keys: Float64s
+    shares: Float64s
+    first_empty: Int64s
+    outputs: Float64s  # nodes × classes: what a row that stops there collects.
     n_classes: int
     stride: int  # How many steps a tile takes before the rows that have arrived leave it.
 
@@ -36,24 +44,23 @@ class Routes(NamedTuple):
 class PredictBuffers(NamedTuple):
     """A block of rows, and what becomes of them."""
 
-    block: Pointer  # columns × rows
-    ends: Pointer  # By row: the node where most of it ends.
+    block: Float64s  # columns × rows
+    ends: Int64s  # By row: the node where most of it ends.
     # By place in the tile.
-    rows: Pointer
-    nodes: Pointer
-    stuck: Pointer  # Whether the row cannot go whole to a child.
+    rows: Int64s
+    nodes: Int64s
+    stuck: Int64s  # Whether the row cannot go whole to a child.
     # Rows that end anywhere but in one stored leaf, and the outputs that each collects.
-    scattered: Pointer
-    collected: Pointer
-    pending_nodes: Pointer
-    pending_fractions: Pointer
+    scattered: Int64s
+    collected: Float64s
+    pending_nodes: Int64s
+    pending_fractions: Float64s
     # When tracing: every node visited, by what fraction, and where each row's visits end.
-    visits: Pointer
-    fractions: Pointer
-    visit_ends: Pointer
+    visits: Int64s
+    fractions: Float64s
+    visit_ends: Int64s
 
 
-@jitable
 def _next_node(step: Record, keys: Pointer, value: float) -> int:
     """Return the child that a value takes, or SPREAD, STOP or an empty leaf.
 
@@ -64,7 +71,6 @@ def _next_node(step: Record, keys: Pointer, value: float) -> int:
     return _next_otherwise(step, keys, value)
 
 
-@jitable
 def _next_otherwise(step: Record, keys: Pointer, value: float) -> int:
     """The rarer cases, kept apart so that `_next_node` is small enough to be inlined."""
     if value != value:
@@ -89,13 +95,12 @@ def _next_otherwise(step: Record, keys: Pointer, value: float) -> int:
     return FIRST_EMPTY - (int(value) - place - (key < value))
 
 
-@kernel(compile_seconds=1.5)
-def descend(trees: Routes, rows: PredictBuffers, root: int, n_rows: int, room: int) -> int:
-    """Fill in `rows`, and return how many are scattered.
+@kernel
+def descend(routes: Routes, journey: PredictBuffers, root: int, n_rows: int, room: int) -> int:
+    """Fill in `journey`, and return how many are scattered.
 
     If `room` is not negative, trace every row, storing no more than that many visits.
     """
-    routes, journey = pointers(trees), pointers(rows)
     steps, block, ends = routes.steps, journey.block, journey.ends
     members, nodes, stuck = journey.rows, journey.nodes, journey.stuck
     n_scattered = n_visits = 0
@@ -126,7 +131,6 @@ def descend(trees: Routes, rows: PredictBuffers, root: int, n_rows: int, room: i
     return n_scattered
 
 
-@jitable
 def _walk(
     routes: Routes,
     journey: PredictBuffers,

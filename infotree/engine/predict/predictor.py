@@ -17,7 +17,6 @@ from infotree.threads import ThreadPool
 BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**19, 2_000
 NOT_TRACING = -1
 STRIDE_OF_CUTS = 4  # A row can idle at a leaf for less than it costs to take it out, among cuts.
-TYPICAL_STEPS = 20  # Per row and tree.
 
 _predictors: WeakKeyDictionary[Tree, Any] = WeakKeyDictionary()
 _NO_IDS, _NO_FRACTIONS = np.zeros(0, np.intp), np.zeros(0)
@@ -135,7 +134,6 @@ class Predictor:
         pool.map(rows.column, self._categorical)  # The others need only the interpreter.
         columns = [] if matrix else [self._column(rows, j) for j in self.features]
         size = max(BLOCK_CELLS // (len(self.features) + k), FEWEST_BLOCK_ROWS)
-        run = descend.runner(n_rows * len(self.roots) * TYPICAL_STEPS)
 
         def one_block(start: int) -> Any:
             part = slice(start, min(start + size, n_rows))
@@ -150,8 +148,8 @@ class Predictor:
                 if room != NOT_TRACING:
                     trace = np.empty(room, np.intp), np.empty(room), np.empty(count, np.intp)
                 ends = np.empty(count, np.intp)
-                journey = PredictBuffers(block.reshape(-1), ends, *tile, *scratch, *pending, *trace)
-                found = run(self.routes, journey, root, count, room)
+                journey = PredictBuffers(block.ravel(), ends, *tile, *scratch, *pending, *trace)
+                found = descend(self.routes, journey, root, count, room)
                 return ends, scratch[0][:found], scratch[1][: found * k].reshape(found, k), journey
 
             return finish(part, travel)

@@ -2,11 +2,14 @@
 
 import math
 
-from infotree.engine.compiling import Record, jitable, kernel, pointers
 from infotree.engine.estimates import estimated_errors
 from infotree.engine.grow.apply_split import make_leaf
 from infotree.engine.grow.histogram import at_least, bits_of, gain_of
 from infotree.engine.grow.kernel import OUT_OF_ROOM
+from infotree.engine.jit.kernel import kernel
+from infotree.engine.jit.types import (
+    Record,
+)
 from infotree.engine.prune.subtree_raising import (
     ANY_RANK,
     NO_CHILD,
@@ -19,7 +22,7 @@ from infotree.engine.prune.subtree_raising import (
     weigh_missing,
 )
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import LEAF, MULTIWAY
+from infotree.model.node_record import LEAF, MULTIWAY
 
 COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
 PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
@@ -31,10 +34,9 @@ ARRIVED, DESCENDING, ESTIMATING, DECIDING = range(4)  # The stages of a frame.
 KEEP, REPLACE, RAISE = 0, 1, 2  # The verdicts on a node.
 
 
-@kernel(compile_seconds=3)
-def advance(arrays: Pruning, budget: int) -> int:
+@kernel
+def advance(work: Pruning, budget: int) -> int:
     """Prune, children first, up to the first decision after `budget` items have been routed."""
-    work = pointers(arrays)
     state = work.state
     if budget == COLLAPSE:
         _collapse(work)
@@ -67,7 +69,6 @@ def advance(arrays: Pruning, budget: int) -> int:
     return 0
 
 
-@jitable
 def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, float]:
     """Return those of a node as a leaf, with `work.counts` added to its class weights if asked."""
     k, weight, majority = work.state.n_classes, 0.0, 0.0
@@ -78,7 +79,6 @@ def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, fl
     return weight, weight - majority
 
 
-@jitable
 def _collapse(work: Pruning) -> None:
     """Make a leaf of each subtree that saves no training errors; note those as its `estimate`."""
     for index in range(work.state.n_nodes - 1, -1, -1):
@@ -91,7 +91,6 @@ def _collapse(work: Pruning) -> None:
             make_leaf(node)
 
 
-@jitable
 def _has_room(work: Pruning, frame: Record) -> bool:
     state, size, items, saved, branches = work.state, frame.stop - frame.start, 0, 0, 0
     if frame.stage == DECIDING:
@@ -114,7 +113,6 @@ def _has_room(work: Pruning, frame: Record) -> bool:
     )
 
 
-@jitable
 def _push(work: Pruning, node: int, trial: bool, start: int, stop: int) -> None:
     parent, frame = work.frames[work.state.n_frames - 1], work.frames[work.state.n_frames]
     frame.node, frame.start, frame.stop = node, start, stop
@@ -122,7 +120,6 @@ def _push(work: Pruning, node: int, trial: bool, start: int, stop: int) -> None:
     work.state.n_frames += 1
 
 
-@jitable
 def _visit_leaf(work: Pruning, frame: Record) -> None:
     state, k = work.state, work.state.n_classes
     for label in range(k):
@@ -141,13 +138,11 @@ def _visit_leaf(work: Pruning, frame: Record) -> None:
         state.as_raised += estimate - before
 
 
-@jitable
 def _start_of(work: Pruning, frame: Record, b: int) -> int:
     """Return where a branch's items start while the missing ones stand before them."""
     return work.branches[frame.first_branch + b - 1].stop - frame.n_saved if b else frame.start
 
 
-@jitable
 def _descend(work: Pruning, frame: Record) -> None:
     """Enter a frame's next branch or, after the last, finish with the frame's rows."""
     state, b = work.state, frame.next_branch
@@ -171,7 +166,6 @@ def _descend(work: Pruning, frame: Record) -> None:
         frame.stage = ESTIMATING
 
 
-@jitable
 def _reweigh(work: Pruning, frame: Record) -> None:
     """Bring a node's class weights and gain into line with the rows that it has now."""
     k, weights, missing, terms = work.state.n_classes, work.class_weights, work.counts, work.terms
@@ -198,7 +192,6 @@ def _reweigh(work: Pruning, frame: Record) -> None:
         work.nodes[frame.node].gain = gain_of(before, after, known, known + missing_weight)
 
 
-@jitable
 def _estimate(work: Pruning, frame: Record) -> None:
     """Estimate a node's errors as a leaf and as a subtree, and find its heaviest child."""
     state, most = work.state, 0.0
@@ -218,14 +211,12 @@ def _estimate(work: Pruning, frame: Record) -> None:
         state.as_raised, state.sampled = work.notes[state.heaviest].estimate, 0.0
 
 
-@jitable
 def _trial_is_open(state: Record) -> bool:
     """Return whether more rows must be tried. More never lower an estimate, if none is missing."""
     lost = state.sampling and not at_least(state.as_subtree + PRUNING_SLACK, state.as_raised)
     return state.sampled < 1 and not lost
 
 
-@jitable
 def _start_trial(work: Pruning, frame: Record) -> None:
     """Send the other branches' rows, or enough of them to lose, down the heaviest branch."""
     state, b, share = work.state, frame.next_branch, 1.0
@@ -250,7 +241,6 @@ def _start_trial(work: Pruning, frame: Record) -> None:
     _push(work, state.heaviest, True, first, state.n_items)
 
 
-@jitable
 def _decide(work: Pruning, frame: Record) -> None:
     state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
     state.n_items, state.n_branches = frame.first_free, frame.first_branch

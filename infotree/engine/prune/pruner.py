@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.encoding import UNKNOWN, Encoded
-from infotree.engine.compiling import record_of
-from infotree.engine.grow.builder import NODE_RECORD, enlarged
+from infotree.engine.grow.builder import enlarged
 from infotree.engine.grow.histogram import whole_terms
 from infotree.engine.grow.kernel import OUT_OF_ROOM
+from infotree.engine.jit.types import record_of
 from infotree.engine.prune import kernel
 from infotree.engine.prune.subtree_raising import (
     BRANCH,
@@ -23,9 +23,9 @@ from infotree.engine.prune.subtree_raising import (
     SLOT_SHIFT,
     Pruning,
 )
+from infotree.model.node_record import NODE_RECORD
 from infotree.model.tree import NODE, Floats, Tree
 
-TYPICAL_STEPS = 30  # Per row or node.
 MONOTONE_CONFIDENCE = 0.001  # From here up, more rows never lower a leaf's estimated errors.
 ELASTIC = ("items", "saved", "branches", "frames", "nodes")  # Arrays that grow on demand.
 
@@ -84,7 +84,6 @@ class Pruner:
             PRUNING, (n_rows, k, confidence, z, raising, 0, 1, 0, n_rows, 0, len(tree))
         )
         self.state = self._state[()]
-        self._run = kernel.advance.runner(TYPICAL_STEPS * (n_rows + len(tree)))
         self._gather_arguments()
 
     def _gather_arguments(self) -> None:
@@ -108,13 +107,13 @@ class Pruner:
 
     def collapse(self) -> Floats:
         """Collapse the tree, and return the training errors that each node's leaves made before."""
-        self._run(self._arguments, kernel.COLLAPSE)
+        kernel.advance(self._arguments, kernel.COLLAPSE)
         return self.notes["estimate"][: len(self._tree)].copy()
 
     def advance(self, budget: int = 0) -> bool:
         """Prune up to a decision, which `state` then holds; return whether more are to come."""
         self.state["sampling"] = budget > 0 and self._may_sample
-        while self._run(self._arguments, budget) == OUT_OF_ROOM:
+        while kernel.advance(self._arguments, budget) == OUT_OF_ROOM:
             for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
             self.weights = enlarged(self.weights, len(self.items))

@@ -7,13 +7,22 @@ A *trial* asks what a subtree would make of some more rows, and sends only those
 branches' shares, so the missing rows that the subtree already has join them, weighing the change.
 """
 
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from infotree.data.encoding import UNKNOWN
-from infotree.engine.compiling import Pointer, Record, jitable, record_type
+from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.apply_split import make_leaf
+from infotree.engine.jit.types import (
+    ARRAY,
+    RECORD,
+    Float64s,
+    Int8s,
+    Int32s,
+    Int64s,
+    Record,
+    record_type,
+)
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import CUT, GROUP
+from infotree.model.node_record import CUT, GROUP, NODE_RECORD
 
 SLOT_SHIFT, ROW_MASK = 32, 2**32 - 1
 ANY_RANK = 2**31
@@ -78,27 +87,27 @@ PRUNING = record_type(
 class Pruning(NamedTuple):
     """A tree being pruned, and its training rows."""
 
-    state: Record
-    nodes: Pointer
-    notes: Pointer
-    frames: Pointer
-    branches: Pointer
-    saved: Pointer
-    class_weights: Pointer
-    members: Pointer
-    ranks: Pointer
-    n_ranks: Pointer
-    has_missing: Pointer
-    labels: Pointer
-    items: Pointer
-    spill: Pointer
-    places: Pointer  # A number for each item being moved.
-    weights: Pointer
-    branch_of: Pointer  # By rank: a branch plus one. It is all zero between uses.
-    cursors: Pointer
-    place_of: Pointer  # By row: where it was last seen in `saved`.
-    counts: Pointer  # By class.
-    terms: Pointer
+    state: Annotated[Any, RECORD, PRUNING]
+    nodes: Annotated[Any, ARRAY, NODE_RECORD]
+    notes: Annotated[Any, ARRAY, NOTE]
+    frames: Annotated[Any, ARRAY, FRAME]
+    branches: Annotated[Any, ARRAY, BRANCH]
+    saved: Annotated[Any, ARRAY, SAVED]
+    class_weights: Float64s
+    members: Int32s
+    ranks: Int32s
+    n_ranks: Int64s
+    has_missing: Int8s
+    labels: Int32s
+    items: Int64s
+    spill: Int64s
+    places: Int32s  # A number for each item being moved.
+    weights: Float64s
+    branch_of: Int64s  # By rank: a branch plus one. It is all zero between uses.
+    cursors: Int64s
+    place_of: Int64s  # By row: where it was last seen in `saved`.
+    counts: Float64s  # By class.
+    terms: Float64s
     items_room: int
     saved_room: int
     branches_room: int
@@ -106,7 +115,6 @@ class Pruning(NamedTuple):
     nodes_room: int
 
 
-@jitable
 def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, high: int) -> int:
     """Put first the items whose rank is from `low` to `high`, and return where they end."""
     items, spill, ranks, found = work.items, work.spill, work.ranks, work.places
@@ -123,7 +131,6 @@ def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, 
     return end
 
 
-@jitable
 def divide(work: Pruning, frame: Record) -> None:
     """Order a frame's items as missing, then branch by branch, and find the branches' shares."""
     state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
@@ -153,7 +160,6 @@ def divide(work: Pruning, frame: Record) -> None:
         _find_shares(work, frame)
 
 
-@jitable
 def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> None:
     """Copy a trial's items to new space, behind those of the node's missing rows that it lacks."""
     state, saved, place_of = work.state, work.saved, work.place_of
@@ -178,7 +184,6 @@ def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> None:
     state.n_items = frame.stop
 
 
-@jitable
 def add_item(work: Pruning, item: int, weight: float) -> int:
     """Append a copy of an item with a weight of its own, and return it."""
     at = work.state.n_items
@@ -187,7 +192,6 @@ def add_item(work: Pruning, item: int, weight: float) -> int:
     return work.items[at]
 
 
-@jitable
 def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
     """Order items by a test on categories, adding a branch for each that is new to the node."""
     items, branch_of, branches, first = (
@@ -241,7 +245,6 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
     return known
 
 
-@jitable
 def _add_children(work: Pruning, frame: Record, node: Record) -> None:
     """Move a node's children to the end of the tree, where the new ones can join them."""
     first = work.state.n_nodes
@@ -261,7 +264,6 @@ def _add_children(work: Pruning, frame: Record, node: Record) -> None:
     work.state.n_nodes += frame.n_branches
 
 
-@jitable
 def _find_shares(work: Pruning, frame: Record) -> None:
     start, total = frame.start + frame.n_saved, 0.0
     for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
@@ -276,7 +278,6 @@ def _find_shares(work: Pruning, frame: Record) -> None:
         work.branches[b].share = share if share > EPSILON else 0.0
 
 
-@jitable
 def weigh_missing(work: Pruning, frame: Record, share: float, old_share: float) -> None:
     """Give a frame's missing items the weights that they have in one branch."""
     for i in range(frame.first_saved, frame.first_saved + frame.n_saved):

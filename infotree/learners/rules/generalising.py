@@ -89,12 +89,11 @@ def _covered(
     labels = np.array([label for label, _ in rules], np.int64)
     conditions = np.array([premise for _, premise in rules], np.int64)
     tallies = np.zeros((len(rules), length + 1, 2))
-    run = tally.runner(tallies.size * sets.n_words)
 
     def count(start: int) -> None:
         part, scratch = slice(start, start + BATCH), np.empty((2, sets.n_words), np.int64)
         flat = holds.ravel(), conditions[part].ravel(), labels[part], tallies[part].ravel()
-        run(sets.words, Premises(*flat, *scratch), sets.n_words, len(labels[part]), length)
+        tally(sets.words, Premises(*flat, *scratch), sets.n_words, len(labels[part]), length)
 
     pool.map(count, range(0, len(rules), BATCH))
     tallies[:, :-1] += tallies[:, -1:]

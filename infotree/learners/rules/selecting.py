@@ -40,7 +40,7 @@ class Choice:
         prices = np.where(self.most_saved > prices, prices + EPSILON, np.inf)
         reaching = np.empty((self.chosen.sum() + 1) * n_words, np.int64)
         listing = Listing(self.covers.ravel(), self.labels, prices, self.chosen, right, reaching)
-        return sweep.runner(self.covers.size)(self.sets.words, listing, n_words, len(prices))
+        return sweep(self.sets.words, listing, n_words, len(prices))
 
     def settle(self, prices: Floats, by_default: Bits) -> Bits:
         """Sweep until nothing changes, and return the rows that then get their own class."""

@@ -1,0 +1,31 @@
+"""One node as a record. Kernels are compiled from this, so it imports only numpy."""
+
+import numpy as np
+
+# What a node tests.
+LEAF = 0
+CUT = 1  # Two children: value ≤ threshold, value > threshold.
+MULTIWAY = 2  # A child for each category met, in code order; other rows stop at the node.
+GROUP = 3  # Two children: the categories in `members`, then all other declared values.
+# A GROUP with no members, on a column of any kind, asks whether the value is missing.
+
+FRACTIONAL = -1  # A missing value goes down every branch, in proportion to the branch's weight.
+
+NODE = np.dtype(
+    [
+        ("test", np.int32),
+        ("feature", np.int32),  # The column's position; -1 at a leaf.
+        ("first_child", np.int32),
+        ("n_children", np.int32),
+        ("category", np.int32),  # The code that leads here from a MULTIWAY parent.
+        ("first_member", np.int32),  # Where a GROUP's sorted codes are in `Tree.members`.
+        ("n_members", np.int32),
+        ("missing_branch", np.int32),  # FRACTIONAL, or the child that takes missing values whole.
+        ("gain", np.float64),  # Bits per row, before any charge.
+        # The training values on either side of a CUT, between which it can be shown rounded.
+        ("below", np.float64),
+        ("above", np.float64),
+    ],
+    align=True,
+)
+NODE_RECORD = np.dtype((np.record, NODE))  # The same, with fields that read as attributes.
