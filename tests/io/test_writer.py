@@ -13,7 +13,8 @@ from infotree.io.writer import as_csv, write_table
 
 def through_xlsx(values, folder):
     path = write_table(pd.DataFrame({"remark": pd.Series(values, dtype=object)}), folder / "t.xlsx")
-    return [cell for (cell,) in CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()]
+    sheet = CalamineWorkbook.from_path(path).get_sheet_by_name("table", load_merged_cells=False)
+    return [cell for (cell,) in sheet.to_python()]
 
 
 def test_text_comes_back_from_xlsx_as_it_was(tmp_path):

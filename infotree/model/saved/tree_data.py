@@ -25,6 +25,12 @@ from infotree.model.tree import (
 
 Data = dict[str, Any]
 SUM_TOLERANCE = 1e-6
+# What a tree means by the fields that format version 1 lacked.
+VERSION_1_TREE = {
+    "row_counts": None,
+    "stops_unseen": True,
+    "complete_columns": np.zeros(0, np.int32),
+}
 
 
 def require(holds: Any, what: str) -> None:
@@ -48,6 +54,12 @@ def indices_in(data: Data, key: str, count: int | None, low: Any, high: Any) -> 
     array = array_in(data, key, np.int32, count)
     require((low <= array) & (array < high), repr(key))
     return array
+
+
+def flag_in(data: Data, key: str) -> bool:
+    """Return a saved truth value."""
+    require(isinstance(data[key], bool), repr(key))
+    return data[key]
 
 
 def costs_in(data: Data, schema: Schema) -> Floats | None:
@@ -89,9 +101,8 @@ def schema_from(data: Data) -> Schema:
     classes = data["classes"]
     require(isinstance(classes, np.ndarray) and classes.ndim == 1, "'classes'")
     require(0 < len(classes) == len(set(classes.tolist()) - {None}), "'classes'")
-    require(isinstance(data["named"], bool), "'named'")
     require(isinstance(data["target"], str | None), "'target'")
-    return Schema(columns, np.array(classes), data["named"], data["target"])
+    return Schema(columns, np.array(classes), flag_in(data, "named"), data["target"])
 
 
 def _column_from(data: Data) -> Column:
@@ -125,6 +136,8 @@ def tree_data(tree: Tree) -> Data:
         "estimates": None if tree.estimates is None else tree.estimates.T,
         "costs": tree.costs,
         "row_counts": None if tree.row_counts is None else tree.row_counts.T,
+        "stops_unseen": bool(tree.stops_unseen),
+        "complete_columns": np.array(sorted(tree.complete_columns), np.int32),
         **{field: nodes[field][inner] for field in ("feature", "missing_branch", "gain")},
         "threshold": tree.thresholds[cuts[~wide]].astype(np.float64),
         "wide_threshold": list(map(int, tree.thresholds[cuts[wide]])),
@@ -138,6 +151,7 @@ def tree_data(tree: Tree) -> Data:
 
 def tree_from(data: Data, schema: Schema) -> Tree:
     """Return the tree that `tree_data` described, having checked every index in it."""
+    data = VERSION_1_TREE | data
     test = indices_in(data, "test", None, LEAF, GROUP + 1)
     inner, cuts = np.flatnonzero(test != LEAF), np.flatnonzero(test == CUT)
     forks, groups = np.flatnonzero(test == MULTIWAY), np.flatnonzero(test == GROUP)
@@ -172,17 +186,25 @@ def tree_from(data: Data, schema: Schema) -> Tree:
 
     thresholds = np.empty(len(test), dtype=object)
     thresholds[cuts] = _thresholds_in(data, schema, nodes["feature"][cuts], declared)
-    require(isinstance(data["weighted"], bool), "'weighted'")
     shape = len(schema.classes), len(test)
     weights = _amounts_in(data, "class_weights", shape)
-    optional = {
-        key: _amounts_in(data, key, shape)
+    estimates, row_counts = (
+        None if data[key] is None else _amounts_in(data, key, shape)
         for key in ("estimates", "row_counts")
-        if data.get(key) is not None
-    }
-    costs = costs_in(data, schema)
+    )
+    complete = indices_in(data, "complete_columns", None, 0, len(schema.columns))
     tree = Tree(
-        schema, nodes, weights, thresholds, members, data["weighted"], costs=costs, **optional
+        schema,
+        nodes,
+        weights,
+        thresholds,
+        members,
+        weighted=flag_in(data, "weighted"),
+        estimates=estimates,
+        costs=costs_in(data, schema),
+        row_counts=row_counts,
+        stops_unseen=flag_in(data, "stops_unseen"),
+        complete_columns=frozenset(complete.tolist()),
     )
     _check_totals(tree)
     return tree
