@@ -41,7 +41,7 @@ def gains(
 def _as_text(ranking: Any, target: str, entropy: float) -> str:
     import pandas as pd
 
-    from infotree.model.aligning import aligned
+    from infotree.model.text_table import aligned
     from infotree.model.wording import value_text, visible
 
     rows = [["Column", *HEADINGS.values()]]

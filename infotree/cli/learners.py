@@ -181,7 +181,7 @@ def summary(model: Any, **options: Any) -> dict[str, Any]:
 
 def describe(model: Any, **options: Any) -> str:
     """Return a model as text; one too large to read is summed up by its leading columns."""
-    from infotree.model.aligning import aligned
+    from infotree.model.text_table import aligned
 
     if hasattr(model, "to_text"):
         return model.to_text(**options)

@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import Template
 from rich.cells import cell_len
 
-from infotree.model.aligning import aligned
+from infotree.model.text_table import aligned
 from infotree.model.wording import amount_text, support_text, value_text, visible
 
 CONFIDENCE = 0.95
