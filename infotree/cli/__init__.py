@@ -20,7 +20,7 @@ from infotree.cli.options import with_groups
 from infotree.cli.predict import predict
 from infotree.cli.show import show
 from infotree.cli.teach import exercise, steps
-from infotree.cli.terminal import emit, fail, plain_streams
+from infotree.cli.terminal import emit, fail, flags, plain_streams
 from infotree.cli.train import train
 
 OBJECTS_PER_COLLECTION = 100_000
@@ -46,7 +46,12 @@ class _PlainHelp:
         return option
 
 
-class _Command(_PlainHelp, TyperCommand): ...
+class _Command(_PlainHelp, TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        flags.clear()
+        for each in self.params:
+            flags[str(each.name)] = [each.opts[0], *each.secondary_opts]
+        return super().invoke(ctx)
 
 
 class _Group(_PlainHelp, TyperGroup): ...
@@ -98,5 +103,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except MemoryError:
             fail("Out of memory. Use fewer rows or columns.")
         except (ValueError, TypeError, ImportError) as error:
-            fail(str(error))
+            fail(error)
     return 1

@@ -11,7 +11,7 @@ from typer import Option
 
 import infotree
 from infotree.cli.options import chosen, pairs
-from infotree.cli.terminal import shows_progress
+from infotree.cli.terminal import flag, shows_progress
 
 CLASSES = {
     "c45": "C45Classifier",
@@ -94,19 +94,6 @@ class Learner:
             )
         offered = {"verbose": shows_progress()} | ({} if seed is None else {"random_state": seed})
         return model.set_params(**{k: v for k, v in offered.items() if k in known} | given)
-
-
-def flag(parameter: str) -> str:
-    """Return the option that sets one of a learner's parameters."""
-    renamed = {
-        "categorical_features": "--categorical",
-        "pruning": "--no-pruning",
-        "subtree_raising": "--no-subtree-raising",
-        "random_state": "--seed",
-    }
-    if parameter in renamed or parameter in Learner.__annotations__:
-        return renamed.get(parameter, "--" + parameter.replace("_", "-"))
-    return f"--param {parameter}"
 
 
 def _literal(text: str) -> Any:

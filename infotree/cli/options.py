@@ -12,7 +12,8 @@ TableName = Annotated[
     str,
     Argument(
         metavar="TABLE",
-        help="A CSV, TSV, text, xlsx, Parquet or ARFF file, or a built-in table: play-tennis, ...",
+        help="A CSV, TSV, text, xlsx, Parquet, ARFF, C4.5, KEEL or Orange file, which may be in "
+        "gzip, bzip2 or zip; or a built-in table: play-tennis, ...",
     ),
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model written by train --save.")]
@@ -22,7 +23,7 @@ Target = Annotated[
         "--target",
         "-t",
         metavar="COLUMN",
-        help="The class: a name, or a position from 1.",
+        help="The class: a name, or a position (1 is the first, -1 the last).",
         show_default="the last column",
     ),
 ]

@@ -25,7 +25,11 @@ FLAGS = {
 # Quoted text is the user's own, and stays as it is.
 OPTION_OR_QUOTED = re.compile("|".join([*FLAGS, rf"(?<!\w){QUOTED}"]))
 
+# The options that do not have the name of the library's argument.
+RENAMED = {"random_state": "seed", "sample_weight": "weight", "y": "target", "types": "text"}
+
 _said: set[str] = set()
+flags: dict[str, list[str]] = {}  # The running subcommand's, by name; a flag's opposite is second.
 
 
 @contextmanager
@@ -35,7 +39,7 @@ def plain_streams() -> Iterator[None]:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     _said.clear()
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(str(message))
+        warnings.showwarning = lambda warning, *_, **__: note(warning)
         yield
 
 
@@ -60,21 +64,36 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def note(message: str) -> None:
+def note(message: str | Warning) -> None:
     """Tell the user something, once."""
-    if message not in _said:
-        _said.add(message)
+    if str(message) not in _said:
+        _said.add(str(message))
         _say("note", message)
 
 
-def fail(message: str) -> None:
+def fail(message: str | Exception) -> None:
     """Tell the user why the command stops."""
     _say("error", message)
 
 
-def _say(kind: str, message: str) -> None:
+def flag(name: str, value: Any = ...) -> str:
+    """Return how to give one of the library's arguments, with this value, to the subcommand."""
+    spellings = flags.get(RENAMED.get(name, name))
+    if spellings is None:
+        setting = name if value is ... else f"{name}={value!r}"
+        return f"--param {setting}" if "param" in flags else setting
+    if value is ... or isinstance(value, bool):
+        return spellings[-1 if value is False else 0]
+    values = value if isinstance(value, list | dict) else [value]
+    return " ".join(f"{spellings[0]} {each!r}" for each in values)
+
+
+def _say(kind: str, said: str | Exception) -> None:
+    from infotree.checking import Message
     from infotree.model.wording import visible
 
+    text = said.args[0] if isinstance(said, Exception) and said.args else said
+    message = text.worded(lambda each: flag(*each)) if isinstance(text, Message) else str(said)
     line = re.sub(r"\s*\n\s*", " ", OPTION_OR_QUOTED.sub(_as_flag, message).strip())
     print(f"{kind}: {visible(line)}", file=sys.stderr, flush=True)
 
@@ -92,6 +111,8 @@ def naming_flags(flags: dict[str, str]) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError) as error:
+        if hasattr(error, "option"):
+            raise
         name, space, rest = str(error).partition(" ")
         raise ValueError(flags.get(name, name) + space + rest) from None
 

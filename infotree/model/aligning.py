@@ -1,1 +1,1 @@
-from infotree.model.text_table import aligned as aligned  # noqa: I001
+from infotree.model.text_table import aligned as aligned

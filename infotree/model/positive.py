@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from infotree.checking import OptionError, Setting
 from infotree.data.tables import listed
 from infotree.model.tree import Tree
 from infotree.model.wording import value_text
+
+SETTING = Setting("positive")
 
 
 def positive_index(positive: Any, classes: Any, counts: Any) -> int:
@@ -21,14 +24,14 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
     labels = pd.Index(classes).tolist()
     if positive is None:
         if len(labels) > 2:
-            raise ValueError(f"positive must name one of the classes: {listed(labels)}.")
+            raise OptionError(SETTING, f" must name one of the classes: {listed(labels)}.")
         return len(labels) - 1 - int(np.argmin(counts[::-1]))
     if np.ndim(positive) == 0 and positive is not pd.NA:
         if positive in labels:
             return labels.index(positive)
         if isinstance(positive, str) and positive in (texts := list(map(value_text, labels))):
             return texts.index(positive)
-    raise ValueError(f"positive is {positive!r}, but the classes are {listed(labels)}.")
+    raise OptionError(SETTING, f" is {positive!r}, but the classes are {listed(labels)}.")
 
 
 def positive_of(tree: Tree, positive: Any) -> int:
