@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from infotree.data.schema import Column, Kind
 from infotree.measures.shannon import entropy
 from infotree.model.conditions import Bound, Condition, narrowed
-from infotree.model.tree import CUT, FRACTIONAL, LEAF, MULTIWAY, STOPS, Floats, Tree
+from infotree.model.node_record import CUT, FRACTIONAL, LEAF, MULTIWAY
+from infotree.model.tree import STOPS, Floats, Tree
 from infotree.model.wording import rounded_threshold, rounded_time, value_text
 
 

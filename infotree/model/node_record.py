@@ -6,7 +6,7 @@ import numpy as np
 LEAF = 0
 CUT = 1  # Two children: value ≤ threshold, value > threshold.
 MULTIWAY = 2  # A child for each category met, in code order; other rows stop at the node.
-GROUP = 3  # Two children: the categories in `members`, then all other declared values.
+GROUP = 3  # Two children: the categories in `members`, then all other values.
 # A GROUP with no members, on a column of any kind, asks whether the value is missing.
 
 FRACTIONAL = -1  # A missing value goes down every branch, in proportion to the branch's weight.

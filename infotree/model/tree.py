@@ -14,37 +14,12 @@ from numpy.typing import NDArray
 from infotree.data.ordering import spans
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE  # noqa: F401
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# What a node tests.
-LEAF = 0
-CUT = 1  # Two children: value ≤ threshold, value > threshold.
-MULTIWAY = 2  # A child for each category met, in code order; other rows stop at the node.
-GROUP = 3  # Two children: the categories in `members`, then all other values.
-# A GROUP with no members, on a column of any kind, asks whether the value is missing.
-
-FRACTIONAL = -1  # A missing value goes down every branch, in proportion to the branch's weight.
 STOPS = -1  # An undeclared category takes no branch, and gets the node's own probabilities.
-
-NODE = np.dtype(
-    [
-        ("test", np.int32),
-        ("feature", np.int32),  # The column's position; -1 at a leaf.
-        ("first_child", np.int32),
-        ("n_children", np.int32),
-        ("category", np.int32),  # The code that leads here from a MULTIWAY parent.
-        ("first_member", np.int32),  # Where a GROUP's sorted codes are in `Tree.members`.
-        ("n_members", np.int32),
-        ("missing_branch", np.int32),  # FRACTIONAL, or the child that takes missing values whole.
-        ("gain", np.float64),  # Bits per row, before any charge.
-        # The training values on either side of a CUT, between which it can be shown rounded.
-        ("below", np.float64),
-        ("above", np.float64),
-    ],
-    align=True,
-)
 
 
 def winners(scores: Floats) -> Indices:
