@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from infotree.checking import OptionError, Setting
 from infotree.data.labels import refuse_misspelt
 from infotree.measures.distributions import Floats, non_negative
 
@@ -28,7 +29,7 @@ def cost_matrix(costs: Any, classes: NDArray[Any]) -> Floats | None:
     if isinstance(costs, pd.DataFrame):
         costs = {true: row.dropna().to_dict() for true, row in costs.iterrows()}
     if not isinstance(costs, Mapping) or not all(isinstance(r, Mapping) for r in costs.values()):
-        raise ValueError(f"costs must name its classes. {FORMS}")
+        raise OptionError(Setting("costs"), f" must name its classes. {FORMS}")
     places = {label: place for place, label in enumerate(classes.tolist())}
     named = dict.fromkeys(label for true, row in costs.items() for label in (true, *row))
     refuse_misspelt("costs", named, places)

@@ -5,42 +5,44 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Number
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from infotree.data.labels import encode_labels
+from infotree.checking import OptionError, Setting
+from infotree.data.labels import Labels, encode_labels, refuse_amounts
+from infotree.data.moments import zone_name
 from infotree.data.ordering import ascending_order
+from infotree.data.precision import shortest_decimals
+from infotree.data.ranks import UNKNOWN, Ranks
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source, listed, refuse_repeats
+from infotree.data.text import is_padded
 from infotree.data.values import (
     EXACT_IN_DOUBLE,
-    LEADING_ZERO,
-    MISSING_MARKERS,
     Numbers,
     distinct,
+    number_of,
     numbers_of,
-    parsed,
     plain,
     spelled_numbers,
-    ticks_of,
-    zone_name,
 )
 from infotree.measures.counting import narrow_range
 from infotree.threads import ThreadPool
 
-Ranks = NDArray[np.int32]
-UNKNOWN = 0  # The rank of a missing value. A category's rank is its code plus one.
-
 SAMPLED_ROWS = 8192  # They usually hold every value that is looked for.
-IDENTIFIER_SHARE, IDENTIFIER_ROWS = 0.9, 10
+IDENTIFIER_SHARE, IDENTIFIER_ROWS = 2 / 3, 10
+# Ages and years count up too, so whole numbers need such a name as well as a counter's values.
 IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(r?id|index|row|key|no\.?)|unnamed: 0|编号)|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?(r?id|key|no\.?)|index|row([\W_]?(id|index|num(ber)?))?|unnamed: 0|编号)"
+    r"|.*[a-z]I[dD]"
 )
-IDENTIFIER_NOTE = "looks like an identifier: almost every row has its own value"
+COUNTER_SPAN = 3  # Times the rows. A counter has gaps once rows are held out.
+LEAST_SERIAL = 100_000  # Serial numbers are sparse, but long and of much the same length.
+IDENTIFIER_NOTE = "looks like an identifier: its values hardly repeat"
 
 
 class Ranked(NamedTuple):
@@ -110,8 +112,12 @@ def encode(
     refuse_repeats(source.names)
     nominal = _chosen_columns(categorical_features, source.names)
     labels = encode_labels(y, source.n_rows, keep)
+    refuse_amounts(labels, len(labels.codes))
     ranks = np.empty((len(source.names), len(labels.codes)), dtype=np.int32)
     fetched = [source.column(j) for j in range(shape[1])]
+
+    if labels.name in source.names and source.named:
+        _refuse_class_as_feature(fetched[source.names.index(labels.name)], keep, labels)
 
     def encode_one(j: int) -> Ranked:
         name, values = source.names[j], fetched[j] if keep is None else fetched[j][keep]
@@ -124,6 +130,18 @@ def encode(
     columns = (pool or ThreadPool()).map(encode_one, range(shape[1]))
     schema = Schema(tuple(c.column for c in columns), labels.classes, source.named, labels.name)
     return Encoded(schema, ranks, columns, labels.codes, labels.n_declared)
+
+
+def _refuse_class_as_feature(values: Any, keep: NDArray[np.bool_] | None, labels: Labels) -> None:
+    codes, found = distinct(values if keep is None else values[keep])
+    # True equals 1, but `X.flag == 1` is made from the column rather than the column itself.
+    places = {(type(c) is bool, c): k for k, c in enumerate(labels.classes.tolist())}
+    own = np.array([*(places.get((type(value) is bool, value), -1) for value in found), -1])
+    if np.array_equal(own[codes], labels.codes):
+        raise ValueError(
+            f"The class {labels.name!r} is also a column of X, so a model would only copy it. "
+            f"Leave it out, as in X.drop(columns={labels.name!r})."
+        )
 
 
 def _chosen_columns(chosen: Any, names: list[str]) -> set[int]:
@@ -144,11 +162,17 @@ def _chosen_columns(chosen: Any, names: list[str]) -> set[int]:
         if isinstance(i, bool) or not isinstance(i, str | Integral) or i not in where
     ]
     if wrong:
-        raise ValueError(
-            f"categorical_features holds {listed(wrong)}, which X lacks. Give column names "
-            f"({listed(names)}), positions, one boolean per column, or 'all'."
+        raise OptionError(
+            Setting("categorical_features"),
+            f" holds {listed(wrong)}, which the table lacks. Give column names "
+            f"({listed(names)}), positions, one boolean per column, or 'all'.",
         )
     return {where[item] for item in items}
+
+
+def column_of(name: str, values: Any, nominal: bool = True) -> Column:
+    """Return the column that training on these values would declare."""
+    return rank_column(name, plain(values), nominal, np.empty(len(values), np.int32)).column
 
 
 def rank_column(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
@@ -162,7 +186,8 @@ def rank_column(name: str, values: Any, nominal: bool, out: Ranks) -> Ranked:
         moments = pd.Index(values)
         sort = Kind.DATETIME if kind == "M" else Kind.DURATION
         column = Column(name, sort, unit=moments.unit, zone=zone_name(moments))
-        return _rank_numbers(column, ticks_of(moments), out)
+        ticks = Numbers(moments.asi8, moments.isna() if moments.hasnans else None)
+        return _rank_numbers(column, ticks, out)
     return _rank_numbers(Column(name, Kind.NUMBER), numbers_of(values), out)
 
 
@@ -175,13 +200,16 @@ def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranke
     if isinstance(values, pd.Categorical):
         kind = Kind.ORDINAL if values.ordered and not nominal else Kind.NOMINAL
         np.add(codes, 1, out=out, dtype=np.int32)
-    elif not nominal and _are_numbers_with_markers(found):
-        ranked = _rank_numbers(Column(name, Kind.NUMBER), spelled_numbers(codes, found), out)
-        return ranked._replace(note="read as numbers, with '?' and blanks as missing values")
+    elif not nominal and (numbers := _numerals(codes, found, values.dtype.kind in "UT")):
+        ranked = _rank_numbers(Column(name, Kind.NUMBER), numbers, out)
+        note = "read as numbers, with '?' and blanks as missing values"
+        return ranked._replace(note=ranked.note or note)
     else:
-        order = sorted_positions(found)
+        if str(values.dtype).lower() == "float32":
+            found = shortest_decimals(np.array(found, np.float32)).tolist()
+        order = [k for k in sorted_positions(found) if not _is_question_mark(found[k])]
         rank_of = np.zeros(len(found) + 1, dtype=np.int32)  # Code -1 finds the last: UNKNOWN.
-        rank_of[order] = np.arange(1, len(found) + 1)
+        rank_of[order] = np.arange(1, len(order) + 1)
         rank_of.take(codes, out=out, mode="wrap")
         found = [found[position] for position in order]
     if len(set(map(type, found))) > 1 and len(set(map(str, found))) < len(found):
@@ -205,16 +233,27 @@ def sorted_positions(found: list[Any]) -> list[int]:
         return sorted(range(len(found)), key=lambda position: str(found[position]))
 
 
-def _are_numbers_with_markers(found: list[Any]) -> bool:
+def _is_question_mark(value: Any) -> bool:
+    return isinstance(value, str) and value.strip(" ") == "?"
+
+
+def _numerals(codes: NDArray[Any], found: list[Any], only_text: bool) -> Numbers | None:
+    """Return the numbers that text spells, if it is text only for want of a choice.
+
+    That is so in an array that can hold `only_text`, and beside markers of missing values.
+    """
     markers = 0
     for value in found:
-        if isinstance(value, bool) or not isinstance(parsed(value), Number):
-            return False
-        if isinstance(value, str):
-            if LEADING_ZERO.match(value):
-                return False
-            markers += value.strip() in MISSING_MARKERS
-    return 0 < markers < len(found)
+        number = None if isinstance(value, bool) else number_of(value)
+        if number is None or (isinstance(value, str) and is_padded(value)):
+            return None
+        markers += number != number
+    if markers == len(found) or not (markers or only_text):
+        return None
+    try:
+        return spelled_numbers(codes, found)
+    except ValueError:  # Whole numbers past 64 bits are codes, which doubles would merge.
+        return None
 
 
 def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
@@ -234,11 +273,23 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
     whole = values.dtype.kind != "f"
     if whole and column.kind == Kind.NUMBER and max(map(abs, extremes)) > EXACT_IN_DOUBLE:
         column = Column(column.name, Kind.INTEGER)
-    counter = column.kind in (Kind.NUMBER, Kind.INTEGER) and n_levels >= len(out) >= IDENTIFIER_ROWS
-    unique = counter and IDENTIFIER_NAME.fullmatch(column.name) and len(np.unique(out)) == len(out)
-    note = IDENTIFIER_NOTE if unique and (whole or (values == np.floor(values)).all()) else None
+    counter = (
+        not column.unit
+        and n_levels >= len(out) >= IDENTIFIER_ROWS
+        and IDENTIFIER_NAME.fullmatch(column.name)
+        and (whole or (values == np.floor(values)).all())
+        and _could_number_rows(extremes, out)
+    )
+    note = IDENTIFIER_NOTE if counter else None
     note = note if n_levels else "has no known value"
     return Ranked(column, n_levels + 1, levels, note, all_observed)
+
+
+def _could_number_rows(extremes: tuple[Any, Any], ranks: Ranks) -> bool:
+    least, most = extremes
+    serial = least >= LEAST_SERIAL and most < 10 * least
+    dense = most - least < COUNTER_SPAN * len(ranks)
+    return (serial or dense) and len(np.unique(ranks)) == len(ranks)
 
 
 def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any], Any]:

@@ -2,15 +2,24 @@
 
 import warnings
 from collections.abc import Collection
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from infotree.checking import OptionError, Setting
+from infotree.data.conforming import code_of
+from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import listed
 from infotree.data.values import distinct
 from infotree.measures.counting import as_column
+
+# More whole numbers than this, with fewer rows each than that, are amounts and not classes.
+MANY_CLASSES, FEWEST_ROWS_PER_CLASS = 100, 5
+MAX_CLASS_COUNTS = 200_000_000  # nodes × classes; a model holds a few tables of this many doubles.
 
 
 class Labels(NamedTuple):
@@ -18,6 +27,7 @@ class Labels(NamedTuple):
     classes: NDArray[Any]  # Those observed, sorted.
     n_declared: int  # A categorical may declare classes that no row has.
     name: str | None
+    categorical: bool = False
 
 
 def label_column(y: Any, n_rows: int) -> tuple[Any, str | None]:
@@ -49,7 +59,7 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
     column, name = label_column(y, n_rows)
     if keep is not None:
         column = column[keep]
-    title = f"The class column {name!r}" if name else "y"
+    title = _title(name)
     codes, found = distinct(column)
     if codes.min() < 0:
         raise ValueError(
@@ -57,7 +67,7 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
             f"{len(codes):,} rows. Drop those rows or give them a class."
         )
     observed: Any = range(len(found))
-    if isinstance(column, pd.Categorical):
+    if categorical := isinstance(column, pd.Categorical):
         observed = np.flatnonzero(np.bincount(codes)).tolist()
     elif any(isinstance(v, complex) for v in found):
         raise ValueError(f"Complex data not supported. {title} must hold classes, such as text.")
@@ -76,22 +86,66 @@ def encode_labels(y: Any, n_rows: int, keep: NDArray[np.bool_] | None = None) ->
     values = [found[code] for code in order]
     typed = isinstance(column, np.ndarray) and column.dtype.kind in "biufUS"
     classes = np.array(values, dtype=column.dtype) if typed else as_column(values, "y")
-    return Labels(position.take(codes), classes, len(found), name)
+    return Labels(position.take(codes), classes, len(found), name, categorical)
+
+
+def _title(name: str | None) -> str:
+    return f"The class column {name!r}" if name else "y"
+
+
+def refuse_amounts(labels: Labels, n_rows: int) -> None:
+    """Refuse whole numbers, such as prices, that hardly repeat."""
+    count = len(labels.classes)
+    many = count > MANY_CLASSES and n_rows < FEWEST_ROWS_PER_CLASS * count
+    if many and not labels.categorical and isinstance(labels.classes[0], Real | Decimal):
+        raise ValueError(
+            f"{_title(labels.name)} holds {count:,} different numbers in {n_rows:,} rows, so it "
+            "is an amount, but a classifier needs classes. Choose another target (--target in the "
+            "command), or group the values into ranges. If they are classes, make them text "
+            "(--text) or categorical (y.astype('category'))."
+        )
+
+
+def refuse_too_many_counts(n_nodes: int, schema: Schema) -> None:
+    """Refuse so many classes that a count of each at every node might not fit in memory."""
+    count = len(schema.classes)
+    if count > MANY_CLASSES and n_nodes * count > MAX_CLASS_COUNTS:
+        raise ValueError(
+            f"{_title(schema.target)} has {count:,} classes and the model could reach {n_nodes:,} "
+            f"nodes, which is over the limit of {MAX_CLASS_COUNTS:,} nodes × classes. Choose "
+            "another target, group the classes, or use fewer rows or a smaller model."
+        )
 
 
 def refuse_misspelt(parameter: str, named: Collection[Any], classes: Collection[Any]) -> None:
     """Refuse names that are no class, unless every class is named: a fold may lack a rare one."""
     strangers = [label for label in named if label not in classes]
     if strangers and not all(label in named for label in classes):
-        raise ValueError(
-            f"{parameter} names {listed(strangers)}, but the classes are {listed(classes)}."
+        raise OptionError(
+            Setting(parameter),
+            f" names {listed(strangers)}, but the classes are {listed(classes)}.",
         )
 
 
+def positions_among(labels: Any, classes: NDArray[Any]) -> NDArray[np.intp]:
+    """Return each label's position among a model's classes, or -1. They match as categories do."""
+    known = Column("y", Kind.NOMINAL, tuple(_python_values(classes)))
+    codes, found = distinct(as_column(labels, "y"))
+    try:
+        places = np.array([*(code_of(known, value) for value in found), -1])
+    except ValueError as error:
+        raise ValueError(f"Cannot use y: {error}.") from None
+    return np.nan_to_num(places, nan=-1).astype(np.intp)[codes]
+
+
+def _python_values(classes: NDArray[Any]) -> list[Any]:
+    return (pd.Index(classes) if classes.dtype.kind in "mM" else classes).tolist()
+
+
 def class_positions(y: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
-    """Return each row's position among a fitted model's classes."""
+    """Return each row's position among a fitted model's classes, and refuse any other class."""
     column = label_column(y, n_rows)[0]
-    positions = pd.Index(classes).get_indexer(column)
+    positions = positions_among(column, classes)
     if (positions < 0).any():
         strangers = listed(pd.unique(column[positions < 0]).tolist())
         raise ValueError(f"y holds {strangers}, which is not among classes_. Drop those rows.")

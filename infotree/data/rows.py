@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from infotree.data.conforming import STOPS_AT_NODE, conform, warn_of_unseen
+from infotree.data.conforming import TAKES_OTHER_BRANCH, conform, warn_of_unseen
 from infotree.data.schema import Schema
 from infotree.data.tables import positions_in, source_of
 from infotree.data.values import Numbers
@@ -37,7 +37,7 @@ class Rows:
             return None
         return lambda part: np.ascontiguousarray(matrix[part, features].T, dtype=np.float64)
 
-    def warn_of_unseen(self, outcome: str = STOPS_AT_NODE) -> None:
+    def warn_of_unseen(self, outcome: str = TAKES_OTHER_BRANCH) -> None:
         """Give one warning for all the undeclared categories in the columns read so far."""
         found = sorted((j, unseen) for j, (_, unseen) in self._read.items() if unseen)
         warn_of_unseen([(self.schema.columns[j], unseen) for j, unseen in found], outcome)

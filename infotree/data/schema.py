@@ -1,13 +1,17 @@
 """What a model knows about the table it was trained on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from infotree.data.categories import identity_of
+from infotree.data.text import category_key
 
 
 class Kind(StrEnum):
@@ -18,7 +22,7 @@ class Kind(StrEnum):
     NUMBER = "number"  # A double.
     INTEGER = "integer"  # Whole numbers, some too large for a double.
     DATETIME = "datetime"  # Ticks of `Column.unit` since 1970, in UTC if there is a zone.
-    DURATION = "duration"  # Ticks of `Column.unit`.
+    DURATION = "duration"  # Ticks of `Column.unit`. A time of day is one since midnight.
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,12 @@ class Column:
 
     name: str
     kind: Kind
-    values: tuple[Any, ...] = ()  # The declared categories; a value's code is its position.
+    # The declared categories, or none if the model never tests them. A code is a position here.
+    values: tuple[Any, ...] = ()
     unit: str | None = None  # "s", "ms", "us" or "ns"
     zone: str | None = None
+    # Whether text is taken as it stands, as it is by models first saved in format version 1.
+    literal: bool = field(default=False, compare=False)
 
     @property
     def has_categories(self) -> bool:
@@ -43,6 +50,40 @@ class Column:
     @cached_property
     def codes(self) -> dict[Any, int]:
         return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The categories that are text."""
+        return [value for value in self.values if isinstance(value, str)]
+
+    @cached_property
+    def matching(self) -> str:
+        """The loosest way to compare text that keeps the categories apart; see `category_key`."""
+        for matching in () if self.literal else ("lower", "trim"):
+            if len({category_key(text, matching) for text in self.texts}) == len(self.texts):
+                return matching
+        return "exact"
+
+    def key(self, text: str) -> str:
+        """Return what is compared of text, so that "MONTHLY " finds "Monthly"."""
+        return category_key(text, self.matching)
+
+    @cached_property
+    def codes_by_key(self) -> dict[str, int]:
+        """The codes by each category's text. Levels such as intervals leave a file as text."""
+        return {self.key(str(value)): code for value, code in self.codes.items()}
+
+    @cached_property
+    def values_by_identity(self) -> dict[Any, list[Any]]:
+        """The categories by the number, moment or duration that each is or spells."""
+        groups: dict[Any, list[Any]] = {}
+        for value in self.values:
+            groups.setdefault(identity_of(value), []).append(value)
+        return groups
+
+    def without_values(self) -> Self:
+        """Return the column as a model that never tests it keeps it."""
+        return replace(self, values=()) if self.values else self
 
     def decode(self, threshold: Any) -> Any:
         """Return a stored threshold as a value of the column: a level, date, duration or number."""
@@ -72,3 +113,11 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         return all(column.kind == Kind.NUMBER for column in self.columns)
+
+    def keeping(self, tested: Iterable[int]) -> Self:
+        """Return the schema with the categories of these columns only, so that no others leak."""
+        kept = set(tested)
+        if all(j in kept for j, column in enumerate(self.columns) if column.values):
+            return self
+        columns = (c if j in kept else c.without_values() for j, c in enumerate(self.columns))
+        return replace(self, columns=tuple(columns))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.schema import Schema
+from infotree.data.values import from_arrow
 from infotree.measures.counting import as_column
 
 MAX_SPARSE_CELLS = 500_000_000
@@ -44,7 +45,9 @@ def source_of(X: Any) -> Source:
             "Only ID3Classifier and C45Classifier fit one as it is."
         )
     library = type(X).__module__.partition(".")[0]
-    if isinstance(X, Mapping) and not hasattr(X, "toarray"):
+    if library == "polars" and hasattr(X, "collect"):
+        X = X.collect()
+    elif isinstance(X, Mapping) and not hasattr(X, "toarray"):
         X = pd.DataFrame(
             X if any(map(pd.api.types.is_list_like, X.values())) else [X], dtype=object
         )
@@ -56,10 +59,11 @@ def source_of(X: Any) -> Source:
         labels = X.columns.tolist()
         named = labels != list(range(len(labels)))
         names = list(map(str, labels)) if named else _positional_names(len(labels))
-        return Source(names, named, len(X), lambda j: _frame_column(X, labels, j))
+        return Source(names, named, len(X), lambda j: _pandas_column(X, j))
     if library in ("polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
-        names = X.columns if library == "polars" else X.column_names
-        return Source(names, True, len(X), lambda j: as_column(X[names[j]], names[j]))
+        if library == "polars":
+            return Source(X.columns, True, len(X), lambda j: _polars_column(X.to_series(j)))
+        return Source(X.column_names, True, len(X), lambda j: from_arrow(X[j]))
     array = _as_matrix(X)
     names = _positional_names(array.shape[1])
     return Source(names, False, len(array), lambda j: array[:, j], array)
@@ -78,10 +82,19 @@ def as_table(row: Any) -> Any:
     return row
 
 
-def _frame_column(frame: pd.DataFrame, labels: list[Any], position: int) -> Any:
-    column = frame[labels[position]]
-    # Looking up by label is quicker, but fails when another column's label repeats or nests.
-    return as_column(column if column.ndim == 1 else frame.iloc[:, position], "X")
+def _pandas_column(frame: pd.DataFrame, position: int) -> Any:
+    # Making a Series of each column, the public way, can outlast predicting a wide table.
+    values = frame._get_column_array(position)
+    if isinstance(values.dtype, pd.ArrowDtype):
+        return from_arrow(values.__arrow_array__())
+    return np.asarray(values) if isinstance(values.dtype, pd.SparseDtype) else values
+
+
+def _polars_column(series: Any) -> Any:
+    if str(series.dtype) in ("Int128", "UInt128", "Object"):  # Arrow has no such types.
+        return np.fromiter(series.to_list(), dtype=object)
+    text = str(series.dtype) == "String"
+    return from_arrow(series.to_arrow()) if text else as_column(series, series.name)
 
 
 def _positional_names(count: int) -> list[str]:
@@ -111,7 +124,9 @@ def _as_matrix(X: Any) -> np.ndarray:
 def refuse_repeats(names: Iterable[str]) -> None:
     """Raise an error if any column name occurs twice."""
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"X has more than one column named {listed(repeated)}; rename them.")
+        raise ValueError(
+            f"The table has more than one column named {listed(repeated)}; rename them."
+        )
 
 
 def positions_in(source: Source, schema: Schema, model: str = "the model") -> list[int]:
@@ -123,7 +138,7 @@ def positions_in(source: Source, schema: Schema, model: str = "the model") -> li
         where = {name: position for position, name in enumerate(source.names)}
         if absent := [name for name in wanted if name not in where]:
             raise ValueError(
-                f"X lacks the column {listed(absent)}, which the model was trained with. "
+                f"The table lacks the column {listed(absent)}, which the model was trained with. "
                 "Add it, with missing values if it is unknown."
             )
         if len(where) < len(source.names):

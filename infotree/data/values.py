@@ -1,19 +1,20 @@
 """Reading a column's values as numbers, moments or categories, losing nothing."""
 
-import re
-from datetime import UTC
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from infotree.measures.counting import narrow_range
+from infotree.data.moments import datetimes_of, durations_of, has_zone
+from infotree.data.text import MISSING_MARKERS as MISSING_MARKERS
+from infotree.data.text import number_in
+from infotree.measures.counting import as_column, narrow_range
 
 EXACT_IN_DOUBLE = 2**53
-MISSING_MARKERS = ("?", "")
-NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)", re.ASCII)
-LEADING_ZERO = re.compile(r"\s*[-+]?0\d")
 NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
@@ -28,26 +29,45 @@ class Numbers(NamedTuple):
         return self.values if self.missing is None else np.where(self.missing, np.nan, self.values)
 
 
+def from_arrow(values: pa.Array | pa.ChunkedArray) -> Any:
+    """Return an Arrow column as a numpy or pandas array. Text stays where it is."""
+    if values.type in (pa.string(), pa.large_string(), pa.string_view()):
+        return pd.arrays.ArrowStringArray(values.cast(pa.large_string()))
+    if getattr(values.type, "extension_name", None) == "arrow.uuid":
+        return np.fromiter(values.to_pylist(), dtype=object)
+    return as_column(values, "X")
+
+
 def plain(values: Any) -> Any:
-    """Return Arrow-backed, sparse or object values as the pandas type that suits them."""
-    if isinstance(values.dtype, pd.ArrowDtype):
-        values = values.__arrow_array__().to_pandas(integer_object_nulls=True)
-        values = np.asarray(values) if isinstance(values.dtype, np.dtype) else values.array
-    elif isinstance(values.dtype, pd.SparseDtype):
-        values = np.asarray(values)
-    elif isinstance(values.dtype, pd.PeriodDtype):
-        values = values.to_timestamp()
-    if values.dtype == object:
-        known = values[~pd.isna(values)]
-        kind = pd.api.types.infer_dtype(known)
-        if kind in NUMERIC_OBJECTS:
-            return from_python_numbers(values)
-        if kind in ("datetime", "datetime64", "date"):
-            zoned = all(getattr(moment, "tzinfo", None) for moment in known)
-            return pd.to_datetime(values, utc=zoned).array
-        if kind in ("timedelta", "timedelta64"):
-            return pd.to_timedelta(values).array
-    return values
+    """Return periods and Python objects as the numpy or pandas type that suits them."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return values.to_timestamp()
+    if values.dtype != object or (len(values) and isinstance(values[0], str)):
+        return values
+    missing = pd.isna(values)
+    kind = pd.api.types.infer_dtype(known := values[~missing])
+    if kind in NUMERIC_OBJECTS:
+        return from_python_numbers(values)
+    if kind == "period":
+        return plain(pd.PeriodIndex(np.where(missing, None, values)).array)
+    if kind in ("datetime", "datetime64", "date"):
+        moments = _datetimes(known)
+    elif kind in ("timedelta", "timedelta64", "time"):
+        codes, found = pd.factorize(known)
+        moments = durations_of(found).array.take(codes)
+    else:
+        return values
+    return moments.take(np.where(missing, -1, (~missing).cumsum() - 1), allow_fill=True)
+
+
+def _datetimes(objects: NDArray[Any]) -> Any:
+    zoned = set(map(has_zone, objects))
+    if len(zoned) > 1:
+        raise ValueError("some of its times have a time zone and some have none. Give all one")
+    moments = datetimes_of(objects, utc=zoned.pop())
+    if moments.tz and len({str(moment.tzinfo) for moment in objects}) == 1:
+        moments = moments.tz_convert(objects[0].tzinfo)
+    return moments.array
 
 
 def from_python_numbers(objects: NDArray[Any]) -> Any:
@@ -83,18 +103,6 @@ def numbers_of(values: Any) -> Numbers:
     return Numbers(filled, missing if missing.any() else None)
 
 
-def ticks_of(moments: Any) -> Numbers:
-    """Return pandas datetimes or durations as counts of their own unit."""
-    missing = np.asarray(moments.isna())
-    return Numbers(moments.asi8, missing if missing.any() else None)
-
-
-def zone_name(moments: Any) -> str | None:
-    """Return a name for the time zone that pandas reads back, or UTC if it has none."""
-    zone = getattr(moments, "tz", None)
-    return zone and (getattr(zone, "key", None) or getattr(zone, "zone", None) or str(UTC))
-
-
 def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
     """Return each row's code (-1 if missing) and the Python value that each code stands for."""
     if isinstance(values, pd.Categorical):
@@ -105,9 +113,7 @@ def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
         codes = offsets if seen.all() else (np.cumsum(seen) - 1)[offsets]
         return codes, [narrow[0] + offset for offset in np.flatnonzero(seen).tolist()]
     if isinstance(values, pd.arrays.ArrowStringArray):  # As pandas would, with fewer copies.
-        coded = values.__arrow_array__().dictionary_encode().combine_chunks()
-        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return indices.to_numpy(), coded.dictionary.to_pylist()
+        return _distinct_texts(values.__arrow_array__())
     if values.dtype == object and pd.__version__.startswith("2."):
         # Given nothing but text, pandas 2 compares it only as far as a NUL.
         codes, found = pd.factorize(np.append(values, np.array([None])))
@@ -119,19 +125,24 @@ def distinct(values: Any) -> tuple[NDArray[Any], list[Any]]:
     return codes, (pd.Index(found) if found.dtype.kind in "mM" else found).tolist()
 
 
-def parsed(value: Any) -> Any:
-    """Return the number that text spells, NaN for a missing marker, and otherwise `value`."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if text in MISSING_MARKERS:
-        return np.nan
-    if not NUMBER.fullmatch(text):
-        return value
-    return int(text) if len(text) < 25 and text.lstrip("+-").isdigit() else float(text)
+def _distinct_texts(texts: pa.ChunkedArray) -> tuple[NDArray[Any], list[Any]]:
+    """Arrow does this without the GIL, so that threads can take a column each."""
+    if not len(texts):
+        return np.zeros(0, np.int32), []
+    chunks = texts.dictionary_encode().chunks  # They share one dictionary.
+    indices = chunks[0].indices if len(chunks) == 1 else pa.concat_arrays(c.indices for c in chunks)
+    indices = indices.fill_null(-1) if indices.null_count else indices
+    return indices.to_numpy(), chunks[-1].dictionary.to_pylist()
+
+
+def number_of(value: Any) -> Any:
+    """Return the number that a value is or spells, NaN for a missing one, and otherwise None."""
+    if isinstance(value, str):
+        return number_in(value)
+    return value if isinstance(value, Real | Decimal) else None
 
 
 def spelled_numbers(codes: NDArray[Any], found: list[Any]) -> Numbers:
     """Return the numbers that a column's distinct values spell, row by row."""
-    numbers = np.array([*map(parsed, found), None], dtype=object)
+    numbers = np.array([*map(number_of, found), None], dtype=object)
     return numbers_of(from_python_numbers(numbers)[codes])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.checking import OptionError, Setting
 from infotree.data.labels import encode_labels, refuse_misspelt
 from infotree.measures.distributions import Floats, non_negative, row_weights
 
@@ -23,7 +24,9 @@ def training_weights(
     if class_weight is not None:
         weights = weights * _class_factors(y, weights, class_weight)
         if not weights.any():
-            raise ValueError("class_weight leaves every row with weight zero; raise one of them.")
+            raise OptionError(
+                Setting("class_weight"), " leaves every row with weight zero; raise one of them."
+            )
     keep = weights > 0
     weights = weights[keep]
     if weights.max() > MAX_TOTAL_WEIGHT or weights.sum() > MAX_TOTAL_WEIGHT:
@@ -46,8 +49,9 @@ def _class_factors(y: Any, weights: Floats, class_weight: Any) -> Floats:
         refuse_misspelt("class_weight", class_weight, classes)
         by_class = non_negative([class_weight.get(label, 1) for label in classes], "class_weight")
     else:
-        raise ValueError(
-            f"class_weight must be None, 'balanced' or a dict of weights; got {class_weight!r}."
+        raise OptionError(
+            Setting("class_weight"),
+            f" must be None, 'balanced' or a dict of weights; got {class_weight!r}.",
         )
     factors = np.zeros(len(weights))
     factors[kept] = by_class[labels.codes]

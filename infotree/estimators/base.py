@@ -1,5 +1,6 @@
 """What every model, and every model that is one tree, has in common."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +9,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.encoding import Encoded, encode
+from infotree.data.labels import encode_labels, positions_among, refuse_too_many_counts
+from infotree.data.ranks import UNKNOWN
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.data.tables import as_table, is_dask_frame, source_of
+from infotree.data.tables import as_table, is_dask_frame, listed, source_of
 from infotree.data.weights import training_weights
 from infotree.engine.predict.predictor import Predictor
+from infotree.learners.training_rows import TrainingRows
+from infotree.measures.distributions import row_weights
 from infotree.model.node import Node
-from infotree.model.tree import Floats, Tree
+from infotree.model.tree import LEAF, Floats, Tree
 from infotree.threads import ThreadPool, thread_count
 
 
@@ -42,15 +48,50 @@ class Model(ClassifierMixin, BaseEstimator):
         with self._pool(source.n_rows * len(source.names)) as pool:
             nominal = getattr(self, "categorical_features", None)
             table = encode(source, y, categorical_features=nominal, keep=keep, pool=pool)
-            self._learn(table, weights, pool)
-        return self._adopt_schema(table.schema, table.notes)
+            refuse_too_many_counts(self._most_nodes(table), table.schema)
+            schema = self._learn(table, weights, pool)
+            return self._adopt_learned(schema or table.schema, table, pool)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows, or of their weight, that is classified correctly."""
+        predicted = self.predict(X)
+        if not len(predicted):
+            raise ValueError("X has no rows to score. Give at least one.")
+        labels = encode_labels(y, len(predicted))
+        places = positions_among(labels.classes, self.classes_)
+        texts = isinstance(labels.classes[0], str), isinstance(self.classes_[0], str)
+        if (places < 0).all() and texts[0] != texts[1]:
+            raise ValueError(
+                f"y holds {listed(labels.classes.tolist())}, but the model's classes are "
+                f"{listed(self.classes_.tolist())}. Give the classes as they were given to fit."
+            )
+        right = places[labels.codes] == positions_among(predicted, self.classes_)
+        if sample_weight is not None:
+            sample_weight = row_weights(sample_weight, len(right), "sample_weight")
+        return float(np.average(right, weights=sample_weight))
 
     def _check_parameters(self) -> None:
         """Refuse parameters that make no sense, before any work is done."""
 
-    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
-        """Set the fitted attributes. `weights` is None when every row counts once."""
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Schema | None:
+        """Set the fitted attributes. `weights` is None when every row counts once.
+
+        Unless the model is one tree, return `table.schema.keeping(the columns that it tests)`.
+        """
         raise NotImplementedError
+
+    def _most_nodes(self, table: Encoded) -> int:
+        """Return about how many nodes, each with a count of every class, the model could reach."""
+        most = len(table.labels)
+        if leaves := getattr(self, "max_leaf_nodes", None):
+            most = min(most, 2 * int(leaves))
+        if (depth := getattr(self, "max_depth", None)) is not None:
+            branches = max(2, *(len(column.values) for column in table.schema.columns))
+            most = min(most, 2 * branches ** min(int(depth), most.bit_length()))
+        return most
+
+    def _adopt_learned(self, schema: Schema, table: Encoded, pool: ThreadPool) -> Self:
+        return self._adopt_schema(schema, table.notes)
 
     def _pool(self, cells: int) -> ThreadPool:
         return ThreadPool(thread_count(getattr(self, "n_jobs", 1), cells))
@@ -97,8 +138,15 @@ class TreeModel(Model):
 
     def _adopt_tree(self, tree: Tree, notes: dict[str, str] | None = None) -> Self:
         """Become the fitted model whose tree is `tree`."""
-        self.tree_ = tree
-        return self._adopt_schema(tree.schema, notes or {})
+        schema = tree.schema.keeping(_tested(tree))
+        self.tree_ = tree if schema is tree.schema else replace(tree, schema=schema)
+        return self._adopt_schema(schema, notes or {})
+
+    def _adopt_learned(self, schema: Schema, table: Encoded, pool: ThreadPool) -> Self:
+        tree = self.tree_
+        if tree.weighted and tree.row_counts is None:
+            tree = replace(tree, row_counts=_row_counts(tree, table, pool))
+        return self._adopt_tree(tree, table.notes)
 
     def _fitted_tree(self) -> Tree:
         self._fitted_schema()
@@ -108,7 +156,7 @@ class TreeModel(Model):
         rows = self._rows(X)
         with self._pool(4 * len(rows)) as pool:
             answer = question(Predictor.of(self.tree_), rows, pool)
-        rows.warn_of_unseen()
+        rows.warn_of_unseen(STOPS_AT_NODE if self.tree_.stops_unseen else TAKES_OTHER_BRANCH)
         return answer
 
     def _lazily(self, method: str, X: Any) -> Any:
@@ -162,3 +210,18 @@ class TreeModel(Model):
     def get_n_leaves(self) -> int:
         """Return the number of leaves, counting branches that no training row reached."""
         return int(self._fitted_tree().n_leaves[0])
+
+
+def _tested(tree: Tree) -> list[int]:
+    return np.flatnonzero(np.bincount(tree.nodes["feature"][tree.nodes["test"] != LEAF])).tolist()
+
+
+def _row_counts(tree: Tree, table: Encoded, pool: ThreadPool) -> Floats:
+    """Return how many training rows of each class reach each node, whatever their weights."""
+    predictor, rows, k = Predictor([tree]), TrainingRows(table), len(table.schema.classes)
+    if tree.keeps_rows_whole or all(table.ranks[j].min() > UNKNOWN for j in _tested(tree)):
+        ends = np.bincount(predictor.ends(rows, pool) * k + table.labels, minlength=len(tree) * k)
+        return tree.sum_below(ends.reshape(-1, k)[: len(tree)].astype(np.float64))
+    paths = predictor.paths(rows, pool)[:, : len(tree)].tocoo()
+    cells = paths.col.astype(np.intp) * k + table.labels[paths.row]
+    return np.bincount(cells, paths.data, len(tree) * k).reshape(-1, k).astype(np.float64)

@@ -12,8 +12,8 @@ from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.estimators.saving import Saved
 from infotree.measures.distributions import Floats
-from infotree.model.aligning import aligned
 from infotree.model.saved.tree_data import Data, array_in, require
+from infotree.model.text_table import aligned
 from infotree.model.wording import value_text
 from infotree.probability.logistic import log_probabilities, minimise_cross_entropy
 from infotree.probability.terms import Terms, design_of

@@ -1,0 +1,40 @@
+"""What a category stands for, whichever type or container carries it."""
+
+import re
+from contextlib import suppress
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.data.moments import durations_of
+from infotree.data.precision import ALL_WHOLE
+from infotree.data.text import meaning_of
+
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
+DURATION = re.compile(r"-?\d+ days?\b|\d+:\d\d")
+
+
+def identity_of(value: Any) -> Any:
+    """Return a value that equals that of the same number, moment or duration in any other type.
+
+    >>> identity_of(Decimal("0.1")) == identity_of(float(np.float32(0.1))) == identity_of("0.10")
+    True
+    """
+    value = meaning_of(value)
+    text = value.strip() if isinstance(value, str) else ""
+    with suppress(ValueError, ArithmeticError):  # It only looked like one.
+        if isinstance(value, Decimal):
+            value = int(value) if value == value.to_integral_value() else float(value)
+        if isinstance(value, float) and abs(value) < ALL_WHOLE:
+            single = np.float32(value)
+            return float(str(single)) if float(single) == value else value
+        if isinstance(value, pd.Period):
+            return value.to_timestamp()
+        if isinstance(value, date | np.datetime64) or DATE.match(text):
+            return pd.Timestamp(value)
+        if isinstance(value, time | timedelta | np.timedelta64) or DURATION.match(text):
+            return durations_of([value])[0]
+    return value

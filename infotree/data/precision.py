@@ -1,0 +1,82 @@
+"""One measurement at two widths.
+
+In single precision 0.1 is 0.10000000149 and 0.7 is 0.69999998808, and they stay so when widened.
+A threshold is therefore stored as the larger of a decimal and its single-precision twin. Both then
+pass the plain test `x <= threshold`, in the engine and in every export, at no cost for each row.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from infotree.measures.distributions import Floats
+
+SINGLE_DIGITS = 7
+ALL_WHOLE = 2**23  # From here on single precision holds no fractions.
+SAMPLED_LEVELS = 16
+
+
+def shortest_decimals(singles: NDArray[np.float32]) -> Floats:
+    """Return the decimals that single-precision numbers print as."""
+    return pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
+
+
+def at_any_width(thresholds: Floats, above: NDArray[Any]) -> Floats:
+    """Return thresholds raised to their twins, unless `above`, the next value, has the same twin.
+
+    >>> at_any_width(np.array([0.1, 0.7, 0.1]), np.array([0.2, 0.8, 0.100000001])).tolist()
+    [0.10000000149011612, 0.7, 0.1]
+    """
+    if (thresholds == np.floor(thresholds)).all():
+        return thresholds
+    singles = thresholds.clip(-ALL_WHOLE, ALL_WHOLE).astype(np.float32)
+    decimals = shortest_decimals(singles)
+    has_twin = (thresholds == singles) | (thresholds == decimals)
+    apart = singles < np.minimum(above, ALL_WHOLE, dtype=np.float64).astype(np.float32)
+    return np.where(has_twin & apart, np.maximum(singles, decimals), thresholds)
+
+
+def as_written(threshold: float, below: float) -> float:
+    """Return a stored threshold as its decimal, unless a training value, `below`, lies between.
+
+    >>> as_written(0.10000000149011612, below=0.1)
+    0.1
+    """
+    if abs(threshold) >= ALL_WHOLE or float(single := np.float32(threshold)) != threshold:
+        return threshold
+    decimal = float(str(single))
+    return decimal if below <= decimal < threshold else threshold
+
+
+def as_decimals(levels: NDArray[Any]) -> NDArray[Any]:
+    """Return a column's ascending values as the decimals that single precision rounded, if it did.
+
+    >>> as_decimals(np.float32([0.1, 0.7])).tolist()
+    [0.1, 0.7]
+    """
+    if levels.dtype.kind != "f" or not len(levels):
+        return levels
+    with np.errstate(all="ignore"):
+        middle = levels[len(levels) // 2]
+        if np.float32(middle) != middle:  # Most columns of doubles end here.
+            return levels
+        sample = levels[:: len(levels) // SAMPLED_LEVELS + 1]
+        if _short_decimals(sample) is None or (decimals := _short_decimals(levels)) is None:
+            return levels
+        # A cut halfway between two decimals must part their twins too.
+        cuts = decimals[:-1] / 2 + decimals[1:] / 2
+        return levels if ((cuts < levels[:-1]) | (cuts > levels[1:])).any() else decimals
+
+
+def _short_decimals(values: NDArray[Any]) -> Floats | None:
+    """Return the decimals of few digits whose twins are `values`, if all have one."""
+    doubles = values.astype(np.float64)
+    scales = 10 ** (SINGLE_DIGITS - 1 - np.floor(np.log10(abs(doubles))))
+    whole = doubles == np.floor(doubles)
+    decimals = np.where(whole, doubles, np.rint(doubles * scales) / scales)
+    # Six digits always survive single precision, and are the likelier source where they fit.
+    shorter = np.rint(doubles * (scales / 10)) / (scales / 10)
+    decimals = np.where(~whole & (shorter.astype(np.float32) == values), shorter, decimals)
+    return decimals if (decimals.astype(np.float32) == values).all() else None

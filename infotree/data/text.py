@@ -1,0 +1,49 @@
+"""What a piece of text means: a number, a truth value, a missing value or a category's name.
+
+This needs only the standard library, so that exported modules can carry the same functions.
+"""
+
+import math
+import re
+from typing import Any
+
+# The patterns mean the same to Python, Arrow and the databases. Letter case is to be ignored.
+NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+PADDED = r"[-+]?0[0-9]+"  # A code such as 007, whose zeros a number would lose.
+MISSING_MARKERS = ("?", "")
+LONGEST_INTEGER = 24  # characters; more than 64 bits need.
+
+
+def number_in(text: str) -> int | float | None:
+    """Return the number that text spells, NaN if it marks a missing one, and otherwise None.
+
+    >>> [number_in(text) for text in ("12", " 0610.0", "?", "3E400", "1-")]
+    [12, 610.0, nan, None, None]
+    """
+    bare = text.strip().lower()
+    if bare in MISSING_MARKERS or bare == "nan":
+        return math.nan
+    if not re.fullmatch(NUMBER, bare):
+        return None
+    if len(bare) <= LONGEST_INTEGER and bare.lstrip("+-").isdigit():
+        return int(bare)
+    return None if math.isinf(float(bare)) and "inf" not in bare else float(bare)
+
+
+def is_padded(text: str) -> bool:
+    return bool(re.fullmatch(PADDED, text.strip()))
+
+
+def meaning_of(value: Any) -> Any:
+    """Return the truth value or number that text spells, and otherwise `value`."""
+    if not isinstance(value, str):
+        return value
+    meaning = {"true": True, "false": False}.get(value.strip().lower(), number_in(value))
+    return value if meaning is None else meaning
+
+
+def category_key(text: str, matching: str) -> str:
+    """Return what is compared of a category's name, under "lower", "trim" or "exact" matching."""
+    if matching == "exact":
+        return text
+    return text.strip(" ").lower() if matching == "lower" else text.strip(" ")
