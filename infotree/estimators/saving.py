@@ -78,6 +78,8 @@ class Saved(Model):
     def _upgrade(cls, document: Data, parameters: Data) -> None:
         if document["version"] == 1:
             cls._upgrade_version_1(parameters, document.get("fitted", {}))
+            for column in document["schema"]["columns"] if "schema" in document else ():
+                column["literal"] = True
 
     def _adopt_document(self, document: Data) -> None:
         schema, notes = schema_from(document["schema"]), document["column_notes"]

@@ -84,7 +84,8 @@ def check_threshold(column: Column, threshold: Any) -> None:
 def schema_data(schema: Schema) -> Data:
     columns = []
     for column in schema.columns:
-        details = {"values": list(column.values), "unit": column.unit, "zone": column.zone}
+        details = {key: getattr(column, key) for key in ("unit", "zone", "literal")}
+        details["values"] = list(column.values)
         given = {key: detail for key, detail in details.items() if detail}
         columns.append({"name": column.name, "kind": column.kind.value, **given})
     return {
@@ -108,7 +109,8 @@ def schema_from(data: Data) -> Schema:
 def _column_from(data: Data) -> Column:
     name, kind, values = data["name"], Kind(data["kind"]), data.get("values", [])
     require(isinstance(name, str) and isinstance(values, list), "a column")
-    column = Column(name, kind, tuple(values), data.get("unit"), data.get("zone"))
+    literal = "literal" in data and flag_in(data, "literal")
+    column = Column(name, kind, tuple(values), data.get("unit"), data.get("zone"), literal)
     what = f"column {name!r}"
     require(len(column.codes) == len(values) * column.has_categories, what)
     require(column.has_categories or not values, what)
@@ -123,6 +125,19 @@ def _on_wide_columns(schema: Schema, features: NDArray[Any]) -> NDArray[np.bool_
 
 def tree_data(tree: Tree) -> Data:
     """Return a tree, without its schema, as a few arrays."""
+    return tests_data(tree) | {
+        "class_weights": tree.class_weights.T,
+        "weighted": bool(tree.weighted),
+        "estimates": None if tree.estimates is None else tree.estimates.T,
+        "costs": tree.costs,
+        "row_counts": None if tree.row_counts is None else tree.row_counts.T,
+        "stops_unseen": bool(tree.stops_unseen),
+        "complete_columns": np.array(sorted(tree.complete_columns), np.int32),
+    }
+
+
+def tests_data(tree: Any) -> Data:
+    """Return the shape and tests of what has a tree's schema, nodes, thresholds and members."""
     nodes = tree.nodes
     test = nodes["test"].astype(np.int32)
     inner, cuts, groups = (np.flatnonzero(m) for m in (test != LEAF, test == CUT, test == GROUP))
@@ -131,13 +146,6 @@ def tree_data(tree: Tree) -> Data:
     n_members = nodes["n_members"][groups]
     return {
         "test": test,
-        "class_weights": tree.class_weights.T,
-        "weighted": bool(tree.weighted),
-        "estimates": None if tree.estimates is None else tree.estimates.T,
-        "costs": tree.costs,
-        "row_counts": None if tree.row_counts is None else tree.row_counts.T,
-        "stops_unseen": bool(tree.stops_unseen),
-        "complete_columns": np.array(sorted(tree.complete_columns), np.int32),
         **{field: nodes[field][inner] for field in ("feature", "missing_branch", "gain")},
         "threshold": tree.thresholds[cuts[~wide]].astype(np.float64),
         "wide_threshold": list(map(int, tree.thresholds[cuts[wide]])),
@@ -152,6 +160,33 @@ def tree_data(tree: Tree) -> Data:
 def tree_from(data: Data, schema: Schema) -> Tree:
     """Return the tree that `tree_data` described, having checked every index in it."""
     data = VERSION_1_TREE | data
+    nodes, thresholds, members = tests_from(data, schema)
+    shape = len(schema.classes), len(nodes)
+    weights = _amounts_in(data, "class_weights", shape)
+    estimates, row_counts = (
+        None if data[key] is None else _amounts_in(data, key, shape)
+        for key in ("estimates", "row_counts")
+    )
+    complete = indices_in(data, "complete_columns", None, 0, len(schema.columns))
+    tree = Tree(
+        schema,
+        nodes,
+        weights,
+        thresholds,
+        members,
+        weighted=flag_in(data, "weighted"),
+        estimates=estimates,
+        costs=costs_in(data, schema),
+        row_counts=row_counts,
+        stops_unseen=flag_in(data, "stops_unseen"),
+        complete_columns=frozenset(complete.tolist()),
+    )
+    _check_totals(tree)
+    return tree
+
+
+def tests_from(data: Data, schema: Schema, n_roots: int = 1) -> tuple[Any, Any, Any]:
+    """Return the nodes, thresholds and members that `tests_data` described."""
     test = indices_in(data, "test", None, LEAF, GROUP + 1)
     inner, cuts = np.flatnonzero(test != LEAF), np.flatnonzero(test == CUT)
     forks, groups = np.flatnonzero(test == MULTIWAY), np.flatnonzero(test == GROUP)
@@ -160,9 +195,11 @@ def tree_from(data: Data, schema: Schema) -> Tree:
 
     n_children = 2 * (test != LEAF)
     n_children[forks] = indices_in(data, "n_children", len(forks), 1, len(test))
-    first_child = 1 + n_children.cumsum() - n_children
-    # With one parent for each node but the root, always earlier, there can be no cycle.
-    require(n_children.sum() == len(test) - 1 and (first_child[inner] > inner).all(), "the shape")
+    first_child = n_roots + n_children.cumsum() - n_children
+    # With one parent for each node but the roots, always earlier, there can be no cycle.
+    require(
+        n_children.sum() == len(test) - n_roots and (first_child[inner] > inner).all(), "the shape"
+    )
     nodes["n_children"], nodes["first_child"] = n_children, first_child
 
     nodes["feature"][inner] = indices_in(data, "feature", len(inner), 0, len(schema.columns))
@@ -186,28 +223,7 @@ def tree_from(data: Data, schema: Schema) -> Tree:
 
     thresholds = np.empty(len(test), dtype=object)
     thresholds[cuts] = _thresholds_in(data, schema, nodes["feature"][cuts], declared)
-    shape = len(schema.classes), len(test)
-    weights = _amounts_in(data, "class_weights", shape)
-    estimates, row_counts = (
-        None if data[key] is None else _amounts_in(data, key, shape)
-        for key in ("estimates", "row_counts")
-    )
-    complete = indices_in(data, "complete_columns", None, 0, len(schema.columns))
-    tree = Tree(
-        schema,
-        nodes,
-        weights,
-        thresholds,
-        members,
-        weighted=flag_in(data, "weighted"),
-        estimates=estimates,
-        costs=costs_in(data, schema),
-        row_counts=row_counts,
-        stops_unseen=flag_in(data, "stops_unseen"),
-        complete_columns=frozenset(complete.tolist()),
-    )
-    _check_totals(tree)
-    return tree
+    return nodes, thresholds, members
 
 
 def _codes_in(data: Data, key: str, counts: Any, limits: Any) -> NDArray[np.int32]:
