@@ -9,16 +9,16 @@ from typer import Option
 
 import infotree
 from infotree.cli.learners import describe, method_of, summary
-from infotree.cli.options import AsJson, ModelPath, Settings, chosen
+from infotree.cli.options import AsJson, ModelPath, Positive, Settings, chosen
 from infotree.cli.outputs import PICTURE_SUFFIXES, check_outputs, check_suffix
 from infotree.cli.tables import Reading, described_row, new_rows, test_rows
-from infotree.cli.terminal import emit, emit_json, naming_flags
+from infotree.cli.terminal import emit, emit_json, naming_flags, note
 
 PictureOption = partial(Option, rich_help_panel="The picture (with --draw)")
 
 
 @dataclass
-class Drawing:
+class PictureOptions:
     """The options of `draw` that need no table."""
 
     max_leaves: Annotated[
@@ -36,7 +36,7 @@ class Drawing:
 
 def show(
     path: ModelPath,
-    drawing: Drawing,
+    drawing: PictureOptions,
     reading: Reading,
     draw: Annotated[
         Path | None, Option(metavar="FILE", help="Write .svg, .png, .pdf, .dot or .html instead.")
@@ -56,6 +56,7 @@ def show(
     row: Annotated[
         int | None, PictureOption(metavar="N", min=1, help="Highlight a row of --data, from 1.")
     ] = None,
+    positive: Positive = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -64,10 +65,11 @@ def show(
     Examples:
       infotree show model.json --max-depth 2
       infotree show model.json --draw tree.png --style textbook --left-to-right
+      infotree show model.json --draw risk.html --positive bad
       infotree show model.json --draw path.svg --data applicants.csv --row 3
     """
     options = chosen(drawing)
-    of_rows = {"data": data, "row": row, "set": settings}
+    of_rows = {"data": data, "row": row, "set": settings, "positive": positive}
     for_picture = [*options, *filter(of_rows.get, of_rows)]
     if for_picture and not draw:
         raise ValueError(f"--{for_picture[0].replace('_', '-')} is for pictures. Add --draw FILE.")
@@ -80,14 +82,14 @@ def show(
         method_of(model, "get_depth", "be shown to a depth")
         options["max_depth"] = max_depth
     if draw:
-        paint = method_of(model, "draw", "be drawn")
+        method_of(model, "draw", "be drawn")
         if row or settings:
             table = new_rows(data, reading, model) if data and row else None
             options["highlight"] = described_row(model, table, row, settings)
         if data and not row:
             options["data"] = test_rows(data, reading, model)
         with naming_flags({name: "--" + name.replace("_", "-") for name in chosen(drawing)}):
-            paint(draw, **options)
+            draw_model(model, draw, positive, **options)
     elif rules and not hasattr(model, "rules_"):
         found = method_of(model, "rules", "be shown as rules")()
         if as_json:
@@ -98,6 +100,18 @@ def show(
         emit_json(summary(model, **options))
     else:
         emit(describe(model, **options))
+
+
+def draw_model(model: Any, path: Path, positive: str | None = None, **options: Any) -> None:
+    """Draw a tree; as risk, unasked, if its leaves all predict one class and so would look alike."""
+    from infotree.viz.captions import class_name, telling_class
+
+    label: Any = positive
+    if positive is None and (k := telling_class(model.tree_)) is not None:
+        label = model.classes_[k]
+        name = class_name(model.tree_, k)
+        note(f"Every leaf predicts the same class, so {path} shows the rate of {name}.")
+    model.draw(path, positive=label, **options)
 
 
 def _member(model: Any, number: int | None) -> Any:

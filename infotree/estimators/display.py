@@ -10,7 +10,8 @@ from infotree.engine.predict.predictor import Predictor
 from infotree.estimators.explain import ExplainMixin
 from infotree.files import write_atomically
 from infotree.model.node import Node
-from infotree.rendering import FORMATS, write_picture
+from infotree.model.positive import positive_of
+from infotree.rendering import FORMATS, ONE_AT_A_TIME, write_picture
 from infotree.threads import ThreadPool
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class DisplayMixin(ExplainMixin):
         left_to_right: bool = False,
         font: str | None = None,
         style: str = "default",
+        positive: Any = None,
         highlight: Any = None,
         data: tuple[Any, Any] | None = None,
     ) -> "Picture":
@@ -41,26 +43,29 @@ class DisplayMixin(ExplainMixin):
         left_to_right : Grow sideways instead of downwards.
         font : The name of a font.
         style : "textbook" shows every branch, with counts, entropy and gain.
+        positive : A class, whose rate every box then shows on one scale of colour.
         highlight : A row whose path to show.
         data : `(X, y)`, to chart the classes at each question.
         """
-        from infotree.viz.picture import to_graphviz
+        with ONE_AT_A_TIME:
+            from infotree.viz.picture import to_graphviz
 
-        return to_graphviz(
-            self._fitted_tree(),
-            max_leaves=max_leaves,
-            max_depth=max_depth,
-            root=root,
-            left_to_right=left_to_right,
-            font=font,
-            style=style,
-            **self._overlays(highlight, data),
-        )
+            return to_graphviz(
+                self._fitted_tree(),
+                max_leaves=max_leaves,
+                max_depth=max_depth,
+                root=root,
+                left_to_right=left_to_right,
+                font=font,
+                style=style,
+                **self._overlays(positive, highlight, data),
+            )
 
     def draw(
         self,
         path: str | os.PathLike[str],
         *,
+        positive: Any = None,
         highlight: Any = None,
         data: tuple[Any, Any] | None = None,
         **options: Any,
@@ -71,19 +76,23 @@ class DisplayMixin(ExplainMixin):
         """
         suffix = Path(path).suffix.lower()[1:]
         if suffix in FORMATS:
-            picture = self.to_graphviz(highlight=highlight, data=data, **options)
+            picture = self.to_graphviz(positive=positive, highlight=highlight, data=data, **options)
             return write_picture(picture.source, path)
         if suffix != "html":
             raise ValueError(
                 f"Cannot draw {path}: end its name with .svg, .png, .pdf, .dot or .html."
             )
-        from infotree.viz.page import to_page
+        with ONE_AT_A_TIME:
+            from infotree.viz.page import to_page
 
-        page = to_page(self._fitted_tree(), **self._overlays(highlight, data), **options)
+            page = to_page(
+                self._fitted_tree(), **self._overlays(positive, highlight, data), **options
+            )
         return write_atomically(path, page)
 
-    def _overlays(self, highlight: Any, data: Any) -> dict[str, Any]:
+    def _overlays(self, positive: Any, highlight: Any, data: Any) -> dict[str, Any]:
         return {
+            "positive": None if positive is None else positive_of(self.tree_, positive),
             "trace": None if highlight is None else self._trace(highlight),
             "sample": None if data is None else self._sample(data),
         }

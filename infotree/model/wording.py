@@ -29,7 +29,7 @@ def value_text(value: Any) -> str:
     if isinstance(value, pd.Timestamp) and value.tz is None:
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, pd.Timedelta):
-        return str(value).removesuffix(" 00:00:00")
+        return str(value).removeprefix("0 days ").removesuffix(" 00:00:00")
     return str(value)
 
 
@@ -67,6 +67,17 @@ def rounded_time(threshold: Any, ticks: int, below: float) -> Any:
         if float(lower) > below or (float(lower) == below and sure):
             return threshold - np.timedelta64(count % length, threshold.unit)
     return threshold
+
+
+def threshold_text(shown: str, exact: Any, value: Any) -> str:
+    """Return a threshold as it is `shown`, unless its rounding would carry it past `value`.
+
+    >>> threshold_text("51620", 51619.996, 51000.0), threshold_text("51620", 51619.996, 51620.0)
+    ('51620', '51619.996')
+    """
+    if value is None or not isinstance(exact, float | pd.Timestamp | pd.Timedelta):
+        return shown
+    return shown if (value <= type(exact)(shown)) == (value <= exact) else value_text(exact)
 
 
 def amount_text(weight: float) -> str:

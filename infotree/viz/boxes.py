@@ -4,29 +4,42 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infotree.model.node import class_label
-from infotree.model.tree import Floats, Tree, decide
-from infotree.model.wording import amount_text, leaves_text, percent_text, support_text, value_text
+from infotree.model.tree import Floats, Tree
+from infotree.model.wording import amount_text, leaves_text, percent_text
+from infotree.viz.captions import class_name, range_text, rows_lines, title
 from infotree.viz.folding import Box
 from infotree.viz.lettering import LINE_CELLS, cells, flowed, shortened, wrapped
-from infotree.viz.markup import patch, table, text
-from infotree.viz.palette import COLOURS, INK, OTHER, QUIET_INK, class_colours, tint
+from infotree.viz.markup import cell, patch, table, text
+from infotree.viz.palette import (
+    COLOURS,
+    INK,
+    OTHER,
+    QUIET_INK,
+    RATE_STEPS,
+    class_colours,
+    ink_on,
+    rate_colour,
+    scale_end,
+    tint,
+)
 
-TITLE, BODY, SMALL = 17, 15, 14  # Sizes of type, in points.
+RATE, TITLE, BODY, SMALL = 20, 17, 15, 14  # Sizes of type, in points.
 BAR_WIDTH, BAR_HEIGHT = 100, 9
 LEADING = 3  # How many classes a box names when there are more than colours.
 NOTABLE = 0.1  # The share that earns a mention beside a leaf's own class.
 COUNTED = 6  # How many classes a textbook box counts.
 FADED = 0.4
+OUTLINE, UNDECIDED = "#7D858F", "#F1F2F4"
 
 
 @dataclass
 class Painter:
-    """Writes the boxes of one picture, in one set of colours."""
+    """Writes the boxes of one picture, coloured by class."""
 
     tree: Tree
     boxes: list[Box]
     textbook: bool
+    charted: bool = False  # Whether other rows are charted, so that training's must be named.
 
     def __post_init__(self) -> None:
         self.names = self.tree.schema.classes
@@ -34,62 +47,94 @@ class Painter:
         won, placed = np.zeros((2, len(self.names)))
         for box in self.boxes:
             if not box.children:
-                for tally, named in ((won, [self.winner(box)]), (placed, self._runners_up(box))):
+                for tally, named in ((won, box.answers[:1]), (placed, self._runners_up(box))):
                     tally[named] += box.class_weights[named]
         self.colours = class_colours(len(self.names), leading(won) + leading(placed))
-
-    def winner(self, box: Box) -> int:
-        """Return the class that a box stands for."""
-        if not box.is_rest or not box.weight:
-            return box.node.class_index
-        return int(decide(box.class_weights[None] / box.weight, self.tree.costs)[0])
 
     def colour(self, k: int, strength: float = 1) -> str:
         return tint(self.colours.get(k, OTHER), strength)
 
     def name(self, k: int) -> str:
-        return value_text(class_label(self.names, k))
+        return class_name(self.tree, k)
+
+    def looks(self, box: Box, strength: float) -> tuple[str, str]:
+        """Return the colours of a box's inside and outline."""
+        if box.children or len(box.answers) > 1:
+            return "white" if box.children else UNDECIDED, tint(OUTLINE, strength)
+        k = box.answers[0]
+        return self.colour(k, 0.16 * strength * (box.weight > 0)), self.colour(k, strength)
+
+    def inks(self, box: Box, strength: float) -> tuple[str, str]:
+        """Return the colours of a box's main words and of its notes."""
+        return tint(INK, max(strength, 0.6)), tint(QUIET_INK, max(strength, 0.7))
 
     def contents(self, box: Box, strength: float, chart: str | None) -> list[str]:
         """Return the lines of a box, top to bottom; `chart` replaces the class bar."""
-        ink, quiet = tint(INK, max(strength, 0.6)), tint(QUIET_INK, max(strength, 0.7))
-        weights, winner = box.class_weights, self.winner(box)
-        lines = wrapped(box.node.feature or "" if box.children else self.name(winner))
-        parts = [text(line, TITLE, ink, bold=True) for line in lines]
+        ink, quiet = self.inks(box, strength)
+        parts = self._head(box, ink, chart, strength)
         if not box.weight:
             notes = ["no rows"]
         else:
-            parts.append(chart or self.bar(weights, strength))
-            if not box.children and not self.textbook:
-                share = percent_text(weights[winner] / box.weight)
-                parts[len(lines) - 1] += text(f"  {share}", TITLE, ink)
             notes = self._textbook_notes(box) if self.textbook else self._notes(box)
         parts += [text(note, SMALL, quiet) for note in notes]
         if box.is_folded:
             hidden = text(f"+{leaves_text(box.n_leaves)}", SMALL, ink, bold=True)
-            parts.append(hidden if self.textbook else parts.pop() + text("  ", SMALL) + hidden)
+            alone = self.textbook or cells(notes[-1]) > LINE_CELLS - 6
+            parts.append(hidden if alone else parts.pop() + text("  ", SMALL) + hidden)
         return parts
 
+    def _head(self, box: Box, ink: str, chart: str | None, strength: float) -> list[str]:
+        lines = wrapped(box.node.feature or "") if box.children else self._answer_lines(box)
+        parts = [text(line, TITLE, ink, bold=True) for line in lines]
+        if not box.weight:
+            return parts
+        if not box.children and not self.textbook and len(box.answers) == 1:
+            chances = self.tree.probabilities[box.leaves, box.answers[0]]
+            parts[-1] += text(f"  {range_text(chances)}", TITLE, ink)
+        return [*parts, chart or self.bar(box.class_weights, strength)]
+
+    def _answer_lines(self, box: Box) -> list[str]:
+        """Return what the leaves of a box predict, such as "yes", or "yes or no"."""
+        first, *others = box.answers
+        if not others:
+            return wrapped(self.name(first))
+        rest = self.name(others[0]) if len(others) == 1 else f"{len(others):,} others"
+        if cells(both := f"{self.name(first)} or {rest}") <= LINE_CELLS:
+            return [both]
+        return wrapped(self.name(first)) + wrapped(f"or {rest}")
+
     def _runners_up(self, box: Box) -> list[int]:
-        weights, winner = box.class_weights, self.winner(box)
+        weights = box.class_weights
         return [
             k
             for k in leading(weights)[:LEADING]
-            if k != winner and weights[k] >= NOTABLE * box.weight
+            if k != box.answers[0] and weights[k] >= NOTABLE * box.weight
         ]
 
+    def _support(self, box: Box, k: int | None) -> list[str]:
+        first, *others = rows_lines(self.tree, box.stored, k)
+        return ["training: " * self.charted + first, *others]
+
     def _notes(self, box: Box) -> list[str]:
-        weights, weighted = box.class_weights, self.tree.weighted
-        support = support_text(box.weight, weighted=weighted)
-        if not box.children and not box.is_folded:
-            support = support_text(weights[self.winner(box)], of=box.weight, weighted=weighted)
-        if not self.many:
-            return [support]
+        is_leaf = not box.children and not box.is_folded
+        support = self._support(box, box.answers[0] if is_leaf else None)
+        if box.children:
+            named, most = leading(box.class_weights)[: LEADING * self.many], 2
+        elif len(box.answers) > 1:
+            named, most = leading(box.class_weights)[: LEADING if self.many else 1], 1
+        else:
+            named, most = self._runners_up(box) * self.many, 1
+        chances = self._chances(box)
         shares = [
-            f"{shortened(self.name(k), LINE_CELLS + 4)}: {percent_text(weights[k] / box.weight)}"
-            for k in (leading(weights)[:LEADING] if box.children else self._runners_up(box))
+            f"{shortened(self.name(k), 2 * LINE_CELLS)}: {percent_text(chances[k])}" for k in named
         ]
-        return [*_listed(shares, ", ")[: 2 if box.children else 1], support]
+        return [*_listed(shares, ", ")[:most], *support]
+
+    def _chances(self, box: Box) -> Floats:
+        """Return the class probabilities of a box's node, or their mean over its nodes' rows."""
+        if (len(box.stored) < 2 and not box.is_rest) or not box.weight:
+            return box.node.probabilities
+        return self.tree.weights[box.stored] @ self.tree.probabilities[box.stored] / box.weight
 
     def _textbook_notes(self, box: Box) -> list[str]:
         weights = box.class_weights
@@ -99,7 +144,7 @@ class Painter:
             for k in sorted(shown[:COUNTED])
         ]
         counts += [f"+{len(shown) - COUNTED:,} more"] * (len(shown) > COUNTED)
-        notes = _listed([support_text(box.weight, weighted=self.tree.weighted), *counts], " · ")
+        notes = _listed([*self._support(box, None), *counts], " · ")
         if box.is_rest:
             return notes
         gain = f" · gain {box.node.gain:.3f}" if box.children else ""
@@ -122,15 +167,73 @@ class Painter:
         entries = [(self.name(k), self.colours[k]) for k in sorted(self.colours)]
         if others := np.count_nonzero(np.delete(self.boxes[0].class_weights, list(self.colours))):
             entries.append((f"{others:,} other {'class' if others == 1 else 'classes'}", OTHER))
-        target = shortened(self.tree.schema.target or "class", 2 * LINE_CELLS)
+        target = shortened(self.tree.schema.target or "class", 2 * line_cells)
         lines, used = [text(f"{target}:", BODY + 1, bold=True)], cells(target)
         for name, colour in entries:
-            name = shortened(name, 2 * LINE_CELLS) or '""'
+            name = shortened(name, line_cells)
             if (used := used + cells(name) + 5) > line_cells:
                 lines.append("")
                 used = cells(name) + 5
             lines[-1] += text("   ■", BODY + 1, colour) + text(f" {name}", BODY + 1)
         return lines
+
+
+@dataclass(kw_only=True)
+class RiskPainter(Painter):
+    """Writes the boxes of the risk view, coloured by the rate of one class."""
+
+    positive: int
+
+    def __post_init__(self) -> None:
+        self.names, self.many = self.tree.schema.classes, False
+        self.colours = {self.positive: rate_colour(3, 4)}  # In charts, against grey for the rest.
+        self.end = scale_end(max(map(self._rate, self.boxes)))
+        self.unanimous = len(self.boxes[0].answers) == 1
+
+    def _rate(self, box: Box) -> float:
+        return float(self._chances(box)[self.positive])
+
+    def looks(self, box: Box, strength: float) -> tuple[str, str]:
+        # A faded colour would be another rate's.
+        return rate_colour(self._rate(box), self.end), tint(QUIET_INK, strength)
+
+    def inks(self, box: Box, strength: float) -> tuple[str, str]:
+        ink = ink_on(self.looks(box, strength)[0])
+        return ink, ink
+
+    def _head(self, box: Box, ink: str, chart: str | None, strength: float) -> list[str]:
+        name = shortened(self.name(self.positive), LINE_CELLS)
+        rate = text(percent_text(self._rate(box)), TITLE if box.children else RATE, ink, bold=True)
+        rate += text(f" {name}", BODY, ink)
+        if not box.children:
+            return [rate]
+        question = [text(line, TITLE, ink, bold=True) for line in wrapped(box.node.feature or "")]
+        return [
+            *question,
+            *([table([[cell(chart, bgcolor="white", cellpadding=3)]])] if chart else []),
+            rate,
+        ]
+
+    def _notes(self, box: Box) -> list[str]:
+        notes = self._support(box, self.positive)
+        if box.is_folded:
+            notes.append(
+                f"inside: {range_text(self.tree.probabilities[box.leaves, self.positive])}"
+            )
+        if not box.children and not self.unanimous:
+            first, *others = self._answer_lines(box)
+            notes += [f"predicts {first}", *others]
+        return notes
+
+    def legend(self, line_cells: int) -> list[str]:
+        """Return the title, and the scale of colours."""
+        steps = [patch(4, 14, rate_colour(step, RATE_STEPS)) for step in range(RATE_STEPS + 1)]
+        low, high = (cell(text(f" {percent_text(rate)} ", BODY)) for rate in (0, self.end))
+        lines = wrapped(title(self.tree, self.positive), line_cells)
+        return [
+            *(text(line, RATE, bold=True) for line in lines),
+            table([[low, *steps, high]], fixedsize="TRUE", width=320, height=20),
+        ]
 
 
 def leading(weights: Floats) -> list[int]:

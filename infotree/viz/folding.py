@@ -1,20 +1,28 @@
 """Choosing the part of a tree that a picture shows, most-travelled parts first."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
-from infotree.model.tree import LEAF, Floats, Indices, Tree
-from infotree.model.wording import value_text
-from infotree.viz.lettering import MOST_LISTED, MOST_NAMED, branch_lines, cells, wrapped
+from infotree.model.tree import LEAF, Floats, Indices, Tree, breadth_first
+from infotree.model.wording import percent_text, threshold_text, value_text
+from infotree.viz.lettering import (
+    MOST_LISTED,
+    MOST_NAMED,
+    branch_lines,
+    branch_text,
+    cells,
+    reworded,
+    wrapped,
+)
 
 FIRST_BRANCHES = 4  # A wider test shows its other branches only as their weight earns them room.
 MAJOR_SHARE = 0.25  # A question with this share of the rows opens in part rather than not at all.
@@ -34,9 +42,8 @@ class Box:
     """One node, or several siblings drawn as one."""
 
     tree: Tree
-    groups: list[
-        list[int]
-    ]  # Node ids. Several groups are branches that found no room of their own.
+    # Node ids. Several groups are branches that found no room of their own.
+    groups: list[list[int]]
     depth: int = 0
     parent: "Box | None" = None
     children: list["Box"] = field(default_factory=list)
@@ -59,13 +66,13 @@ class Box:
         return not self.children and (self.is_rest or not self.node.is_leaf)
 
     @cached_property
-    def _stored(self) -> Indices:
+    def stored(self) -> Indices:
         ids = np.array(self.ids)
         return ids[ids < len(self.tree)]
 
     @cached_property
     def class_weights(self) -> Floats:
-        return self.tree.class_weights[self._stored].sum(axis=0)
+        return self.tree.class_weights[self.stored].sum(axis=0)
 
     @cached_property
     def weight(self) -> float:
@@ -73,17 +80,44 @@ class Box:
 
     @property
     def n_leaves(self) -> int:
-        return int(self.tree.n_leaves[self._stored].sum()) + len(self.ids) - len(self._stored)
+        return int(self.tree.n_leaves[self.stored].sum()) + len(self.ids) - len(self.stored)
 
     @cached_property
-    def label(self) -> list[str]:
-        """The words on the edge that leads here."""
+    def _below(self) -> Indices:
+        return breadth_first(self.tree.nodes, self.stored)
+
+    @cached_property
+    def leaves(self) -> Indices:
+        """The leaves in or under this box that training rows reached."""
+        return self._below[self.tree.nodes["test"][self._below] == LEAF]
+
+    @cached_property
+    def answers(self) -> list[int]:
+        """The classes that the leaves in or under this box predict, those for most rows first."""
+        tree = self.tree
+        given = tree.predictions[self.leaves]
+        rows = np.bincount(given, tree.weights[self.leaves])
+        ranked = sorted(np.unique(given).tolist(), key=lambda k: -rows[k])
+        # An empty leaf answers as its parent does.
+        ranked += tree.predictions[self._below[tree.n_empty[self._below] > 0]].tolist()
+        if len(self.stored) < len(self.ids):
+            ranked.append(Node(tree, max(self.ids)).class_index)
+        return list(dict.fromkeys(ranked))
+
+    def label(self, value: Any = None) -> list[str]:
+        """Return the words on the edge that leads here, true of a highlighted row's `value`."""
         if self.is_rest and len(self.ids) > MOST_NAMED:
             return [f"{len(self.ids):,} other values"]
         named = (Node(self.tree, each).condition for each in self.ids[:MOST_LISTED])
-        conditions = [condition for condition in named if condition]
+        conditions = [
+            reworded(condition, lambda shown, exact: threshold_text(shown, exact, value))
+            for condition in named
+            if condition
+        ]
+        if not self.parent:
+            return []
         unnamed = len(self.ids) - len(conditions)
-        return branch_lines(conditions, self.parent.met, unnamed) if self.parent else []
+        return branch_lines(conditions, branch_text(conditions, self.parent.met, unnamed))
 
     @cached_property
     def met(self) -> dict[str, Condition]:
@@ -96,7 +130,7 @@ class Box:
     def width(self) -> float:
         if self.is_rest:
             return NARROWEST_BOX + BOX_MARGINS
-        lines = [*self.label, *wrapped(self.node.feature or "")]
+        lines = [*self.label(), *wrapped(self.node.feature or "")]
         lines += [f"{line} 100%" for line in wrapped(value_text(self.node.prediction))]
         return max(NARROWEST_BOX, CELL_POINTS * max(map(cells, lines))) + BOX_MARGINS
 
@@ -104,15 +138,23 @@ class Box:
 class Folder:
     """Opens a tree from one node, as far as there is room.
 
-    Nodes that a highlighted row `visits` open first, and within `path_room`.
+    Nodes that a highlighted row `visits` open first, and within `path_room`. In the risk view,
+    the branches with the most rows of the `positive` class come next.
     """
 
     def __init__(
-        self, room: Room, path_room: Room, visits: dict[int, float], *, every_branch: bool
+        self,
+        room: Room,
+        path_room: Room,
+        visits: dict[int, float],
+        *,
+        every_branch: bool,
+        positive: int | None,
     ) -> None:
         self.room, self.path_room = room, path_room
         self.visits = visits
         self.every_branch = every_branch
+        self.positive = positive
         self.leaves = 1
         self.widths: Counter[int] = Counter()
 
@@ -135,7 +177,9 @@ class Folder:
         return boxes
 
     def _priority(self, box: Box) -> tuple[float, float]:
-        return -self.visits.get(box.node.id, 0), -Box(box.tree, box.groups[:1]).weight
+        first = Box(box.tree, box.groups[:1])
+        size = first.weight if self.positive is None else first.class_weights[self.positive]
+        return -self.visits.get(box.node.id, 0), -size
 
     def _open(self, box: Box) -> list[Box]:
         """Show the next branches of a folded box if they fit, and return the boxes now on show."""
@@ -165,7 +209,8 @@ class Folder:
     def _branches(self, node: Node) -> list[list[int]]:
         """Return the ids for each box under a node: the highlighted row's first, then by weight.
 
-        Leaves of one class share a box, unless they are a two-way test's or the row is in one.
+        Leaves of one class, and in the risk view of one rate, share a box, unless they are a
+        two-way test's or the row is in one.
         """
         tree = node.tree
         ids = tree.nodes["first_child"][node.id] + np.arange(tree.nodes["n_children"][node.id])
@@ -175,10 +220,13 @@ class Folder:
         merges = (tree.nodes["test"][ids] == LEAF) & (visits == 0)
         merges &= len(ids) > 2 and not self.every_branch
         groups, weights = ids[~merges, None].tolist(), tree.weights[ids[~merges]].tolist()
-        for k in np.unique(tree.predictions[ids[merges]]):
-            alike = ids[merges & (tree.predictions[ids] == k)]
-            groups.append(alike.tolist())
-            weights.append(tree.weights[alike].sum())
+        alike = defaultdict(list)
+        for leaf in ids[merges].tolist():
+            rate = 0 if self.positive is None else tree.probabilities[leaf, self.positive]
+            alike[tree.predictions[leaf], percent_text(rate)].append(leaf)
+        for _, group in sorted(alike.items()):
+            groups.append(group)
+            weights.append(tree.weights[group].sum())
         shares = np.append(visits[~merges], np.zeros(len(groups) - (~merges).sum()))
         groups = [groups[place] for place in np.lexsort((np.negative(weights), -shares)).tolist()]
         empty = range(tree.first_empty[node.id], tree.first_empty[node.id] + tree.n_empty[node.id])

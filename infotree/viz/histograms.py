@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.data.conforming import UNDECLARED
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind
+from infotree.data.values import distinct
 from infotree.model.node import Node
 from infotree.model.tree import Floats
-from infotree.model.wording import value_text
+from infotree.model.wording import amount_text, support_text, value_text
 from infotree.viz.boxes import SMALL, Painter
-from infotree.viz.lettering import LINE_CELLS, shortened
+from infotree.viz.lettering import LINE_CELLS, legible, shortened
 from infotree.viz.markup import cell, patch, stack, table, text
 from infotree.viz.palette import INK, LINE, QUIET_INK
 
@@ -20,6 +22,7 @@ BINS, WIDTH, HEIGHT = 20, 160, 46
 EDGE_DECIMALS = 6  # A value this close to a bin's edge is on it.
 MOST_VALUES, VALUE_BAR, VALUE_HEIGHT = 6, 80, 9
 # If this share of the rows at each end stretches the axis severalfold, it joins the end bin.
+MOST_NEW = 2  # More categories than this that training never saw share a bar.
 TAIL, STRETCH = 0.01, 3
 
 
@@ -31,36 +34,61 @@ class Sample:
     classes: NDArray[np.intp]
     visits: Any  # A CSC matrix, rows × nodes, of the fraction of each row at each node.
 
-    def at(self, node: Node) -> tuple[Floats, NDArray[np.intp], Floats]:
-        """Return the tested value, class and fraction of each row that is at a node."""
-        here = slice(*self.visits.indptr[node.id : node.id + 2])
-        rows = self.visits.indices[here]
-        values = self.rows.column(int(node.tree.nodes["feature"][node.id])).doubles()[rows]
-        return values.astype(np.float64), self.classes[rows], self.visits.data[here]
+    def at(self, node: int) -> tuple[NDArray[np.intp], Floats]:
+        """Return the rows that are at a node, and the fraction of each."""
+        here = slice(*self.visits.indptr[node : node + 2])
+        return self.visits.indices[here], self.visits.data[here]
 
 
-def chart(node: Node, sample: Sample, painter: Painter, strength: float) -> str | None:
-    """Return the chart of a question, or None if the sample has nothing to put on it."""
-    values, classes, fractions = sample.at(node)
-    column = node.column
+def chart(node: Node, sample: Sample, painter: Painter, strength: float) -> str:
+    """Return the chart of a question, over a caption that accounts for every row given."""
+    column, feature = node.column, int(node.tree.nodes["feature"][node.id])
     assert column is not None
-    known = values >= 0 if column.has_categories else ~np.isnan(values)
-    cut = node.tree.thresholds[node.id]
-    if not known.any() or (cut is None and not column.has_categories):
-        return None
-    values, classes, fractions = values[known], classes[known], fractions[known]
+    rows, fractions = sample.at(node.id)
+    values = sample.rows.column(feature).doubles()[rows].astype(np.float64)
+    missing, new = np.isnan(values), (values == UNDECLARED) & column.has_categories
+    known = ~missing & ~new
 
-    def count(bins: NDArray[Any], n_bins: int) -> Floats:
+    def count(which: NDArray[np.bool_], bins: NDArray[Any], n_bins: int) -> Floats:
         n = len(painter.names)
-        counts = np.bincount(bins * n + classes, fractions, n_bins * n)
+        counts = np.bincount(bins * n + sample.classes[rows[which]], fractions[which], n_bins * n)
         return counts.astype(np.float64).reshape(n_bins, n)
 
-    if cut is None:
-        codes, bins = np.unique(values.astype(np.intp), return_inverse=True)
-        names = [value_text(column.values[code]) for code in codes]
-        return _bars(names, count(bins, len(codes)), painter, strength)
-    bins, n_below, n_bins, ends = binned(values, float(cut))
-    return _histogram(count(bins, n_bins), n_below, _ends(column, *ends), painter, strength)
+    parts: list[str] = []
+    bars: list[tuple[str, Floats]] = []
+    if known.any() and (cut := node.tree.thresholds[node.id]) is not None:
+        bins, n_below, n_bins, ends = binned(values[known], float(cut))
+        counts = count(known, bins, n_bins)
+        parts.append(_histogram(counts, n_below, _ends(column, *ends), painter, strength))
+    elif known.any() and column.has_categories:
+        codes, bins = np.unique(values[known].astype(np.intp), return_inverse=True)
+        names = [_name(column.values[code]) for code in codes]
+        bars += _commonest(names, count(known, bins, len(codes)), MOST_VALUES, "others")
+    elif known.any():
+        bars.append(("known", count(known, np.zeros(known.sum(), np.intp), 1)[0]))
+    if new.any():
+        places, typed = distinct(sample.rows.source.column(sample.rows.positions[feature]))
+        codes, bins = np.unique(places[rows[new]], return_inverse=True)
+        names = [f"{_name(typed[code])} (new)" for code in codes]
+        bars += _commonest(names, count(new, bins, len(codes)), MOST_NEW + 1, "other new values")
+    if missing.any():
+        bars.append(("(missing)", count(missing, np.zeros(missing.sum(), np.intp), 1)[0]))
+    if bars:
+        parts.append(_bars(bars, painter, strength, counted=bool(parts)))
+    return stack([*parts, text(f"given: {support_text(fractions.sum())}", SMALL, QUIET_INK)])
+
+
+def _name(value: Any) -> str:
+    return shortened(legible(value_text(value)), 2 * LINE_CELLS)
+
+
+def _commonest(names: list[str], counts: Floats, most: int, rest: str) -> list[tuple[str, Floats]]:
+    """Return at most `most` names with their class counts; the last may stand for all the `rest`."""
+    order = np.argsort(-counts.sum(axis=1), kind="stable")
+    kept = np.sort(order if len(order) <= most else order[: most - 1])
+    others = order[len(kept) :]
+    pooled = [(f"{len(others):,} {rest}", counts[others].sum(axis=0))] if len(others) else []
+    return [(names[k], counts[k]) for k in kept] + pooled
 
 
 def binned(values: Floats, cut: float) -> tuple[NDArray[np.intp], int, int, list[float]]:
@@ -126,22 +154,19 @@ def _histogram(
     )
 
 
-def _bars(names: list[str], counts: Floats, painter: Painter, strength: float) -> str:
-    order = np.argsort(-counts.sum(axis=1), kind="stable")
-    kept = np.sort(order if len(order) <= MOST_VALUES else order[: MOST_VALUES - 1])
-    entries = [(names[k], counts[k]) for k in kept]
-    if len(kept) < len(order):
-        entries.append(
-            (f"{len(order) - len(kept):,} others", counts[order[len(kept) :]].sum(axis=0))
-        )
+def _bars(
+    entries: list[tuple[str, Floats]], painter: Painter, strength: float, *, counted: bool
+) -> str:
+    """Return a bar for each entry; `counted` if they are not to the scale of a chart above."""
     longest = max(weights.sum() for _, weights in entries)
     rows = []
     for name, weights in entries:
-        length = max(1, round(VALUE_BAR * weights.sum() / longest))
+        length = max(1, round(VALUE_BAR * (0.5 if counted else weights.sum() / longest)))
         patches = [
             patch(n, VALUE_HEIGHT, c) for n, c in painter.segments(weights, length, strength)
         ]
         bar = table([patches], fixedsize="TRUE", width=length, height=VALUE_HEIGHT, align="LEFT")
-        label = text(shortened(name, LINE_CELLS), SMALL - 1, QUIET_INK)
+        words = f"{name}: {amount_text(weights.sum())}" if counted else name
+        label = text(words, SMALL - 1, QUIET_INK)
         rows.append([cell(label, align="RIGHT"), cell(width=5), cell(bar, align="LEFT")])
     return table(rows)

@@ -2,22 +2,40 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
-from infotree.model.conditions import Condition, narrowed
+from infotree.model.conditions import Bound, Condition, narrowed
 from infotree.model.wording import value_text, visible
 
 LINE_CELLS = 20  # A cell is as wide as a Latin letter, or half an ideograph.
 MOST_LINES = 3
+LONGEST_NAME = 200  # In cells: a survey's question is kept whole, and an essay is not.
 MOST_LISTED = 20
 MOST_NAMED = 5  # Beyond this, "all the other values" says more than a list of them.
-# Lines break after a separator, and inside camelCase.
-_PIECE = re.compile(r"[^ _/-]*?[a-z](?=[A-Z])|[^ _/-]*[ _/-]+|[^ _/-]+")
+_WORD = re.compile(r"[^ _/-]*[ _/-]+|[^ _/-]+")
+# What belongs with the character before it: joiners, skin tones and the tags of a flag.
+_ATTACHED = re.compile("[\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
 
 def is_wide(character: str) -> bool:
     """Return whether a character is drawn square, as Chinese, Japanese and Korean ones are."""
     return unicodedata.east_asian_width(character) in "WF"
+
+
+def graphemes(text: str) -> list[str]:
+    """Return the characters that a reader sees: a letter with its accents, a joined emoji."""
+    found: list[str] = []
+    for c in text:
+        attached = unicodedata.category(c)[0] == "M" or _ATTACHED.match(c)
+        if found and (attached or found[-1][-1] == "\u200d" or _FLAG.fullmatch(found[-1] + c)):
+            found[-1] += c
+        else:
+            found.append(c)
+    return found
 
 
 def cells(text: str) -> int:
@@ -26,7 +44,7 @@ def cells(text: str) -> int:
     >>> cells("wind"), cells("纹理")
     (4, 4)
     """
-    return len(text) if text.isascii() else len(text) + sum(map(is_wide, text))
+    return len(text) if text.isascii() else sum(1 + is_wide(each[0]) for each in graphemes(text))
 
 
 def shortened(text: str, width: int) -> str:
@@ -38,22 +56,36 @@ def shortened(text: str, width: int) -> str:
     text = visible(text)
     if cells(text) <= width:
         return text
-    keep = (width - 1) * len(text) // cells(text)
-    return text[: (keep + 1) // 2] + "…" + text[len(text) - keep // 2 :]
+
+    def leading(parts: list[str], room: int) -> list[str]:
+        return parts[: sum(used <= room for used in accumulate(map(cells, parts[:room])))]
+
+    parts = graphemes(text)
+    return "".join(
+        [*leading(parts, width // 2), "…", *leading(parts[::-1], (width - 1) // 2)[::-1]]
+    )
+
+
+def legible(text: str) -> str:
+    """Return text as typed, but in quotes if there would be nothing to see."""
+    return visible(text) if text.strip() else f'"{visible(text)}"'
 
 
 def wrapped(text: str, width: int = LINE_CELLS) -> list[str]:
-    """Return a name as a few lines.
+    """Return a name as a few lines, broken between words or ideographs.
 
     >>> wrapped("wage-increase-second-year")
     ['wage-increase-', 'second-year']
     """
-    text = visible(text) if text.strip() else f'"{visible(text)}"'
+    text = shortened(legible(text), LONGEST_NAME)
     if cells(text) <= width + 4:  # A little overhang reads better than a stub of a line.
         return [text]
-    pieces = _PIECE.findall(shortened(text, width * MOST_LINES))
-    parts = [part for piece in pieces for part in (piece if cells(piece) > width else [piece])]
-    return [line.rstrip() for line in flowed(parts, width)]
+    pieces = []
+    for word in _WORD.findall(text):
+        breaks = cells(word) > (width if any(map(is_wide, word)) else MOST_LINES * width)
+        pieces += graphemes(word) if breaks else [word]
+    # A sentence gets wider lines, lest its box be a tower.
+    return [line.rstrip(" ") for line in flowed(pieces, max(width, round(3 * cells(text) ** 0.5)))]
 
 
 def flowed(pieces: Sequence[str], width: int) -> list[str]:
@@ -66,39 +98,58 @@ def flowed(pieces: Sequence[str], width: int) -> list[str]:
     return lines
 
 
-def listing(values: Sequence[object], unnamed: int = 0) -> list[str]:
-    """Return as many values as fit in a few lines, and a count of the rest."""
+def listing(values: Sequence[object], unnamed: int = 0) -> str:
+    """Return as many whole values as fit in a few lines, and a count of the rest."""
     if (count := len(values) + unnamed) == 1:
-        return wrapped(value_text(values[0]))
-    texts = [shortened(value_text(v), 2 * LINE_CELLS) for v in values[:MOST_LISTED]]
-    texts = [f'"{text}"' if ", " in text or not text.strip() else text for text in texts]
+        return legible(value_text(values[0]))
+    texts = [legible(value_text(value)) for value in values[:MOST_LISTED]]
+    texts = [f'"{text}"' if ", " in text else text for text in texts]
     for shown in range(len(texts), 0, -1):
-        rest = [f"+{count - shown:,} more"] if shown < count else []
-        lines = flowed([f"{text}, " for text in texts[:shown]] + rest, LINE_CELLS)
-        if len(lines) <= MOST_LINES:
+        pieces = [f"{text}, " for text in texts[:shown]]
+        pieces += [f"+{count - shown:,} more"] * (shown < count)
+        if len(flowed(pieces, LINE_CELLS)) <= MOST_LINES:
             break
-    lines[-1] = lines[-1].removesuffix(", ")
-    return [part for line in lines for part in wrapped(line.rstrip())]
+    return "".join(pieces).removesuffix(", ")
 
 
-def branch_lines(
+def branch_text(
     conditions: Sequence[Condition], met: dict[str, Condition], unnamed: int = 0
-) -> list[str]:
-    """Return the label of an edge that stands for some siblings' conditions, and `unnamed` more.
+) -> str:
+    """Return the known values that take some sibling branches, and `unnamed` more.
 
     `met` holds the conditions above, so that values which cannot get this far are left out.
     """
     first = conditions[0]
     if first.only_missing:
-        return ["missing"]
+        return "missing"
     if first.codes is None:
         operator, operand = first.relation()
-        lines = [operand] if operator == "is" else wrapped(f"{operator} {operand}", 2 * LINE_CELLS)
-    elif first.negated:
-        values = narrowed(met, first)[first.feature].values
-        lines = listing(values) if values else ["other values"]
-        if len(values) > MOST_NAMED or (len(values) > 2 and len(lines) >= MOST_LINES):
-            lines = [f"{len(values):,} other values"]
+        return visible(operand if operator == "is" else f"{operator} {operand}")
+    if not first.negated:
+        return listing([value for condition in conditions for value in condition.values], unnamed)
+    values = narrowed(met, first)[first.feature].values
+    if len(values) > MOST_NAMED:
+        return f"{len(values):,} other values"
+    return listing(values) if values else "other values"
+
+
+def branch_lines(conditions: Sequence[Condition], text: str) -> list[str]:
+    """Return the label of an edge, given its `branch_text`."""
+    if conditions[0].codes is None:
+        lines = wrapped(text, 2 * LINE_CELLS)
     else:
-        lines = listing([value for condition in conditions for value in condition.values], unnamed)
-    return lines + ["or missing"] * any(condition.missing for condition in conditions)
+        # Lines end between values where they can.
+        rows = flowed(re.split(r"(?<=, )", text), LINE_CELLS)
+        lines = [line for row in rows for line in wrapped(row.rstrip(" ") or row)]
+        if len(lines) > 3 * MOST_LINES:
+            lines = wrapped(text)
+    return lines + ["or missing"] * any(condition.says_missing for condition in conditions)
+
+
+def reworded(condition: Condition, words: Callable[[str, Any], str]) -> Condition:
+    """Return a condition whose thresholds read as `words(rounded text, exact value)` says."""
+
+    def bound(old: Bound | None) -> Bound | None:
+        return old and Bound(old.exact, words(old.text, condition.column.decode(old.exact)))
+
+    return replace(condition, above=bound(condition.above), up_to=bound(condition.up_to))

@@ -5,12 +5,13 @@ from typing import Any
 import graphviz
 
 from infotree.model.tree import Tree
-from infotree.model.wording import amount_text, leaves_text, percent_text, support_text, value_text
+from infotree.model.wording import leaves_text, percent_text, support_text, value_text
 from infotree.rendering import render, report_missing_font
-from infotree.viz.boxes import BODY, FADED, SMALL, Painter
+from infotree.viz.boxes import BODY, FADED, SMALL, Painter, RiskPainter
+from infotree.viz.captions import caveats, rows_lines
 from infotree.viz.folding import Box
 from infotree.viz.histograms import chart
-from infotree.viz.lettering import LINE_CELLS, flowed, is_wide, shortened
+from infotree.viz.lettering import LINE_CELLS, flowed, is_wide, shortened, wrapped
 from infotree.viz.markup import stack, text
 from infotree.viz.palette import INK, LINE, QUIET_INK, tint
 from infotree.viz.view import View
@@ -44,7 +45,10 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
             "or explore the whole tree with draw('tree.html')."
         )
     boxes = view.boxes(tree)
-    painter = Painter(tree, boxes, view.style == "textbook")
+    basics = (tree, boxes, view.style == "textbook", view.sample is not None)
+    painter = (
+        Painter(*basics) if view.positive is None else RiskPainter(*basics, positive=view.positive)
+    )
     graph = Picture("tree")
     refined = len(boxes) <= MOST_REFINED_BOXES
     for box in boxes:
@@ -92,16 +96,15 @@ def _add_box(graph: Picture, box: Box, painter: Painter, view: View) -> None:
         chart(box.node, view.sample, painter, strength) if view.sample and box.children else None
     )
     parts = painter.contents(box, strength, drawn)
-    if box.children:
-        fill, border = "white", INK if lit else tint("#7D858F", strength)
-    else:
-        winner = painter.winner(box)
-        fill = painter.colour(winner, 0.16 * strength * (box.weight > 0))
-        border = painter.colour(winner, strength)
+    fill, border = painter.looks(box, strength)
     if lit and box.children and view.trace:
-        value = view.trace.values[box.node.feature or ""]
-        shown = "missing" if value is None else shortened(value_text(value), LINE_CELLS + 5)
-        parts.append(text(f"this row: {shown}", SMALL, bold=True))
+        value, border = view.trace.values[box.node.feature or ""], INK
+        shown = "missing" if value is None else value_text(value)
+        if value is not None and (column := box.node.column) and column.has_categories:
+            shown += " (new)" * (value not in column.codes)
+        ink, _ = painter.inks(box, strength)
+        lines = wrapped(f"this row: {shown}", 2 * LINE_CELLS - 4)
+        parts += [text(line, SMALL, ink, bold=True) for line in lines]
     graph.node(
         str(box.node.id),
         f"<{stack(parts, cellspacing=2)}>",
@@ -133,7 +136,8 @@ def _add_branch(
     faded = view.trace and not share
     colour = INK if share else tint(LINE, FADED if faded else 1)
     ink = "#FFFFFF" if share else tint(INK, 0.6 if faded else 1)
-    lines = [text(line, BODY, ink) for line in box.label]
+    value = view.trace.values.get(parent.node.feature or "") if view.trace else None
+    lines = [text(line, BODY, ink) for line in box.label(value)]
     if 0 < share < 1 and percent_text(share) != "100%":
         lines.append(text(f"{percent_text(share)} of the row", SMALL, ink, bold=True))
     label = f"to {box.node.id}"
@@ -157,19 +161,32 @@ def _heading(painter: Painter, view: View) -> list[str]:
     tree, top = painter.tree, painter.boxes[0]
     n_ends = sum(not box.children for box in painter.boxes)
     line_cells = 80 if view.left_to_right else min(max(60, 14 * n_ends), 140)
-    facts = [support_text(top.weight, weighted=tree.weighted), leaves_text(top.n_leaves)]
+    facts = [*rows_lines(tree, top.stored), leaves_text(top.n_leaves)]
     if any(box.is_folded for box in painter.boxes):
         facts.append("dashed boxes hide more of the tree")
-    notes = [" · ".join(facts)]
-    if not tree.weighted and any("." in amount_text(box.weight) for box in painter.boxes):
-        notes.append("Rows with a missing value are shared among branches, hence the fractions.")
+    sentences = caveats(tree, view.positive, [each for box in painter.boxes for each in box.stored])
+    if top.children and not painter.textbook:
+        side = "left" if view.left_to_right else "top"
+        sentences.insert(0, f"Start at the {side}, and follow the branch that fits your case.")
+    if view.sample:
+        given = support_text(len(view.sample.rows))
+        sentences.append(f"Charts show the {given} given as data.")
+        sentences.append("All other figures are from training.")
+    notes = [
+        " · ".join(facts),
+        *filter(None, flowed([f"{each} " for each in sentences], line_cells + 20)),
+    ]
     if conditions := top.node.conditions:
         pieces = [shortened(str(each), line_cells - 10) + " and " for each in conditions]
         where = flowed(["Only where ", *pieces[:-1], pieces[-1].removesuffix(" and ")], line_cells)
         notes += where if len(where) <= 4 else [*where[:3], "…"]
     lines = painter.legend(line_cells) + [text(note, SMALL, QUIET_INK) for note in notes]
     if trace := view.trace:
-        name = shortened(painter.name(trace.class_index), 2 * LINE_CELLS)
-        chance = percent_text(trace.probabilities[trace.class_index])
-        lines.append(text(f"This row is predicted {name} ({chance})", BODY + 1, bold=True))
+        named = (
+            f"{shortened(painter.name(k), line_cells)} ({percent_text(trace.probabilities[k])})"
+            for k in dict.fromkeys([trace.class_index, view.positive])
+            if k is not None
+        )
+        verdict = ", not ".join(named)
+        lines.append(text(f"This row is predicted {verdict}", BODY + 1, bold=True))
     return lines

@@ -30,6 +30,7 @@ class View:
     left_to_right: bool = False
     font: str | None = None
     style: str = "default"
+    positive: int | None = None  # The position of the class whose rate the risk view shows.
     trace: Trace | None = None
     sample: Sample | None = None
 
@@ -62,7 +63,9 @@ class View:
         visits = self.trace.visits if self.trace else {}
 
         def unfolded(room: Room, path_room: Room | None = None) -> list[Box]:
-            return Folder(room, path_room or room, visits, every_branch=textbook).unfold(top)
+            return Folder(
+                room, path_room or room, visits, every_branch=textbook, positive=self.positive
+            ).unfold(top)
 
         depth, poster = inf if self.max_depth is None else self.max_depth, POSTER[sideways]
         if self.max_leaves is not None:
@@ -73,6 +76,7 @@ class View:
         if not any(box.is_folded for box in boxes):
             return boxes
         slide = SLIDE[sideways]
-        if self.sample or len(tree.schema.classes) > len(COLOURS):  # These make boxes taller.
+        many = self.positive is None and len(tree.schema.classes) > len(COLOURS)
+        if self.sample or many:  # These make boxes taller.
             slide = slide._replace(leaves=slide.leaves - 2, depth=slide.depth - 1)
         return unfolded(slide, poster)

@@ -2,17 +2,20 @@
 
 const NANOSECONDS = { s: 10n ** 9n, ms: 10n ** 6n, us: 1000n, ns: 1n };
 const DAY_MS = 86400000;
-const EXAMPLES = { number: "2.5", integer: "25", datetime: "2024-01-31 18:30", duration: "2 days 03:00:00" };
+const EXAMPLES = { number: "12,000 or 2.5", integer: "12,000", datetime: "2024-01-31 18:30", duration: "17:30 or 2 days 03:00:00" };
+// Thousands as in 12,000, 12 000 and 1,20,000. "1,5" and "0,500" stay unread: their comma may be a point.
+const GROUPED = /^[-+]?[1-9]\d{0,2}([, ]\d{2,3})*[, ]\d{3}(\.\d*)?$/;
 
 // Returns null if the value is missing, and undefined if the text cannot be read.
 function readValue(column, typed) {
-  const text = typed.trim();
-  if (text === "" || text === "?") return null;
-  if (column.kind === "nominal" || column.kind === "ordinal") return Number(text);
+  let text = typed.replace(/\s/g, " ").replace("−", "-").trim();
+  if (/^(\?|nan)?$/i.test(text)) return null;
+  if (column.values.length) return Number(text);
+  if (GROUPED.test(text)) text = text.replace(/[, ]/g, "");
   if (column.kind === "integer" && /^[-+]?\d+$/.test(text)) return BigInt(text);
   if (column.kind === "number" || column.kind === "integer") {
-    const numeric = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)$/i.test(text);
-    return numeric ? Number(text.replace(/inf/i, "Infinity")) : undefined;
+    const numeric = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$/i.test(text);
+    return numeric ? Number(text.replace(/inf.*/i, "Infinity")) : undefined;
   }
   const nanoseconds = column.kind === "datetime" ? readMoment(text, column.zone) : readDuration(text);
   if (nanoseconds === undefined) return undefined;
@@ -27,7 +30,7 @@ function clock(hours = 0, minutes = 0, seconds = 0, fraction = "") {
 }
 
 function readDuration(text) {
-  const parts = /^(?:(-?\d+) ?days?,? ?\+?)?(?:(\d+):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?)?$/.exec(text);
+  const parts = /^(?:(-?\d+) ?days?,? ?\+?)?(?:(\d+):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)?)?$/.exec(text);
   return parts ? BigInt(parts[1] ?? 0) * clock(24) + clock(...parts.slice(2)) : undefined;
 }
 
