@@ -12,7 +12,7 @@ from infotree.cli.learners import describe, method_of, summary
 from infotree.cli.options import AsJson, ModelPath, Positive, Settings, chosen
 from infotree.cli.outputs import PICTURE_SUFFIXES, check_outputs, check_suffix
 from infotree.cli.tables import Reading, described_row, new_rows, test_rows
-from infotree.cli.terminal import emit, emit_json, naming_flags, note
+from infotree.cli.terminal import emit, emit_json, note
 
 PictureOption = partial(Option, rich_help_panel="The picture (with --draw)")
 
@@ -88,8 +88,7 @@ def show(
             options["highlight"] = described_row(model, table, row, settings)
         if data and not row:
             options["data"] = test_rows(data, reading, model)
-        with naming_flags({name: "--" + name.replace("_", "-") for name in chosen(drawing)}):
-            draw_model(model, draw, positive, **options)
+        draw_model(model, draw, positive, **options)
     elif rules and not hasattr(model, "rules_"):
         found = method_of(model, "rules", "be shown as rules")()
         if as_json:
@@ -103,7 +102,7 @@ def show(
 
 
 def draw_model(model: Any, path: Path, positive: str | None = None, **options: Any) -> None:
-    """Draw a tree; as risk, unasked, if its leaves all predict one class and so would look alike."""
+    """Draw a tree, in the risk view if its leaves all predict one class and so would look alike."""
     from infotree.viz.captions import class_name, telling_class
 
     label: Any = positive

@@ -83,7 +83,7 @@ def _name(value: Any) -> str:
 
 
 def _commonest(names: list[str], counts: Floats, most: int, rest: str) -> list[tuple[str, Floats]]:
-    """Return at most `most` names with their class counts; the last may stand for all the `rest`."""
+    """Return at most `most` names with their class counts; the last may stand for the `rest`."""
     order = np.argsort(-counts.sum(axis=1), kind="stable")
     kept = np.sort(order if len(order) <= most else order[: most - 1])
     others = order[len(kept) :]

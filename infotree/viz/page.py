@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from infotree.checking import OptionError, Setting
 from infotree.data.schema import Column
 from infotree.explain.trace import Trace
 from infotree.measures.formulas import EPSILON
@@ -53,7 +54,10 @@ def to_page(tree: Tree, **options: Any) -> str:
     """Return the page. The options are the fields of `View`, and say how it first looks."""
     view = View(**options)
     if view.style != "default" or view.sample:
-        raise ValueError("style and data apply to pictures, not pages. Draw to .svg, .png or .pdf.")
+        raise OptionError(
+            Setting("data" if view.sample else "style"),
+            " applies to pictures, not pages. Draw to .svg, .png or .pdf.",
+        )
     positive, n_classes = view.positive, len(tree.schema.classes)
     tested = np.unique(tree.nodes["feature"])
     colours = class_colours(n_classes, np.argsort(-tree.class_weights[0], kind="stable").tolist())

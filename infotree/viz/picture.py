@@ -4,6 +4,7 @@ from typing import Any
 
 import graphviz
 
+from infotree.checking import OptionError, Setting
 from infotree.model.tree import Tree
 from infotree.model.wording import leaves_text, percent_text, support_text, value_text
 from infotree.rendering import render, report_missing_font
@@ -40,9 +41,10 @@ def to_graphviz(tree: Tree, **options: Any) -> Picture:
     """Return the picture of a tree; the options are the fields of `View`."""
     view = View(**options)
     if min(view.max_leaves or 0, Box(tree, [[view.top(tree).id]]).n_leaves) > MOST_LEAVES:
-        raise ValueError(
-            f"A picture holds at most {MOST_LEAVES:,} leaves. Lower max_leaves, "
-            "or explore the whole tree with draw('tree.html')."
+        raise OptionError(
+            f"A picture holds at most {MOST_LEAVES:,} leaves. Lower ",
+            Setting("max_leaves"),
+            ", or draw to an .html file, which holds the whole tree.",
         )
     boxes = view.boxes(tree)
     basics = (tree, boxes, view.style == "textbook", view.sample is not None)

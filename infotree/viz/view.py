@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Integral
 
-from infotree.checking import check_count
+from infotree.checking import OptionError, Setting, check_count
 from infotree.explain.trace import Trace
 from infotree.model.node import Node
 from infotree.model.tree import Tree
@@ -38,12 +38,16 @@ class View:
         check_count("max_leaves", self.max_leaves, 1, optional=True)
         check_count("max_depth", self.max_depth, 0, optional=True)
         if self.style not in STYLES:
-            raise ValueError(f"style must be 'default' or 'textbook'; got {self.style!r}.")
+            raise OptionError(
+                Setting("style"), f" must be 'default' or 'textbook'; got {self.style!r}."
+            )
         if self.font is not None and not (isinstance(self.font, str) and self.font.strip()):
             raise TypeError(f"font must be a font's name, such as 'Georgia'; got {self.font!r}.")
         # Graphviz copies a font's name into SVG as it is.
         if self.font and not all(c.isalnum() or c in " ,.-_+" for c in self.font):
-            raise ValueError(f"font must be a font's name, without quotes; got {self.font!r}.")
+            raise OptionError(
+                Setting("font"), f" must be a font's name, without quotes; got {self.font!r}."
+            )
 
     def top(self, tree: Tree) -> Node:
         """Return the node that the picture starts from."""
@@ -54,7 +58,9 @@ class View:
             return root
         last = len(tree) + tree.n_empty.sum() - 1
         if isinstance(root, bool) or not isinstance(root, Integral) or not 0 <= int(root) <= last:
-            raise ValueError(f"root must be a node, or an id from 0 to {last}; got {root!r}.")
+            raise OptionError(
+                Setting("root"), f" must be a node, or an id from 0 to {last}; got {root!r}."
+            )
         return Node(tree, int(root))
 
     def boxes(self, tree: Tree) -> list[Box]:
