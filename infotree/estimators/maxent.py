@@ -1,6 +1,7 @@
 """The conditional maximum-entropy model, also known as logistic regression."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -8,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from infotree.checking import OptionError, Setting
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
+from infotree.data.schema import Schema
 from infotree.estimators.saving import Saved
 from infotree.measures.distributions import Floats
 from infotree.model.saved.tree_data import Data, array_in, require
@@ -48,9 +51,11 @@ class MaxEntClassifier(Saved):
 
     def _check_parameters(self) -> None:
         if not (isinstance(self.C, Real) and float(self.C) > 0):
-            raise ValueError(f"C must be above 0, or math.inf for no penalty; got {self.C!r}.")
+            raise OptionError(
+                Setting("C"), f" must be above 0, or math.inf for no penalty; got {self.C!r}."
+            )
 
-    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Schema:
         weights = np.ones(len(table.labels)) if weights is None else weights
         design, n_classes = design_of(table, weights), len(table.schema.classes)
         with np.errstate(over="ignore"):
@@ -62,26 +67,41 @@ class MaxEntClassifier(Saved):
                 design.matrix, table.labels, n_classes, weights / weights.mean(), penalties
             )
         self.terms_ = design.terms
-        self.coef_ = solution[:, :-1] / design.scales
+        self.term_weights_ = solution[:, :-1] / design.scales
         # Scores start from an average row's, since the intercept of, say, dates cancels digits.
-        self.average_scores_ = solution[:, -1] + self.coef_ @ design.centres
+        self.average_scores_ = solution[:, -1] + self.term_weights_ @ design.centres
+        return replace(table.schema, columns=tuple(terms.column for terms in design.terms))
 
     @property
     def intercept_(self) -> Floats:
         """The scores of a row whose terms are all zero."""
         self._fitted_schema()
-        return self.average_scores_ - self.coef_ @ np.concatenate([t.means for t in self.terms_])
+        return self.average_scores_ - self.term_weights_ @ np.concatenate(
+            [t.means for t in self.terms_]
+        )
+
+    @property
+    def coef_(self) -> Floats:
+        """One weight for each score and column, as scikit-learn's feature selectors expect.
+
+        It is a number's slope, or the weight of the category that counts most.
+        """
+        coef = np.zeros((len(self.intercept_), self.n_features_in_))
+        for j, (terms, weights) in enumerate(self._by_column()):
+            if terms.n_values:
+                coef[:, j] = weights[:, abs(weights[:, : terms.n_values]).sum(axis=0).argmax()]
+        return coef
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """`intercept_` and `coef_`, with a row for each term and a column for each score.
+        """The intercept and every term's weight, with a column for each score.
 
         With two classes the one column is the natural log odds of the second.
         """
         intercept = self.intercept_
         names = ["(intercept)", *(name for terms in self.terms_ for name in terms.names)]
         return pd.DataFrame(
-            np.vstack([intercept, self.coef_.T]),
+            np.vstack([intercept, self.term_weights_.T]),
             index=pd.Index(names, name="feature"),
             columns=pd.Index(self.classes_[-len(intercept) :], name=self.schema_.target),
         )
@@ -129,8 +149,8 @@ class MaxEntClassifier(Saved):
             return None
         means = np.concatenate([terms.means for terms in self.terms_])
         is_value = np.array([k == 0 for terms in self.terms_ for k in range(len(terms.means))])
-        start = self.average_scores_ - self.coef_[:, ~is_value] @ means[~is_value]
-        slopes, centres = self.coef_[:, is_value], means[is_value, None]
+        start = self.average_scores_ - self.term_weights_[:, ~is_value] @ means[~is_value]
+        slopes, centres = self.term_weights_[:, is_value], means[is_value, None]
         scores, step = np.empty((len(start), len(rows))), BLOCK_CELLS // len(centres) + 1
         with np.errstate(all="ignore"):
             for part in (slice(at, at + step) for at in range(0, len(rows), step)):
@@ -140,24 +160,31 @@ class MaxEntClassifier(Saved):
     def _by_column(self) -> Iterator[tuple[Terms, Floats]]:
         start = 0
         for terms in self.terms_:
-            yield terms, self.coef_[:, start : start + len(terms.means)]
+            yield terms, self.term_weights_[:, start : start + len(terms.means)]
             start += len(terms.means)
 
     def _fitted_data(self) -> Data:
         return {
             "terms": [{"means": terms.means} for terms in self.terms_],
-            "coef": self.coef_,
+            "term_weights": self.term_weights_,
             "average_scores": self.average_scores_,
             "n_iter": self.n_iter_,
         }
+
+    @classmethod
+    def _upgrade_version_1(cls, parameters: Data, fitted: Data) -> None:
+        if fitted:
+            fitted["term_weights"] = fitted.pop("coef")
 
     def _restore(self, data: Data) -> None:
         means = [array_in(each, "means", np.float64, None) for each in data["terms"]]
         self.terms_ = [Terms(*pair) for pair in zip(self.schema_.columns, means, strict=True)]
         require(all(len(t.means) - t.n_values in (0, 1) for t in self.terms_), "'terms'")
         n_scores = len(self.classes_) if len(self.classes_) > 2 else 1
-        self.coef_ = array_in(data, "coef", np.float64, n_scores, sum(map(len, means)))
+        self.term_weights_ = array_in(
+            data, "term_weights", np.float64, n_scores, sum(map(len, means))
+        )
         self.average_scores_ = array_in(data, "average_scores", np.float64, n_scores)
-        numbers = np.concatenate([*means, self.coef_.ravel(), self.average_scores_])
+        numbers = np.concatenate([*means, self.term_weights_.ravel(), self.average_scores_])
         require(np.isfinite(numbers), "a weight")
         self.n_iter_ = int(data["n_iter"])

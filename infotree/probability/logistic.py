@@ -4,26 +4,20 @@ With two classes the first one's score is held at 0, which makes the softmax a s
 """
 
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lu_factor, lu_solve
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy import sparse
 
 from infotree.measures.distributions import Floats
 
-MAX_STEPS = 200
-# Up to this many coefficients it pays to form a Hessian, from this many rows for each.
-DIRECT_SIZE, ROWS_PER_COEFFICIENT = 500, 20
-FEWEST_SAMPLED = 2000
-MAX_INNER_STEPS = 1000
-# A Newton step that promises a fall of less than this share of the loss is the last.
-TOLERANCE = 1e-11
-DAMPING = 1e-13
-# Classes that a plane separates have no unpenalised optimum; stop at this many nats per row.
-SEPARATED = 1e-12
-SMALLEST_STEP = 2.0**-40
+MAX_ROUNDS, STEPS_PER_ROUND = 25, 40
+# Whitened, a coefficient's unit is about its standard error. The search ends at this slope.
+TOLERANCE = 1e-9
+SETTLED = 1e-10  # nats; a round that gains less is the last.
+# Terms in under this share of the rows, or past so many, hardly overlap and are only scaled.
+RARE, MOST_WHITENED = 0.001, 1000
+DAMPING = 1e-10  # Keeps terms that repeat others from making the whitening singular.
 
 
 def log_probabilities(scores: Floats) -> Floats:
@@ -41,98 +35,60 @@ def minimise_cross_entropy(
 
     The loss is Σ weight·(−log p(label | row)) + ½ Σ penalty·coefficient². `design` is a dense or
     sparse terms × rows matrix. A penalty for each term is what lets the caller standardise the
-    terms without moving the optimum, and is why this does not use scikit-learn's solvers.
+    terms without moving the optimum, and is why this uses scipy's L-BFGS and not scikit-learn's.
     """
+    from scipy.optimize import minimize
+
     n_scores = 1 if n_classes == 2 else n_classes
-    cells = (labels, np.arange(len(labels)))
-    squares = design * design
+    cells, by_row = (labels, np.arange(len(labels))), design.T
+    coefficients, steps = np.zeros((n_scores, len(penalties))), 0
 
-    def loss_at(coefficients: Floats) -> tuple[float, Floats]:
-        log_p = log_probabilities(coefficients @ design)
-        return (penalties * coefficients**2).sum() / 2 - weights @ log_p[cells], log_p
-
-    coefficients = np.zeros((n_scores, len(penalties)))
-    loss, log_p = loss_at(coefficients)
-    promise = loss
-    for steps in range(1, MAX_STEPS + 1):
+    def change_in_loss(flat: Floats) -> tuple[float, Floats]:
+        """Measured from the round's start, the loss keeps the digits that tell the last steps."""
+        move = flat.reshape(n_scores, -1) @ whitening
+        log_p = log_probabilities(scores + move @ design)
+        change = (
+            weights @ (start - log_p[cells]) + (penalties * move * (coefficients + move / 2)).sum()
+        )
         errors = np.exp(log_p)
-        p = errors[-n_scores:].copy()
         errors[cells] -= 1
-        gradient = (errors[-n_scores:] * weights) @ design.T + penalties * coefficients
-        diagonal = (p * (1 - p) * weights) @ squares.T + penalties
-        # Far from the optimum a rough direction does as well as an exact one.
-        roughness = float(np.clip((promise / loss) ** 0.5, 1e-4, 0.1))
-        step = _newton_step(design, p, weights, penalties, gradient, diagonal, roughness)
-        promise = -float((gradient * step).sum())
-        if promise <= TOLERANCE * loss:
-            return coefficients + step, steps
-        size = 1.0
-        while not (tried := loss_at(coefficients + size * step))[0] <= loss - size * promise / 10:
-            size /= 2
-            if size < SMALLEST_STEP:  # Rounding hides whatever fall is left.
-                return coefficients, steps
-        coefficients, (loss, log_p) = coefficients + size * step, tried
-        if loss <= SEPARATED * weights.sum():
-            return coefficients, steps
+        gradient = (errors[-n_scores:] * weights) @ by_row + penalties * (coefficients + move)
+        return change, (gradient @ whitening.T).ravel()
+
+    # The curvature changes as the fit improves, so the terms are whitened anew for each round.
+    for _ in range(MAX_ROUNDS):
+        log_p = log_probabilities(scores := coefficients @ design)
+        start, p = log_p[cells], np.exp(log_p)
+        whitening = _whitening(design, weights * (p * (1 - p)).mean(axis=0), penalties)
+        options = {"maxiter": STEPS_PER_ROUND, "maxcor": 20, "ftol": 0, "gtol": TOLERANCE}
+        found = minimize(
+            change_in_loss,
+            np.zeros(coefficients.size),
+            jac=True,
+            method="L-BFGS-B",
+            options=options,
+        )
+        coefficients = coefficients + found.x.reshape(n_scores, -1) @ whitening
+        steps += found.nit
+        if -found.fun <= SETTLED:
+            return coefficients, max(steps, 1)
     from sklearn.exceptions import ConvergenceWarning
 
-    message = f"The weights were still moving after {MAX_STEPS} steps; lower C to restrain them."
+    message = f"The weights were still moving after {steps} steps; lower C to restrain them."
     warnings.warn(message, ConvergenceWarning, stacklevel=4)
-    return coefficients, MAX_STEPS
+    return coefficients, steps
 
 
-def _newton_step(
-    design: Any,
-    p: Floats,
-    weights: Floats,
-    penalties: Floats,
-    gradient: Floats,
-    diagonal: Floats,
-    roughness: float,
-) -> Floats:
-    """Solve Hessian·step = −gradient: directly if it is small, else by conjugate gradients.
-
-    These need only a few passes over a long table when a sample's Hessian guides them.
-    """
-    weighted, by_row = p * weights, design.T
-    # A trace of damping stops rounding from driving the step along directions that change nothing.
-    damping = DAMPING * ((weighted * (1 - p)).sum() + diagonal) + 1e-300
-    scale = (diagonal + damping) ** -0.5
-
-    def curvature(flat: Floats) -> Floats:
-        direction = flat.reshape(scale.shape) * scale
-        change = direction @ design
-        change -= (p * change).sum(axis=0)
-        return (((weighted * change) @ by_row + (penalties + damping) * direction) * scale).ravel()
-
-    size, target = scale.size, -(gradient * scale).ravel()
-    operator, guide = LinearOperator((size, size), curvature, dtype=np.float64), None
-    if size <= DIRECT_SIZE:
-        stride = max(len(weights) // max(ROWS_PER_COEFFICIENT * size, FEWEST_SAMPLED), 1)
-        hessian = _hessian(design[:, ::stride], p[:, ::stride], weights[::stride] * stride)
-        hessian += np.diag((penalties + damping).ravel())
-        hessian *= scale.ravel() * scale.reshape(-1, 1)
-        # The whole Hessian's diagonal is now 1; the sample's is far less for a term that it missed.
-        hessian += np.diag((1 / 2 - hessian.diagonal()).clip(min=0))
-        factors = lu_factor(hessian, check_finite=False)
-        guide = LinearOperator((size, size), partial(lu_solve, factors), dtype=np.float64)
-    if guide and stride == 1:
-        flat = guide @ target
-    else:
-        flat, _ = cg(operator, target, rtol=roughness, maxiter=MAX_INNER_STEPS, M=guide)
-    step = flat.reshape(scale.shape) * scale
-    # Adding to every class's score changes no probability, and only adds to the penalty.
-    return step - step.mean(axis=0) if len(step) > 1 else step
-
-
-def _hessian(design: Any, p: Floats, weights: Floats) -> Floats:
-    """Return Σ weight·(diag(p) − p·pᵀ) ⊗ x·xᵀ over the rows x."""
-    terms = design if isinstance(design, np.ndarray) else design.toarray()
-    blocks = [(terms * (row * (1 - row) * weights)) @ terms.T for row in p]
-    if len(p) == 1:
-        return blocks[0]
-    roots = ((p * weights**0.5)[:, None] * terms).reshape(-1, len(weights))
-    hessian, width = -(roots @ roots.T), len(terms)
-    for k, block in enumerate(blocks):
-        hessian[k * width : (k + 1) * width, k * width : (k + 1) * width] = block
-    return hessian
+def _whitening(design: Any, curvatures: Floats, penalties: Floats) -> Any:
+    """Return the map to coefficients from coordinates in which the loss is nearly round."""
+    scales = ((design * design) @ curvatures + penalties + DAMPING) ** -0.5
+    filled = (design != 0).sum(axis=1)
+    order = np.argsort(-filled, kind="stable")
+    common = order[: min(np.count_nonzero(filled > RARE * len(curvatures)), MOST_WHITENED)]
+    terms = design[common]
+    hessian = (terms * curvatures) @ terms.T + np.diag(penalties[common])
+    values, axes = np.linalg.eigh(hessian * scales[common] * scales[common, None])
+    mixed = (axes * (values.clip(min=0) + DAMPING) ** -0.5).T
+    blocks = sparse.block_diag([mixed, sparse.eye_array(len(order) - len(common))], format="csc")
+    whitening = blocks[:, order.argsort()] * scales
+    return whitening.toarray() if isinstance(design, np.ndarray) else whitening.tocsr()

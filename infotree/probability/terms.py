@@ -76,7 +76,9 @@ def design_of(table: Encoded, weights: Floats) -> Design:
     for j, (ranked, ranks) in enumerate(zip(table.columns, table.ranks, strict=True)):
         column, missing, first = ranked.column, ranks == UNKNOWN, len(scales)
         found: list[Entries]
-        if column.has_categories:
+        if column.has_categories and j in identifiers:
+            column, means, found = column.without_values(), [], []
+        elif column.has_categories:
             codes = np.where(missing, len(column.values), ranks - 1)
             means = np.bincount(codes, shares, len(column.values)).tolist()
             found = [(first + codes, np.arange(len(codes)), 1.0)]

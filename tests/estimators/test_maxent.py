@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -138,8 +139,8 @@ def test_unknown_values_count_as_the_average():
     model = MaxEntClassifier().fit(X, y)
     average = approx([model.decision_function(X).mean()])
     assert model.decision_function({"x": None, "c": None}) == average
-    with pytest.warns(UserWarning, match=r"'c' holds 'V' \(nearest known: 'v'\).*average"):
-        assert model.decision_function({"x": np.nan, "c": "V"}) == average
+    with pytest.warns(UserWarning, match=r"'c' holds 'vv' \(nearest known: 'v'\).*average"):
+        assert model.decision_function({"x": np.nan, "c": "vv"}) == average
 
 
 @strict
@@ -151,6 +152,20 @@ def test_useless_columns_get_no_weight(C):
     expected = MaxEntClassifier(C).fit(X, y).predict_proba(X)
     new = more.assign(same=5.0, empty=1.0, id=0, name="new")
     assert model.predict_proba(new) == approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_feature_selectors_take_missing_values_and_text(n_classes):
+    X, y = noisy(n_classes)
+    X.insert(0, "noise", np.random.default_rng(1).normal(size=len(X)))
+    X.loc[::7, "noise"], X.loc[::9, "x"] = np.nan, np.nan
+    chosen = SelectFromModel(MaxEntClassifier(), threshold=-np.inf, max_features=2).fit(X, y)
+    assert chosen.get_feature_names_out().tolist() == ["x", "c"]
+    numbers = X[["noise", "x"]]
+    assert RFE(MaxEntClassifier()).fit(numbers, y).support_.tolist() == [False, True]
+    assert np.array_equal(
+        SelectFromModel(MaxEntClassifier()).fit_transform(numbers, y)[:, 0], X.x, equal_nan=True
+    )
 
 
 def test_one_class():
@@ -165,7 +180,7 @@ def test_saving_and_pickling(tmp_path, C):
     for copy in (infotree.load(model.save(tmp_path / "m.json")), pickle.loads(pickle.dumps(model))):
         assert (copy.predict_proba(X) == model.predict_proba(X)).all()
         assert (copy.to_text(), copy.C) == (model.to_text(), C)
-    model.coef_ = model.coef_[:, 1:]
+    model.term_weights_ = model.term_weights_[:, 1:]
     with pytest.raises(ValueError, match="damaged"):
         infotree.load(model.save(tmp_path / "m.json"))
 
@@ -181,7 +196,7 @@ def test_refusals():
 @strict
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("n_rare", [0, 40])  # A dense design, and a sparse one.
-def test_a_long_table_reaches_the_optimum_though_a_sample_misses_its_rare_values(n_classes, n_rare):
+def test_a_long_table_with_rare_values_reaches_the_optimum(n_classes, n_rare):
     X, y = noisy(n_classes, 12_000)
     X.loc[1 : 6 * n_rare : 6, "c"] = [f"rare {k}" for k in range(n_rare)]
     coded = pd.get_dummies(X, dtype=float)
