@@ -9,7 +9,7 @@ from infotree.model.wording import amount_text, leaves_text, percent_text
 from infotree.viz.captions import class_name, range_text, rows_lines, title
 from infotree.viz.folding import Box
 from infotree.viz.lettering import LINE_CELLS, cells, flowed, shortened, wrapped
-from infotree.viz.markup import cell, patch, table, text
+from infotree.viz.markup import cell, patch, stack, table, text
 from infotree.viz.palette import (
     COLOURS,
     INK,
@@ -95,13 +95,12 @@ class Painter:
 
     def _answer_lines(self, box: Box) -> list[str]:
         """Return what the leaves of a box predict, such as "yes", or "yes or no"."""
-        first, *others = box.answers
-        if not others:
-            return wrapped(self.name(first))
-        rest = self.name(others[0]) if len(others) == 1 else f"{len(others):,} others"
-        if cells(both := f"{self.name(first)} or {rest}") <= LINE_CELLS:
-            return [both]
-        return wrapped(self.name(first)) + wrapped(f"or {rest}")
+        names = [self.name(k) for k in box.answers[:LEADING]]
+        if len(box.answers) > LEADING:
+            names = [*names[: 1 + box.is_rest], f"{len(box.answers) - 1 - box.is_rest:,} others"]
+        first, *others = names
+        pieces = [f"{first} ", *(f"or {name} " for name in others)]
+        return [line for row in flowed(pieces, LINE_CELLS) for line in wrapped(row[:-1])]
 
     def _runners_up(self, box: Box) -> list[int]:
         weights = box.class_weights
@@ -205,13 +204,17 @@ class RiskPainter(Painter):
         name = shortened(self.name(self.positive), LINE_CELLS)
         rate = text(percent_text(self._rate(box)), TITLE if box.children else RATE, ink, bold=True)
         rate += text(f" {name}", BODY, ink)
+        return [rate]
+
+    def contents(self, box: Box, strength: float, chart: str | None) -> list[str]:
+        """Return the lines of a box. A question comes last, or the rate would seem its answer."""
+        parts = super().contents(box, strength, None)
         if not box.children:
-            return [rate]
-        question = [text(line, TITLE, ink, bold=True) for line in wrapped(box.node.feature or "")]
+            return parts
+        question = [text(line, TITLE, bold=True) for line in wrapped(box.node.feature or "")]
         return [
-            *question,
-            *([table([[cell(chart, bgcolor="white", cellpadding=3)]])] if chart else []),
-            rate,
+            *parts,
+            stack(question + ([chart] if chart else []), bgcolor="white", cellpadding=2),
         ]
 
     def _notes(self, box: Box) -> list[str]:

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from itertools import chain, count
 from math import inf
@@ -27,6 +28,14 @@ from infotree.viz.lettering import (
 FIRST_BRANCHES = 4  # A wider test shows its other branches only as their weight earns them room.
 MAJOR_SHARE = 0.25  # A question with this share of the rows opens in part rather than not at all.
 CELL_POINTS, NARROWEST_BOX, BOX_MARGINS = 8, 125, 30
+
+
+class Merging(Enum):
+    """Which leaves under a multiway test share a box."""
+
+    NONE = auto()  # And the empty leaves are drawn too.
+    SAME_FIGURES = auto()  # Those of one class and percentage.
+    SAME_CLASS = auto()  # The box gives the range of their percentages.
 
 
 class Room(NamedTuple):
@@ -93,16 +102,14 @@ class Box:
 
     @cached_property
     def answers(self) -> list[int]:
-        """The classes that the leaves in or under this box predict, those for most rows first."""
+        """The classes that the leaves in or under this box predict, the commonest first."""
         tree = self.tree
-        given = tree.predictions[self.leaves]
-        rows = np.bincount(given, tree.weights[self.leaves])
-        ranked = sorted(np.unique(given).tolist(), key=lambda k: -rows[k])
         # An empty leaf answers as its parent does.
-        ranked += tree.predictions[self._below[tree.n_empty[self._below] > 0]].tolist()
+        answering = np.append(self.leaves, self._below[tree.n_empty[self._below] > 0])
+        given = set(tree.predictions[answering].tolist())
         if len(self.stored) < len(self.ids):
-            ranked.append(Node(tree, max(self.ids)).class_index)
-        return list(dict.fromkeys(ranked))
+            given.add(Node(tree, max(self.ids)).class_index)
+        return sorted(given, key=lambda k: (-self.class_weights[k], k))
 
     def label(self, value: Any = None) -> list[str]:
         """Return the words on the edge that leads here, true of a highlighted row's `value`."""
@@ -147,13 +154,12 @@ class Folder:
         room: Room,
         path_room: Room,
         visits: dict[int, float],
-        *,
-        every_branch: bool,
+        merging: Merging,
         positive: int | None,
     ) -> None:
         self.room, self.path_room = room, path_room
         self.visits = visits
-        self.every_branch = every_branch
+        self.merging = merging
         self.positive = positive
         self.leaves = 1
         self.widths: Counter[int] = Counter()
@@ -209,8 +215,7 @@ class Folder:
     def _branches(self, node: Node) -> list[list[int]]:
         """Return the ids for each box under a node: the highlighted row's first, then by weight.
 
-        Leaves of one class, and in the risk view of one rate, share a box, unless they are a
-        two-way test's or the row is in one.
+        Alike leaves share a box, unless they are a two-way test's or the row is in one.
         """
         tree = node.tree
         ids = tree.nodes["first_child"][node.id] + np.arange(tree.nodes["n_children"][node.id])
@@ -218,12 +223,14 @@ class Folder:
         if node.id in self.visits:
             visits[:] = [self.visits.get(each, 0) for each in ids.tolist()]
         merges = (tree.nodes["test"][ids] == LEAF) & (visits == 0)
-        merges &= len(ids) > 2 and not self.every_branch
+        every_branch = self.merging is Merging.NONE
+        merges &= len(ids) > 2 and not every_branch
         groups, weights = ids[~merges, None].tolist(), tree.weights[ids[~merges]].tolist()
         alike = defaultdict(list)
         for leaf in ids[merges].tolist():
-            rate = 0 if self.positive is None else tree.probabilities[leaf, self.positive]
-            alike[tree.predictions[leaf], percent_text(rate)].append(leaf)
+            k = tree.predictions[leaf]
+            share = tree.probabilities[leaf, k if self.positive is None else self.positive]
+            alike[k, "" if self.merging is Merging.SAME_CLASS else percent_text(share)].append(leaf)
         for _, group in sorted(alike.items()):
             groups.append(group)
             weights.append(tree.weights[group].sum())
@@ -231,7 +238,7 @@ class Folder:
         groups = [groups[place] for place in np.lexsort((np.negative(weights), -shares)).tolist()]
         empty = range(tree.first_empty[node.id], tree.first_empty[node.id] + tree.n_empty[node.id])
         taken = [[each] for each in empty if each in self.visits] if node.id in self.visits else []
-        untaken = [[each] for each in empty if each not in self.visits] if self.every_branch else []
+        untaken = [[each] for each in empty if each not in self.visits] if every_branch else []
         return taken + groups + untaken
 
 

@@ -102,8 +102,8 @@ def to_page(tree: Tree, **options: Any) -> str:
 def _finding(tree: Tree, k: int) -> str:
     rates = tree.probabilities[:, k]
     overall = f"Overall, the chance of {class_name(tree, k)} is {percent_text(rates[0])}"
-    spread = range_text(rates[tree.nodes["test"] == LEAF])
-    return f"{overall}; from leaf to leaf it is {spread}." if len(tree) > 1 else f"{overall}."
+    spread = range_text(rates[tree.nodes["test"] == LEAF]).replace("–", " to ")
+    return f"{overall}. In the leaves it runs from {spread}." if " to " in spread else f"{overall}."
 
 
 def _costs(tree: Tree) -> list[str]:

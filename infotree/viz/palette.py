@@ -12,8 +12,8 @@ COLOURS = (
 )
 OTHER = "#B4B9C0"  # Classes beyond the palette.
 INK, QUIET_INK, LINE = "#1A1D21", "#555B63", "#A9B0B8"
-# From Cynthia Brewer's OrRd. It darkens steadily, so it reads in grey and to the colour-blind.
-RATE_COLOURS = ("#FFF7EC", "#FDD49E", "#FC8D59", "#D7301F", "#7F0000")
+# From Cynthia Brewer's YlOrBr. It darkens steadily, so it reads in grey and to the colour-blind.
+RATE_COLOURS = ("#FFFFE5", "#FEE391", "#FE9929", "#CC4C02", "#662506")
 SCALE_ENDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
 RATE_STEPS = 50
 
@@ -49,7 +49,7 @@ def _step_colour(step: int) -> str:
 def ink_on(colour: str) -> str:
     """Return black or white, whichever contrasts more with a colour by WCAG's measure.
 
-    >>> ink_on("#FDD49E"), ink_on("#7F0000")
+    >>> ink_on("#FEE391"), ink_on("#662506")
     ('#000000', '#FFFFFF')
     """
     linear = ((np.array(list(bytes.fromhex(colour[1:]))) / 255 + 0.055) / 1.055) ** 2.4

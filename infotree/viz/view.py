@@ -8,7 +8,7 @@ from infotree.checking import OptionError, Setting, check_count
 from infotree.explain.trace import Trace
 from infotree.model.node import Node
 from infotree.model.tree import Tree
-from infotree.viz.folding import Box, Folder, Room
+from infotree.viz.folding import Box, Folder, Merging, Room
 from infotree.viz.histograms import Sample
 from infotree.viz.palette import COLOURS
 
@@ -17,6 +17,7 @@ STYLES = ("default", "textbook")
 # a little too large for a slide is better seen whole.
 SLIDE = {False: Room(leaves=12, depth=5, width=1150), True: Room(leaves=9, depth=5)}
 WHOLE = {False: Room(leaves=16, depth=8, width=1400), True: Room(leaves=12, depth=6)}
+RISK_DEPTH = 6  # The risk view's boxes are taller.
 POSTER = {False: Room(leaves=30, depth=18, width=2300), True: Room(leaves=24, depth=8)}
 
 
@@ -68,17 +69,24 @@ class View:
         top, textbook, sideways = self.top(tree), self.style == "textbook", bool(self.left_to_right)
         visits = self.trace.visits if self.trace else {}
 
+        mergings = [Merging.NONE] if textbook else [Merging.SAME_FIGURES]
+        mergings += [Merging.SAME_CLASS] * (not textbook and self.positive is None)
+
         def unfolded(room: Room, path_room: Room | None = None) -> list[Box]:
-            return Folder(
-                room, path_room or room, visits, every_branch=textbook, positive=self.positive
-            ).unfold(top)
+            """Return the boxes, with leaves merged more freely only if some would be hidden."""
+            for merging in mergings:
+                boxes = Folder(room, path_room or room, visits, merging, self.positive).unfold(top)
+                if not any(box.is_folded for box in boxes):
+                    break
+            return boxes
 
         depth, poster = inf if self.max_depth is None else self.max_depth, POSTER[sideways]
         if self.max_leaves is not None:
             return unfolded(Room(self.max_leaves, depth))
         if self.max_depth is not None or textbook:
             return unfolded(poster._replace(depth=min(depth, poster.depth)))
-        boxes = unfolded(WHOLE[sideways])
+        whole = WHOLE[sideways]
+        boxes = unfolded(whole if self.positive is None else whole._replace(depth=RISK_DEPTH))
         if not any(box.is_folded for box in boxes):
             return boxes
         slide = SLIDE[sideways]

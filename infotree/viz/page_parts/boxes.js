@@ -7,6 +7,7 @@ nodes.test.forEach((_, node) => {
 
 // The columns whose thresholds are shown in full, because a typed value falls within their rounding.
 const unrounded = new Set();
+let visits = null;  // How much of the typed case comes to each node.
 
 function wordsOf(node) {
   const [label, condition] = (unrounded.has(nodes.feature[parents[node]]) && nodes.exact[node]) || nodes.words[node];
@@ -39,15 +40,16 @@ function card(node) {
   }
   const fill = colourOf(node);
   return make("div", { class: "card rated", style: `--fill: ${fill}; --on-fill: ${model.inks[fill]}` },
-    leaf ? "" : make("div", { class: "title" }, name),
     make("div", { class: "rate" }, make("b", {}, percent(chance(node, model.positive))), " ", words(model.classes[model.positive])),
     ...notes,
     leaf && answersDiffer ? make("div", { class: "note" }, words(say("predicts", { name: nameOf(node) }))) : "",
-    bar([[fill, 1]]));
+    bar([[fill, 1]]),
+    leaf ? "" : make("div", { class: "title" }, name));  // Last, or the rate would seem to be its answer.
 }
 
-// A box with the label of the branch that leads to it; `share` is how much of a typed case comes here.
-function item(node, share) {
+// A box with the label of the branch that leads to it.
+function item(node) {
+  const share = visits?.get(node);
   const part = share < 1 ? make("b", {}, say("part", { share: percent(share) })) : "";
   const label = node ? make("div", { class: "label" }, words(wordsOf(node).label), part) : "";
   const classes = ["item", isLeaf(node) ? "leaf" : "question", share === undefined ? "" : "lit"];

@@ -17,7 +17,8 @@ function answer(row, { visits, ends, probabilities, prediction }) {
   const asked = [...new Set([...visits.keys()].filter((node) => !isLeaf(node)).map((node) => nodes.feature[node]))];
   const about = (sentence, test) => {
     const names = asked.filter((j) => test(row[j], model.columns[j])).map((j) => model.columns[j].name);
-    return names.length && say(sentence, { names: names.slice(0, LISTED_COLUMNS).join(", ") + (names.length > LISTED_COLUMNS ? ", …" : "") });
+    const rest = names.splice(LISTED_COLUMNS).length;
+    return names.length && say(sentence, { names: names.join(", ") + (rest ? say("and-more", { rest }) : "") });
   };
   const notes = [
     costNote(prediction, leading),
@@ -50,6 +51,7 @@ function tryRow(evenIfEmpty = false) {
   visits = result?.visits ?? null;
   for (const set of [traced, sought, unrounded]) set.clear();
   if (result) trace(row, result);
+  sizes.length = 0;  // The case changes some labels.
   rearrange();
   listLeaves();
   fit(LEGIBLE);

@@ -1,7 +1,9 @@
 // Which questions are unfolded, and where their boxes go: a column for each depth, and for each node
 // a band that holds it and everything unfolded below it.
 
-const GAP = 12, ELBOW = 30, TOGGLE_WIDTH = 90;
+const narrow = matchMedia("(max-width: 499px)").matches;
+document.body.classList.toggle("narrow", narrow);
+const GAP = 12, ELBOW = 30, TOGGLE_WIDTH = narrow ? 0 : 90;
 // What the reader unfolded, and what is open only while a typed case, or a box sought, needs it.
 const opened = new Set(), traced = new Set(), sought = new Set();
 const isOpen = (node) => opened.has(node) || traced.has(node) || sought.has(node);
@@ -13,7 +15,7 @@ let shown = [], columns = [], worldWidth = 0;
 
 // Boxes that differ only in their digits are the same size, so few need the browser's measuring.
 function measure(unmeasured) {
-  const keys = unmeasured.map((node) => [isLeaf(node), wordsOf(node).label, nameOf(node), nodes.support[node],
+  const keys = unmeasured.map((node) => [isLeaf(node), visits?.get(node) < 1, wordsOf(node).label, nameOf(node), nodes.support[node],
     percent(chance(node, model.positive ?? nodes.prediction[node]))].join().replace(/\d/g, "0"));
   const samples = new Map();
   keys.forEach((key, i) => measured.has(key) || samples.has(key) || samples.set(key, item(unmeasured[i])));

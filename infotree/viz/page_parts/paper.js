@@ -7,7 +7,7 @@ function diagram(scale) {
   const edges = byId("edges").cloneNode();
   edges.removeAttribute("id");
   edges.append(...shown.slice(1).map((node) => edge(node, middleOf, visits?.has(node) ? "lit" : "")));
-  const boxes = shown.map((node) => placed(withToggle(item(node, visits?.get(node)), node), node, middles[node]));
+  const boxes = shown.map((node) => placed(withToggle(item(node), node), node, middles[node]));
   return make("div", { class: "diagram", style: `width: ${worldWidth}px; height: ${bands[0]}px; zoom: ${scale}` }, edges, ...boxes);
 }
 

@@ -1,9 +1,9 @@
 // The part of the tree that is on the screen. Only the boxes in view exist as elements, so that size
 // does not slow it; from far away they are plain patches of colour.
 
-const MARGIN = 14, FAR = 0.4, LEGIBLE = 0.75, ROOMY = 1.15, LARGEST = 3;
+const MARGIN = narrow ? 8 : 14, FAR = 0.4, LEGIBLE = narrow ? 0.66 : 0.75, ROOMY = 1.15, LARGEST = 3;
 const view = byId("view"), surface = d3.select(view), items = new Map();
-let camera = d3.zoomIdentity, moving = false, selected = model.start, visits = null, found = new Set();
+let camera = d3.zoomIdentity, moving = false, selected = model.start, found = new Set();
 
 const scaleAcross = () => (view.clientWidth - 2 * MARGIN) / worldWidth;
 const scaleToFit = () => Math.min(scaleAcross(), (view.clientHeight - 2 * MARGIN) / bands[0], ROOMY);
@@ -33,7 +33,7 @@ function look(x, y, k = camera.k) {
 }
 
 function treeItem(node) {
-  const element = item(node, visits?.get(node));
+  const element = item(node);
   const states = {
     id: `node-${node}`, role: "treeitem", "data-node": node, "aria-level": depths[node] + 1,
     "aria-setsize": node ? nodes.n_children[parents[node]] : 1,
