@@ -11,6 +11,12 @@ from numpy.typing import NDArray
 Codes = NDArray[Any]  # Integers from 0, with -1 for a missing value.
 # Left alone, pandas sizes its hash table for every row, which falls out of the cache.
 HASH_SIZE = 8192
+# Fractions are measurements if they fill under two rows each, and are not a few stray values.
+ROWS_PER_CATEGORY, STRAY_SHARE = 2, 0.05
+NOT_CATEGORIES = (
+    "For the best cut of a measurement, use rank_features(X, y). Give a table of counts or a "
+    "joint distribution as counts=. If these are categories, make them text or categorical."
+)
 
 
 def as_column(values: Any, name: str) -> Any:
@@ -60,13 +66,16 @@ def coded(values: Any, name: str) -> tuple[Codes, int]:
         return column.codes, len(column.categories)
     if isinstance(column, np.ndarray) and len(column):
         if column.dtype.kind in "US":
-            return jointly(*map(_coded_values, _words(column)))
+            return jointly(*(_coded_values(word, name) for word in _words(column)))
         if column.dtype.kind in "bf":
             column = _whole(column)
     try:
-        return _coded_values(column)
+        return _coded_values(column, name)
     except TypeError as error:
-        raise TypeError(f"{name} must be one column of labels, such as text ({error}).") from None
+        raise TypeError(
+            f"{name} must be one column of labels, such as text ({error}). "
+            "Give a table of counts as counts=."
+        ) from None
 
 
 def _listed_labels(values: list[Any]) -> NDArray[Any]:
@@ -76,14 +85,28 @@ def _listed_labels(values: list[Any]) -> NDArray[Any]:
         return _objects(values)
 
 
-def _coded_values(column: Any) -> tuple[Codes, int]:
+def _coded_values(column: Any, name: str) -> tuple[Codes, int]:
     if narrow := narrow_range(column):
         least, span = narrow
         if least >= 0 and least + span <= 2 * span and np.can_cast(column.dtype, np.intp):
             return column, least + span
         return np.subtract(column, column.min(), dtype=np.intp, casting="unsafe"), span
     codes, distinct = pd.factorize(column, size_hint=HASH_SIZE)
+    if pd.api.types.infer_dtype(distinct) in ("floating", "mixed-integer-float", "decimal"):
+        _refuse_measurements(codes, np.asarray(distinct, dtype=np.float64), name)
     return codes, len(distinct)
+
+
+def _refuse_measurements(codes: Codes, distinct: NDArray[np.float64], name: str) -> None:
+    """As categories, values that hardly repeat would gain the whole entropy, even if noise."""
+    fractions = distinct != distinct.round()
+    if (count := np.count_nonzero(fractions)) > max(2, STRAY_SHARE * len(codes)):
+        rows = np.count_nonzero(fractions[codes[codes >= 0]])
+        if rows < ROWS_PER_CATEGORY * count:
+            raise ValueError(
+                f"{name} has {count:,} different fractions in {len(codes):,} rows, and a measure "
+                f"takes each value as a category. {NOT_CATEGORIES}"
+            )
 
 
 def _whole(column: NDArray[Any]) -> NDArray[Any]:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.measures.counting import as_column
+from infotree.measures.counting import as_column, several
 from infotree.measures.distributions import (
+    Floats,
     entropy_of,
     in_base,
     non_negative,
@@ -16,11 +17,11 @@ from infotree.measures.distributions import (
     probabilities,
 )
 from infotree.measures.frozen import frozen_entropy, is_frozen
-from infotree.measures.observations import joint_entropy
+from infotree.measures.observations import Observations
 
 AMBIGUOUS = (
-    "These numbers could be counts or labels. Write entropy(counts=...) for how often each "
-    "outcome occurs, or entropy(labels=...) for the outcomes themselves. Probabilities must be "
+    "These numbers could be counts or labels. Write {0}(counts=...) for how often each "
+    "outcome occurs, or {0}(labels=...) for the outcomes themselves. Probabilities must be "
     "floats that sum to 1."
 )
 
@@ -62,35 +63,53 @@ def entropy(
     >>> entropy(["yes", "no"]), entropy([0.5, 0.25, 0.25])
     (1.0, 1.5)
     """
-    if (values is not None) + (labels is not None) + (counts is not None) != 1:
-        raise TypeError("Give entropy() exactly one of: probabilities, labels= or counts=.")
-    if values is not None and not is_frozen(values):
-        labels, values = _labels_or_shares(values)
-    if labels is not None:
-        return joint_entropy(labels, weights=weights, base=base)
-    if weights is not None:
-        raise TypeError("weights= goes with labels=; counts and probabilities are weights already.")
-    if is_frozen(values):
+    if is_frozen(values) and labels is None and counts is None and weights is None:
         return float(in_base(frozen_entropy(values, discrete=True), base))
-    shares = values if counts is None else normalised(non_negative(counts, "counts"), "counts")
+    shares = shares_of("entropy", values, labels, counts, weights)
     if shares.ndim != 1:
-        raise ValueError(f"counts has shape {shares.shape}; give one count for each outcome.")
+        raise ValueError(
+            f"counts has shape {shares.shape}, and a table has several entropies. Use "
+            "conditional_entropy(counts=...) for the mean over its branches, "
+            "joint_entropy(counts=...) for its cells, or its column totals for the class's."
+        )
     return float(in_base(entropy_of(shares), base))
 
 
-def _labels_or_shares(values: Any) -> tuple[Any, Any]:
+def shares_of(measure: str, values: Any, labels: Any, counts: Any, weights: Any) -> Floats:
+    """Return the distribution that the arguments of a measure such as `entropy` describe."""
+    if (values is not None) + (labels is not None) + (counts is not None) != 1:
+        raise TypeError(f"Give {measure}() exactly one of: probabilities, labels= or counts=.")
+    if values is not None and not is_frozen(values):
+        labels, values = _labels_or_shares(measure, values)
+    if labels is not None:
+        rows = Observations(weights)
+        columns = several(labels) if getattr(labels, "ndim", 1) == 2 else [labels]
+        return normalised(rows.shares(rows.read(columns, "labels")), "weights")
+    if weights is not None:
+        raise TypeError("weights= goes with labels=; counts and probabilities are weights already.")
+    if is_frozen(values):
+        raise TypeError(f"Give {measure}() the distribution's probabilities, from its pmf.")
+    return values if counts is None else normalised(non_negative(counts, "counts"), "counts")
+
+
+def _labels_or_shares(measure: str, values: Any) -> tuple[Any, Any]:
     """Decide what a positional argument is, where it can mean only one thing."""
     if isinstance(values, Mapping):
         values = list(values.values())
     plain = isinstance(values, list | tuple) and all(type(each) is float for each in values)
+    if getattr(values, "ndim", 1) == 2:
+        raise ValueError("values must be one column. Give a table of counts as counts=.")
     column = np.array(values) if plain else as_column(values, "values")
     kind = pd.api.types.infer_dtype(column)
     if kind in ("integer", "integer-na"):
-        raise ValueError(AMBIGUOUS)
+        raise ValueError(AMBIGUOUS.format(measure))
     fractions = kind in ("mixed", "mixed-integer") and all(isinstance(v, Real) for v in column)
     if not fractions and kind not in ("floating", "mixed-integer-float", "decimal", "empty"):
         return column, None
     try:
         return None, probabilities(column, "values")
     except ValueError as error:
-        raise ValueError(f"{error} Or write entropy(counts=...) or entropy(labels=...).") from None
+        raise ValueError(
+            f"{error} Or write {measure}(counts=...) or {measure}(labels=...); for the best cut "
+            "of a measurement, use rank_features."
+        ) from None
