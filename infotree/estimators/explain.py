@@ -3,20 +3,26 @@
 from typing import Any
 
 from infotree.checking import check_count
+from infotree.data.labels import class_positions
 from infotree.engine.predict.predictor import Predictor
 from infotree.estimators.base import TreeModel
 from infotree.explain.explanation import Explanation
 from infotree.explain.leaf_rules import LeafRules
+from infotree.explain.segment_table import Segments
+from infotree.explain.segments import segments, tally_of_paths
 from infotree.explain.text import to_text
 from infotree.explain.trace import Trace, values_of
+from infotree.measures.distributions import row_weights
+from infotree.model.positive import positive_of
 from infotree.threads import ThreadPool
 
 
 class ExplainMixin(TreeModel):
-    def to_text(self, *, max_depth: int | None = None) -> str:
-        """Return the tree as indented text, down to `max_depth` tests if given."""
+    def to_text(self, *, max_depth: int | None = None, max_lines: int | None = None) -> str:
+        """Return the tree as indented text, down to `max_depth` tests and within `max_lines`."""
+        check_count("max_lines", max_lines, 1, optional=True)
         check_count("max_depth", max_depth, 0, optional=True)
-        return to_text(self._fitted_tree(), max_depth=max_depth)
+        return to_text(self._fitted_tree(), max_depth=max_depth, max_lines=max_lines)
 
     def explain(self, row: Any) -> Explanation:
         """Return why a row (a dict, a Series, a list or a one-row table) gets its class."""
@@ -25,6 +31,41 @@ class ExplainMixin(TreeModel):
     def rules(self, *, empty: bool = True) -> LeafRules:
         """Return one rule for each leaf; `empty=False` skips those that no training row reached."""
         return LeafRules(self._fitted_tree(), empty=empty)
+
+    def segments(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        positive: Any = None,
+        sample_weight: Any = None,
+        empty: bool = True,
+    ) -> Segments:
+        """Return a DataFrame with each leaf's rule, rows, rate and lift, riskiest first.
+
+        Parameters
+        ----------
+        X, y : new rows to set beside the training rows, with a stability index. Rates need `y`.
+        positive : the class whose rate is given; by default the rarer of two.
+        sample_weight : how much each of the new rows counts.
+        empty : whether to list the leaves that no row reached.
+        """
+        tree = self._fitted_tree()
+        k = positive_of(tree, positive)
+        # Class weights are a device for learning, and say nothing of the real rates.
+        by_weight = getattr(self, "class_weight", None) is None
+        if X is None:
+            if y is not None or sample_weight is not None:
+                raise ValueError("y and sample_weight describe the rows of X. Give X too.")
+            return segments(tree, k, None, by_weight=by_weight, empty=empty)
+        paths = self.decision_path(X)
+        if not (n_rows := paths.shape[0]):
+            raise ValueError("The table has no rows. Give at least one.")
+        hits = None if y is None else class_positions(y, n_rows, self.classes_) == k
+        if sample_weight is not None:
+            sample_weight = row_weights(sample_weight, n_rows, "sample_weight")
+        new = tally_of_paths(tree, paths, hits, sample_weight)
+        return segments(tree, k, new, by_weight=by_weight, empty=empty)
 
     def _trace(self, row: Any) -> Trace:
         rows, predictor, pool = self._row(row), Predictor.of(self.tree_), ThreadPool()

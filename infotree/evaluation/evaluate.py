@@ -3,48 +3,54 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.pipeline import Pipeline
 
 from infotree.data.conforming import UnseenValueWarning
-from infotree.data.labels import Labels, encode_labels, label_column
+from infotree.data.costs import cost_matrix
+from infotree.data.labels import (
+    Labels,
+    encode_labels,
+    label_column,
+    positions_among,
+    refuse_amounts,
+)
 from infotree.data.tables import listed, source_of
-from infotree.evaluation.report import CONFIDENCE, Report
+from infotree.evaluation.folds import folds_of
+from infotree.evaluation.metrics import Predictions
+from infotree.evaluation.report import Report
+from infotree.measures.distributions import row_weights
+from infotree.model.positive import positive_index
+from infotree.model.tree import Floats, Indices
 from infotree.progress import progress_bar
-
-Positions = NDArray[np.intp]
-Fold = tuple[Positions, Positions]
-
-
-class Trial(NamedTuple):
-    """What one fitted model made of the rows held out from it."""
-
-    rows: Positions
-    predicted: Positions  # Positions among the report's classes.
-    belief: NDArray[np.float64]  # The probability given to each row's true class.
-    size: dict[str, float]
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, *, cv: Any = 10, random_state: int = 0, verbose: bool = False
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 10,
+    positive: Any = None,
+    sample_weight: Any = None,
+    random_state: int = 0,
+    verbose: bool = False,
 ) -> Report:
-    """Return how well `model` classifies rows that it has not seen.
+    """Return how well `model` classifies and ranks rows that it has not seen.
 
     Parameters
     ----------
     cv : the number of shuffled, stratified folds, each tested on a fresh copy of `model` fitted
         to the others; or a scikit-learn splitter, or a list of (train, test) positions. With
         None, `X` and `y` are a test set for the fitted `model`.
+    positive : the class that the table of thresholds is about; by default the rarer of two.
+    sample_weight : how much each row counts, in fitting the copies and in the figures.
     random_state : the seed that shuffles the rows into folds.
     verbose : whether to show a progress bar over the folds.
 
@@ -53,8 +59,8 @@ def evaluate(
     >>> import infotree
     >>> X, y = infotree.datasets.load("play-tennis")
     >>> report = evaluate(infotree.ID3Classifier(), X, y, cv=5)
-    >>> report.n_rows, report.majority
-    (14, 'Yes')
+    >>> report.n_rows, report.majority, report.positive
+    (14, 'Yes', 'No')
     """
     if isinstance(model, type) or not (hasattr(model, "predict_proba") and is_classifier(model)):
         raise TypeError(f"model must be a classifier such as C45Classifier(), not {model!r}.")
@@ -62,29 +68,46 @@ def evaluate(
     if not len(table):
         raise ValueError("There are no rows to evaluate on. Give at least one.")
     labels = encode_labels(y, len(table))
+    weights = row_weights(
+        1 if sample_weight is None else sample_weight, len(table), "sample_weight"
+    )
     notes: list[str] = []
-    name = type(_final(model)).__name__
     if cv is None:
-        classes = _test_classes(model, labels, notes)
-        truth = _positions(labels.classes, classes)[labels.codes]
-        trial = _try(model, table, np.arange(len(table)), truth, classes)
-        return _report(name, [trial], None, truth, classes, notes)
+        classes, truth = _test_classes(model, labels, notes)
+    else:
+        refuse_amounts(labels, len(table))
+        classes, truth = pd.Index(labels.classes).tolist(), labels.codes.astype(np.intp)
+    k = None
+    if positive is not None or len(classes) == 2:
+        k = positive_index(positive, classes, np.bincount(truth, weights, len(classes)))
 
-    if hasattr(model, "classes_"):
-        notes.append(
-            "Fresh copies of the model were fitted to these rows. "
-            "To test the fitted model itself on a test set, pass cv=None."
-        )
-    folds = _folds(cv, table, labels, random_state, notes)
-    target = pd.Series(label_column(y, len(table))[0], index=table.index, name=labels.name)
-    classes, truth = labels.classes.tolist(), labels.codes.astype(np.intp)
-    trials = []
-    with _each_warning_once(), progress_bar("Cross-validating", len(folds), verbose) as done:
-        for train, test in folds:
-            copy = clone(model).fit(table.iloc[train], target.iloc[train])
-            trials.append(_try(copy, table.iloc[test], test, truth, classes))
-            done(len(trials))
-    return _report(name, trials, len(folds), truth, classes, notes)
+    if cv is None:
+        tested, n_folds = [np.arange(len(table))], None
+        answers, sizes = [_answers(model, table, classes)], [_size(model)]
+    else:
+        if hasattr(model, "classes_"):
+            notes.append(
+                "Fresh copies of the model were fitted to these rows. "
+                "To test the fitted model itself on a test set, pass cv=None."
+            )
+        folds = folds_of(cv, table, labels, random_state, notes)
+        target = pd.Series(label_column(y, len(table))[0], index=table.index, name=labels.name)
+        tested, n_folds, answers, sizes = [test for _, test in folds], len(folds), [], []
+        with _each_warning_once(), progress_bar("Cross-validating", n_folds, verbose) as done:
+            for train, test in folds:
+                given = {} if sample_weight is None else {_weight_name(model): weights[train]}
+                copy = clone(model).fit(table.iloc[train], target.iloc[train], **given)
+                answers.append(_answers(copy, table.iloc[test], classes))
+                sizes.append(_size(copy))
+                done(len(answers))
+
+    rows = np.concatenate(tested)
+    predicted, probabilities = map(np.concatenate, zip(*answers, strict=True))
+    kept = weights[rows] > 0
+    rows = rows[kept]
+    held_out = Predictions(rows, truth[rows], predicted[kept], probabilities[kept], weights[rows])
+    size = pd.DataFrame(sizes).mean().to_dict()
+    return _report(_final(model), held_out, classes, k, n_folds, size, notes)
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
@@ -104,17 +127,25 @@ def _final(model: Any) -> Any:
     return model
 
 
-def _test_classes(model: Any, labels: Labels, notes: list[str]) -> list[Any]:
-    """Return the model's classes, then any that only the test set has."""
+def _weight_name(model: Any) -> str:
+    """Return the argument of `fit` that takes row weights to the classifier."""
+    if isinstance(model, Pipeline):
+        return f"{model.steps[-1][0]}__{_weight_name(model[-1])}"
+    return "sample_weight"
+
+
+def _test_classes(model: Any, labels: Labels, notes: list[str]) -> tuple[list[Any], Indices]:
+    """Return the model's classes, then any that only the test set has; and each row's position."""
     if not hasattr(model, "classes_"):
         raise NotFittedError("cv=None tests a fitted model. Call fit first, or set cv=10.")
-    known, found = model.classes_.tolist(), labels.classes.tolist()
-    familiar = set(known)
-    new = [label for label in found if label not in familiar]
+    known, found = pd.Index(model.classes_).tolist(), pd.Index(labels.classes).tolist()
+    places = positions_among(labels.classes, model.classes_)
+    new = [label for label, place in zip(found, places, strict=True) if place < 0]
+    places[places < 0] = len(known) + np.arange(len(new))
     if len(new) == len(found):
         raise ValueError(
             f"The test set's classes ({listed(found)}) include none of the model's "
-            f"({listed(known)}). Give the same target column, in the same type."
+            f"({listed(known)}). Give the same target column."
         )
     if new:
         notes.append(f"Training had no class {listed(new)}, so those rows count as errors.")
@@ -124,38 +155,7 @@ def _test_classes(model: Any, labels: Labels, notes: list[str]) -> list[Any]:
             "The classes number exactly what they did in training. "
             "If these are the training rows, the figures flatter the model."
         )
-    return known + new
-
-
-def _folds(cv: Any, table: pd.DataFrame, labels: Labels, seed: int, notes: list[str]) -> list[Fold]:
-    if isinstance(cv, Integral) and int(cv) >= 2:
-        return _shuffled_folds(int(cv), labels, seed, notes)
-    if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
-        raise ValueError(f"cv must be 2 or more folds, a splitter, or None, not {cv!r}.")
-    rows = np.arange(len(table))
-    folds = [(rows[train], rows[test]) for train, test in check_cv(cv).split(table, labels.codes)]
-    if not folds or any(np.isin(test, train).any() for train, test in folds):
-        raise ValueError("cv must give at least one fold, and never test a row that it trains on.")
-    return folds
-
-
-def _shuffled_folds(wanted: int, labels: Labels, seed: int, notes: list[str]) -> list[Fold]:
-    codes, counts = labels.codes, np.bincount(labels.codes)
-    if len(codes) < 2:
-        raise ValueError("Cross-validation needs at least two rows. Give more, or a test set.")
-    n_folds = min(wanted, len(codes))
-    stratified = counts.max() >= n_folds
-    if n_folds == len(codes):
-        notes.append("Each row is a fold of its own.")
-    elif not stratified:
-        notes.append(f"No class has {n_folds} rows, so the folds are not stratified.")
-    if lone := labels.classes[counts == 1].tolist():
-        notes.append(f"A class with one row cannot be both learned and tested: {listed(lone)}.")
-    splitter = (StratifiedKFold if stratified else KFold)(n_folds, shuffle=True, random_state=seed)
-    with warnings.catch_warnings():
-        # The folds are pooled before scoring, so a class need not be in every one.
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        return list(splitter.split(codes, codes))
+    return known + new, places[labels.codes]
 
 
 @contextmanager
@@ -168,23 +168,20 @@ def _each_warning_once() -> Iterator[None]:
         warnings.warn(text, category, stacklevel=4)
 
 
-def _positions(labels: NDArray[Any], classes: list[Any]) -> Positions:
-    return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
+def _positions(labels: Any, classes: list[Any]) -> Indices:
+    return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels).astype(object))
 
 
-def _try(
-    model: Any, table: pd.DataFrame, rows: Positions, truth: Positions, classes: list[Any]
-) -> Trial:
+def _answers(model: Any, table: pd.DataFrame, classes: list[Any]) -> tuple[Indices, Floats]:
+    """Return the position among `classes` of each row's class, and the probability of each."""
+    probabilities = np.zeros((len(table), len(classes)))
+    probabilities[:, _positions(model.classes_, classes)] = model.predict_proba(table)
     # Misclassification costs can make the prediction differ from the likeliest class.
-    predicted = _positions(model.predict(table), classes)
-    column = np.full(len(classes), -1)
-    column[_positions(model.classes_, classes)] = np.arange(len(model.classes_))
-    true_column = column[truth[rows]]
-    belief = model.predict_proba(table)[np.arange(len(rows)), true_column]
-    return Trial(rows, predicted, np.where(true_column < 0, 0, belief), _size(_final(model)))
+    return _positions(model.predict(table), classes), probabilities
 
 
 def _size(model: Any) -> dict[str, float]:
+    model = _final(model)
     if hasattr(model, "rules_"):
         return {"rules": len(model.rules_)}
     if hasattr(model, "estimators_"):
@@ -193,52 +190,78 @@ def _size(model: Any) -> dict[str, float]:
         return {"trees": len(trees), "leaves": leaves} if trees else {}
     if hasattr(model, "get_n_leaves"):
         return {"leaves": int(model.get_n_leaves()), "depth": int(model.get_depth())}
-    return {"coefficients": int(np.size(model.coef_))} if hasattr(model, "coef_") else {}
+    weights = getattr(model, "term_weights_", getattr(model, "coef_", None))
+    return {} if weights is None else {"coefficients": int(np.size(weights))}
 
 
 def _report(
-    model: str,
-    trials: list[Trial],
-    n_folds: int | None,
-    truth: Positions,
+    model: Any,
+    held_out: Predictions,
     classes: list[Any],
+    k: int | None,
+    n_folds: int | None,
+    size: dict[str, float],
     notes: list[str],
 ) -> Report:
-    rows, predicted, belief = map(np.concatenate, zip(*(t[:3] for t in trials), strict=True))
-    truth, belief, codes = truth[rows], belief.clip(0, 1), np.arange(len(classes))
+    truth, predicted, shares = held_out.truth, held_out.predicted, held_out.class_shares
+    weights = None if (held_out.weights == 1).all() else held_out.weights
+    common = {"labels": np.arange(len(classes)), "sample_weight": weights}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # With one class kappa is 0 / 0, and is reported as NaN.
-        confusion = metrics.confusion_matrix(truth, predicted, labels=codes)
-        kappa = metrics.cohen_kappa_score(truth, predicted, labels=codes)
-        precision, recall, f1, support = metrics.precision_recall_fscore_support(
-            truth, predicted, labels=codes, zero_division=np.nan
+        confusion = metrics.confusion_matrix(truth, predicted, **common)
+        kappa = metrics.cohen_kappa_score(truth, predicted, **common)
+        precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+            truth, predicted, zero_division=np.nan, **common
         )
-    accuracy = metrics.accuracy_score(truth, predicted)
-    # Testing a row again, as repeated folds do, brings no new evidence.
-    n_rows = int(np.count_nonzero(np.bincount(rows)))
-    interval = binomtest(round(accuracy * n_rows), n_rows).proportion_ci(CONFIDENCE, "wilson")
-    if ruled_out := np.count_nonzero(belief == 0):
+    # Only the true class's probability counts, so a problem of two classes gives the same loss.
+    log_loss = metrics.log_loss(
+        np.ones_like(truth), held_out.beliefs, labels=[0, 1], sample_weight=weights
+    )
+    if ruled_out := np.count_nonzero(held_out.beliefs == 0):
         notes.append(
-            f"The true class had probability 0 in {ruled_out:,} of {len(rows):,} predictions; "
+            f"The true class had probability 0 in {ruled_out:,} of {len(truth):,} predictions; "
             "log loss charges each 36 nats in place of infinity."
         )
+    if weights is not None:
+        notes.append("Rows count by their weights in every figure but the numbers of rows.")
+    if getattr(model, "class_weight", None) is not None:
+        notes.append(
+            "Class weights move probabilities away from the real rates, which lowers information. "
+            "A threshold flags more of a rare class without that."
+        )
     index = pd.Index(classes)
+    costs = cost_matrix(getattr(model, "costs", None), np.array(classes, dtype=object))
+    accuracy, interval = held_out.accuracy()
+    information, information_interval = held_out.information()
+    auc, auc_interval = held_out.auc()
+    mean_cost, cost_interval = (None, None) if costs is None else held_out.mean_cost(costs)
+    counts = np.bincount(truth, minlength=len(classes))
     return Report(
-        model=model,
-        n_rows=n_rows,
+        model=type(model).__name__,
+        n_rows=int(np.count_nonzero(np.bincount(held_out.rows))),
         n_folds=n_folds,
-        accuracy=float(accuracy),
-        interval=(float(interval.low), float(interval.high)),
-        baseline=float(support.max() / len(rows)),
-        majority=classes[support.argmax()],
+        accuracy=accuracy,
+        interval=interval,
+        baseline=float(shares.max()),
+        majority=classes[shares.argmax()],
+        information=information,
+        information_interval=information_interval,
+        auc=auc,
+        auc_interval=auc_interval,
+        mean_cost=mean_cost,
+        cost_interval=cost_interval,
+        baseline_cost=None if costs is None else float((shares @ costs).min()),
         kappa=float(kappa),
-        # Only the true class's probability counts, so no rows × classes matrix is kept.
-        log_loss=float(metrics.log_loss(np.ones(len(rows), dtype=int), belief, labels=[0, 1])),
+        log_loss=float(log_loss),
+        positive=None if k is None else classes[k],
+        thresholds=held_out.thresholds(k, costs),
         per_class=pd.DataFrame(
-            {"precision": precision, "recall": recall, "f1": f1, "rows": support.astype(np.int64)},
+            {"precision": precision, "recall": recall, "f1": f1, "rows": counts},
             index.rename("class"),
         ),
         confusion=pd.DataFrame(confusion, index.rename("true"), index.rename("predicted")),
-        size=pd.DataFrame([trial.size for trial in trials]).mean().to_dict(),
+        size=size,
+        single_leaf=size.get("leaves") == 1,
         notes=tuple(notes),
+        predictions=held_out,
     )

@@ -1,22 +1,27 @@
 """What `evaluate` returns, and how it reads in a terminal and a notebook."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Template
-from rich.cells import cell_len
+from wcwidth import wcswidth
 
+from infotree.evaluation.metrics import Predictions
+from infotree.explain.reasons import joined
+from infotree.measures.intervals import CONFIDENCE
 from infotree.model.text_table import aligned
-from infotree.model.wording import amount_text, support_text, value_text, visible
+from infotree.model.wording import amount_text, percent_text, support_text, value_text, visible
 
-CONFIDENCE = 0.95
 MAX_MATRIX_CLASSES = 30  # Past this, the largest classes and the commonest errors are listed.
 MAX_LISTED_ERRORS = 15
 MAX_HEADING_WIDTH = 80  # Past this, the matrix's columns are numbered.
 SINGULAR = {"leaves": "leaf", "rules": "rule", "trees": "tree", "coefficients": "coefficient"}
+# Learners that follow a textbook's definition, where TreeClassifier would usually do better.
+TEXTBOOK_LEARNERS = ("C45Classifier", "ID3Classifier", "CARTClassifier")
+NEGLIGIBLE = 5e-4  # Of information or AUC: less than the report shows.
 
 Cells = list[list[str]]
 
@@ -26,6 +31,7 @@ PAGE = """<div class="tex2jax_ignore mathjax_ignore">
 <table cellpadding="5">{% for name, figure in summary %}
 <tr><th style="text-align:left">{{ name }}</th><td style="text-align:left">{{ figure }}</td></tr>
 {%- endfor %}</table>
+<p>{{ verdict }}</p>
 {% for rows in tables %}<table cellpadding="5" style="margin-top:1em">
 <thead><tr>{% for cell in rows[0] %}
 <th style="text-align:{{ 'left' if loop.first else 'right' }}">{{ cell }}</th>
@@ -48,38 +54,78 @@ class Report:
     interval: tuple[float, float]  # Wilson's 95% interval for the accuracy.
     baseline: float  # The accuracy of always answering `majority`.
     majority: Any
+    information: float  # 1 − cross-entropy ÷ the class's entropy.
+    information_interval: tuple[float, float]
+    auc: float  # With more than two classes, the mean of each against the rest.
+    auc_interval: tuple[float, float]
+    mean_cost: float | None  # This and the next two are None unless the model has costs.
+    cost_interval: tuple[float, float] | None
+    baseline_cost: float | None  # That of the cheapest constant answer.
     kappa: float
     log_loss: float  # In nats, as in scikit-learn.
+    positive: Any  # None if there are more than two classes, and none was named.
+    thresholds: pd.DataFrame  # What flagging `positive` at or above each probability gives.
     per_class: pd.DataFrame  # Precision, recall, F1 and rows.
     confusion: pd.DataFrame  # True classes as rows.
     size: dict[str, float]  # The mean over the folds.
+    single_leaf: bool
     notes: tuple[str, ...]
+    predictions: Predictions  # What the plots are drawn from.
+
+    @property
+    def verdict(self) -> str:
+        """Whether the model beats a constant answer, by which measures, and what to try next."""
+        better = {
+            "accuracy": self.interval[0] > self.baseline,
+            "information": self.information_interval[0] > NEGLIGIBLE,
+            "AUC": self.auc_interval[0] > 0.5 + NEGLIGIBLE,
+        }
+        if self.cost_interval and self.baseline_cost is not None:
+            better["cost"] = self.cost_interval[1] < self.baseline_cost
+        lines = ["The model is not clearly better than guessing from the base rate."]
+        if wins := [name for name, clear in better.items() if clear]:
+            lines = [f"The model is clearly better than guessing, by {joined(wins, 'and')}."]
+        if better["AUC"] and not better["accuracy"] and len(self.thresholds):
+            useful = self.thresholds[self.thresholds["recall"] >= 0.5]
+            row = useful.iloc[0] if len(useful) else self.thresholds.iloc[-1]
+            lines.append(
+                f"Accuracy hides this: at a threshold of {row['threshold']:g} it flags "
+                f"{percent_text(row['flagged'])} of the rows and finds "
+                f"{percent_text(row['recall'])} of the class {value_text(self.positive)}."
+            )
+        lines += weakness(self.model, self.single_leaf, self.information)
+        return "\n".join(map(visible, lines))
 
     def to_text(self) -> str:
         """Return the report as aligned text."""
-        summary = "\n".join(f"{name:<10}{visible(figure)}" for name, figure in self._summary())
         notes = "\n".join(map(visible, self.notes))
-        parts = [self._title(), summary, *map(aligned, self._tables()), notes]
+        summary = aligned(self._summary(), "ll")
+        parts = [self._title(), summary, self.verdict, *map(aligned, self._tables()), notes]
         return "\n\n".join(filter(None, parts))
 
     def to_html(self) -> str:
         """Return the report as a fragment of HTML."""
+        from jinja2 import Template
+
         return Template(PAGE, autoescape=True).render(
-            title=self._title(), summary=self._summary(), tables=self._tables(), notes=self.notes
+            title=self._title(),
+            summary=self._summary(),
+            verdict=self.verdict,
+            tables=self._tables(),
+            notes=self.notes,
         )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as plain lists and numbers, with None where a figure is undefined."""
-        per_class = self.per_class.reset_index().astype(object)
-        return vars(self) | {
-            "interval": list(self.interval),
-            "kappa": None if math.isnan(self.kappa) else self.kappa,
+        fields = vars(self) | {
+            "verdict": self.verdict,
             "classes": self.confusion.index.tolist(),
-            "per_class": per_class.where(per_class.notna(), None).to_dict("records"),
+            "thresholds": self.thresholds.to_dict("records"),
+            "per_class": self.per_class.reset_index().to_dict("records"),
             "confusion": self.confusion.to_numpy().tolist(),
-            "size": dict(self.size),
-            "notes": list(self.notes),
         }
+        del fields["predictions"]
+        return _plain(fields)
 
     __repr__ = to_text
     _repr_html_ = to_html
@@ -91,16 +137,21 @@ class Report:
         return f"{self.model}: {method} {support_text(self.n_rows)}"
 
     def _summary(self) -> Cells:
-        low, high = map(_percent, self.interval)
-        baseline = f"{_percent(self.baseline)} (always {value_text(self.majority)})"
-        if self.interval[0] <= self.baseline:
-            baseline += "; the model is not clearly better"
         rows = [
-            ["Accuracy", f"{_percent(self.accuracy)} ({CONFIDENCE:.0%} interval {low} to {high})"],
-            ["Baseline", baseline],
-            ["Kappa", "-" if math.isnan(self.kappa) else f"{self.kappa:z.3f}"],
-            ["Log loss", f"{self.log_loss:.3f} nats"],
+            ["Accuracy", _estimate(_percent, self.accuracy, self.interval)],
+            ["Baseline", f"{_percent(self.baseline)} (always {value_text(self.majority)})"],
+            [
+                "Information",
+                _estimate("{:z.1%}".format, self.information, self.information_interval),
+            ],
+            ["AUC", _estimate("{:.3f}".format, self.auc, self.auc_interval)],
         ]
+        if self.mean_cost is not None and self.cost_interval:
+            cost = _estimate(_cost_text, self.mean_cost, self.cost_interval)
+            constant = f"the cheapest constant answer costs {_cost_text(self.baseline_cost)}"
+            rows.append(["Mean cost", f"{cost}; {constant}"])
+        rows.append(["Kappa", "-" if math.isnan(self.kappa) else f"{self.kappa:z.3f}"])
+        rows.append(["Log loss", f"{self.log_loss:.3f} nats"])
         if self.size:
             size = ", ".join(_size_text(*item) for item in self.size.items())
             rows.append(["Size", size if self.n_folds is None else f"{size} (mean of the folds)"])
@@ -108,16 +159,27 @@ class Report:
 
     def _tables(self) -> list[Cells]:
         names = [value_text(label) for label in self.confusion.index]
+        tables = [self._threshold_table()] if len(self.thresholds) else []
         if len(names) <= MAX_MATRIX_CLASSES:
-            return [_class_table(self.per_class, "Class"), self._matrix(names)]
+            return [*tables, _class_table(self.per_class, "Class"), self._matrix(names)]
         largest = self.per_class.nlargest(MAX_MATRIX_CLASSES, "rows")
         heading = f"Largest {MAX_MATRIX_CLASSES} of {len(names):,} classes"
-        return [_class_table(largest, heading), self._errors(names)]
+        return [*tables, _class_table(largest, heading), self._errors(names)]
+
+    def _threshold_table(self) -> Cells:
+        body = [
+            [f"{level:g}", *map(_percent, shares), f"{lift:.2f}", *map(_cost_text, cost)]
+            for level, shares, lift, cost in (
+                (row[0], row[1:4], row[4], row[5:]) for row in self.thresholds.to_numpy()
+            )
+        ]
+        heads = map(str.capitalize, self.thresholds.columns[1:])
+        return [[f"Flag if p({value_text(self.positive)}) ≥", *heads], *body]
 
     def _matrix(self, names: list[str]) -> Cells:
         heads = names
         if (
-            sum(cell_len(name) + 2 for name in names) > MAX_HEADING_WIDTH
+            sum(wcswidth(visible(name)) + 2 for name in names) > MAX_HEADING_WIDTH
             and max(map(len, names)) > 3
         ):
             heads = [f"#{k + 1}" for k in range(len(names))]
@@ -131,8 +193,42 @@ class Report:
         pairs = np.argwhere(counts)
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
         order = np.argsort(-counts[tuple(pairs.T)], kind="stable")[:MAX_LISTED_ERRORS]
-        body = [[f"{names[a]} taken for {names[b]}", f"{counts[a, b]:,}"] for a, b in pairs[order]]
+        body = [
+            [f"{names[a]} taken for {names[b]}", amount_text(counts[a, b])] for a, b in pairs[order]
+        ]
         return [["Commonest errors", "Rows"], *body]
+
+
+def weakness(model: str, single_leaf: bool, information: float = math.nan) -> list[str]:
+    """Return the sentences, if any, that say why a model's probabilities are of no use."""
+    if single_leaf:
+        lines = ["The tree is a single leaf, so it gives every row the same answer."]
+    elif information < -NEGLIGIBLE:
+        lines = ["Its probabilities are worse than the base rate."]
+    else:
+        return []
+    if model in TEXTBOOK_LEARNERS:
+        lines.append("Try --algorithm tree (TreeClassifier), which is made for noisy tables.")
+    return lines
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _estimate(text: Callable[[float], str], figure: float, interval: tuple[float, float]) -> str:
+    if math.isnan(figure):
+        return "-"
+    low, high = map(text, interval)
+    return f"{text(figure)} ({CONFIDENCE:.0%} interval {low} to {high})"
+
+
+def _cost_text(cost: Any) -> str:
+    return f"{cost:#.3g}" if cost < 99.95 else f"{cost:,.0f}"
 
 
 def _class_table(per_class: pd.DataFrame, heading: str) -> Cells:

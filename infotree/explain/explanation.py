@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.data.schema import Column, Kind, Schema
+from infotree.data.schema import Schema
+from infotree.explain.reasons import joined, reason
 from infotree.explain.trace import Trace
-from infotree.model.conditions import Bound, Condition
+from infotree.model.conditions import Condition
 from infotree.model.node import Node, class_label
 from infotree.model.tree import Floats, decide
 from infotree.model.wording import amount_text, percent_text, value_text, visible
 
 # How much the text spells out; the attributes hold everything.
-LISTED_PATHS, LISTED_CLASSES, LISTED_VALUES = 6, 5, 6
-ROUNDED_KINDS = {Kind.NUMBER: float, Kind.DATETIME: pd.Timestamp, Kind.DURATION: pd.Timedelta}
+LISTED_PATHS, LISTED_CLASSES = 6, 5
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Explanation:
         asked = (Node(tree, each).feature for each in sorted(self._trace.visits))
         missing = [name for name in dict.fromkeys(asked) if name and values[name] is None]
         lines = [
-            f"{_joined(missing, 'and')} {'is' if len(missing) == 1 else 'are'} missing, so the row "
+            f"{joined(missing, 'and')} {'is' if len(missing) == 1 else 'are'} missing, so the row "
             f"is shared among {len(self.paths):,} paths, as the training rows were."
         ]
         for path in self.paths[:LISTED_PATHS]:
@@ -123,61 +123,15 @@ def _distribution(probabilities: Floats, classes: Any) -> str:
 
 def _support(node: Node) -> str:
     speaker = node.parent if node.is_empty and node.parent else node
-    amounts = map(amount_text, (speaker.class_weights[speaker.class_index], speaker.weight))
-    measure = "weight" if node.tree.weighted else "rows"
-    record = f"{' of '.join(amounts)} had the class {value_text(node.prediction)}"
+    tree, k = node.tree, speaker.class_index
+
+    def part(counts: Floats) -> str:
+        return f"{amount_text(counts[k])} of {amount_text(counts.sum())}"
+
+    measure, record = "weight" if tree.weighted else "rows", part(speaker.class_weights)
+    if tree.row_counts is not None:
+        measure, record = "rows", f"{part(tree.row_counts[speaker.id])} (weight {record})"
+    record += f" had the class {value_text(node.prediction)}"
     if node.is_empty:
         return f"No training row took this path. Training {measure} at its last test: {record}."
     return f"Training {measure} on this path: {record}."
-
-
-def reason(condition: Condition, value: Any) -> str:
-    """Return a sentence that says how a value meets a condition."""
-    name = condition.feature
-    if value is None:
-        if condition.only_missing:
-            return f"{name} is missing"
-        verb = "which goes with" if condition.missing else "taken as"
-        return f"{name} is missing, {verb} {_allowed(condition, None)}"
-    stated = f"{name} is {value_text(value)}"
-    if condition.codes is not None and len(condition.values) == 1:
-        return stated
-    return f"{stated}, which is {_allowed(condition, value)}"
-
-
-def _allowed(condition: Condition, value: Any) -> str:
-    """Return the known values that meet a condition, in words."""
-    column = condition.column
-    if condition.codes is not None:
-        allowed = condition.values
-        if condition.negated and len(condition.codes) < len(allowed):
-            barred = [column.values[code] for code in sorted(condition.codes)]
-            return ("not " if len(barred) == 1 else "none of ") + _joined(barred, "or")
-        return ("one of " if len(allowed) > 1 else "") + _joined(allowed, "or")
-    words = {
-        Kind.DATETIME: ("after", "no later than"),
-        Kind.ORDINAL: ("above", "at most"),
-    }.get(column.kind, ("more than", "at most"))
-    parts = [
-        f"{word} {_limit(column, bound, value)}"
-        for word, bound in zip(words, (condition.above, condition.up_to), strict=True)
-        if bound
-    ]
-    return " and ".join(parts) or "not missing"
-
-
-def _limit(column: Column, bound: Bound, value: Any) -> str:
-    """Return a threshold as shown elsewhere, unless its rounding would carry it past the value."""
-    read, exact = ROUNDED_KINDS.get(column.kind), column.decode(bound.exact)
-    if value is None or read is None or (value <= read(bound.text)) == (value <= exact):
-        return bound.text
-    return value_text(exact)
-
-
-def _joined(values: Any, conjunction: str) -> str:
-    texts = [value_text(value) for value in values[:LISTED_VALUES]]
-    if len(values) > LISTED_VALUES:
-        texts.append(f"{len(values) - LISTED_VALUES:,} more")
-    return (
-        f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}" if len(texts) > 1 else "".join(texts)
-    )

@@ -2,65 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import nan
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
 
-from infotree.model.conditions import Condition, narrowed, premise
+from infotree.checking import OptionError, Setting
+from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
-from infotree.model.tree import Tree
-from infotree.model.wording import percent_text, support_text, value_text, visible
+from infotree.model.rule_statistics import RuleStatistics, Training
+from infotree.model.tree import Floats, Tree
 
 MOST_EMPTY_RULES = 1_000_000
 SHOWN_IN_REPR = 60
 
 
 @dataclass(frozen=True, repr=False)
-class LeafRule:
+class LeafRule(RuleStatistics):
     """The conditions that lead to a leaf, one for each column, and how they did in training."""
 
     leaf: Node
     conditions: tuple[Condition, ...]
 
     @property
-    def prediction(self) -> Any:
-        return self.leaf.prediction
+    def class_index(self) -> int:
+        return self.leaf.class_index
 
     @property
-    def rows(self) -> float:
-        """The training rows (or their weight) that the rule covers."""
-        return self.leaf.weight
+    def class_weights(self) -> Floats:
+        return self.leaf.class_weights
 
     @property
-    def correct(self) -> float:
-        """Those of them that have the predicted class."""
-        return float(self.leaf.class_weights[self.leaf.class_index])
+    def probabilities(self) -> Floats:
+        return self.leaf.probabilities
 
     @property
-    def coverage(self) -> float:
-        """The share of all training rows that the rule covers."""
-        return self.rows / float(self.leaf.tree.weights[0])
-
-    @property
-    def accuracy(self) -> float:
-        """The share of the covered rows that have the predicted class; NaN if there are none."""
-        return self.correct / self.rows if self.rows else nan
-
-    @property
-    def premise(self) -> str:
-        """The conditions as text."""
-        return premise(self.conditions)
-
-    def __repr__(self) -> str:
-        record = "no rows"
-        if rows := self.rows:
-            correct = self.correct
-            support = support_text(correct, of=rows, weighted=self.leaf.tree.weighted)
-            shares = percent_text(self.coverage), percent_text(correct / rows)
-            record = f"coverage {shares[0]}, accuracy {shares[1]}: {support}"
-        opening = f"if {self.premise} then" if self.conditions else self.premise
-        return visible(f"{opening} {value_text(self.prediction)} ({record})")
+    def _training(self) -> Training:
+        tree = self.leaf.tree
+        smoothed = tree.estimates is not None
+        return Training(tree.schema, tree.class_weights[0], tree.weighted, smoothed)
 
 
 class LeafRules(Sequence[LeafRule]):
@@ -68,9 +48,11 @@ class LeafRules(Sequence[LeafRule]):
 
     def __init__(self, tree: Tree, *, empty: bool = True) -> None:
         if empty and (count := tree.n_empty.sum()) > MOST_EMPTY_RULES:
-            raise ValueError(
+            raise OptionError(
                 f"This tree has {count:,} leaves that no training row reached, over the limit of "
-                f"{MOST_EMPTY_RULES:,}. Leave them out with empty=False."
+                f"{MOST_EMPTY_RULES:,}. Leave them out with ",
+                Setting("empty", False),
+                ".",
             )
         self._weighted = tree.weighted
         self._rules = []
@@ -98,10 +80,11 @@ class LeafRules(Sequence[LeafRule]):
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule, indexed by the leaf ids that `apply` gives."""
         amount = "weight" if self._weighted else "rows"
+        figures = ["correct", "coverage", "accuracy", "probability"]
         return pd.DataFrame(
-            [(r.premise, r.prediction, r.rows, r.correct, r.coverage, r.accuracy) for r in self],
+            list(map(attrgetter("premise", "prediction", "rows", *figures), self)),
             index=pd.Index([rule.leaf.id for rule in self], name="leaf"),
-            columns=["conditions", "prediction", amount, "correct", "coverage", "accuracy"],
+            columns=["conditions", "prediction", amount, *figures],
         )
 
     def to_text(self) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from infotree.explain.explanation import framed, reason
+from infotree.explain.explanation import framed
+from infotree.explain.reasons import reason
 from infotree.model.rule_set import Rule
 
 

@@ -9,9 +9,10 @@ from sklearn.base import clone
 
 from infotree.checking import check_count
 from infotree.evaluation.evaluate import evaluate
-from infotree.evaluation.report import MAX_MATRIX_CLASSES, Report
-from infotree.model.wording import percent_text
+from infotree.evaluation.report import MAX_MATRIX_CLASSES
+from infotree.model.wording import amount_text, percent_text
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
+from infotree.plots.risk import report_of
 from infotree.viz.palette import COLOURS, INK
 
 if TYPE_CHECKING:
@@ -45,21 +46,23 @@ def confusion_matrix(
 
     Cells are shaded by their share of the true class, so that rare classes show too.
     """
-    if isinstance(model, Report) != (X is None and y is None):
-        raise TypeError("Give a fitted model with X and y, or a report from evaluate() alone.")
-    report = model if isinstance(model, Report) else evaluate(model, X, y, cv=None)
+    report = report_of(model, X, y)
     counts = report.confusion.to_numpy()
     totals = counts.sum(axis=1)
     kept = np.sort(np.argsort(-totals, kind="stable")[:MAX_MATRIX_CLASSES])
     counts, names = counts[np.ix_(kept, kept)], list(map(name_text, report.confusion.index[kept]))
     shares = counts / np.maximum(totals[kept, None], 1)
     longest = max(map(len, names))
-    side = max(2.6, len(names) * (0.1 + 0.09 * len(f"{counts.max():,}"))) + 0.08 * longest + 0.9
+    side = (
+        max(2.6, len(names) * (0.1 + 0.09 * len(amount_text(counts.max())))) + 0.08 * longest + 0.9
+    )
     ax = axes_for(ax, side, side)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for true, guess in np.argwhere((counts > 0) | (len(names) <= len(COLOURS))):
         colour = "white" if shares[true, guess] > DARK_CELL else INK
-        ax.text(guess, true, f"{counts[true, guess]:,}", color=colour, ha="center", va="center")
+        ax.text(
+            guess, true, amount_text(counts[true, guess]), color=colour, ha="center", va="center"
+        )
     crowded = longest > 2 and longest * len(names) > 28
     ax.set_xticks(range(len(names)), names, **as_written(names), **(SLANTED if crowded else {}))
     ax.set_yticks(range(len(names)), names, **as_written(names))

@@ -135,12 +135,14 @@ def test_a_warning_is_given_once_and_not_for_each_fold():
         ({"cv": 1}, "cv must be 2 or more"),
         ({"cv": "ten"}, "cv must be 2 or more"),
         ({"cv": [([0, 1, 60], [1])]}, "never test a row"),
+        ({"positive": 7}, "positive is 7, but the classes are 0, 1, 2"),
+        ({"sample_weight": [1, 2]}, "one weight for each"),
         ({"cv": None}, "Call fit first"),
         ({"y": y[:5]}, "one class per row"),
         ({"y": y.mask(y == 0)}, "missing"),
         ({"X": X[:0], "y": y[:0]}, "no rows"),
         ({"model": DummyClassifier}, "must be a classifier"),
-        ({"model": DummyClassifier().fit(X, y), "y": y.astype(str), "cv": None}, "same type"),
+        ({"model": DummyClassifier().fit(X, y), "y": y + 3, "cv": None}, "same target"),
     ],
 )
 def test_refusals(change, message):
@@ -151,7 +153,7 @@ def test_refusals(change, message):
 def test_names_stay_literal_and_aligned():
     names = ["<b>&amp;", "[red]", "好瓜", "a\nb"]
     report = evaluate(tree(), *named_by_class(names), cv=2)
-    for block in str(report).split("\n\n")[2:4]:
+    for block in str(report).split("\n\n")[3:5]:
         assert len(block.splitlines()) == 5
         assert len(set(map(cell_len, block.splitlines()))) == 1
     shown, parser = [], HTMLParser()
@@ -172,4 +174,4 @@ def test_many_classes_are_summarised():
 def test_nearly_perfect_is_not_shown_as_perfect():
     labels = np.arange(5000) == 0
     table = np.zeros((5000, 1))
-    assert "Accuracy  99.98% " in str(evaluate(DummyClassifier(), table, labels, cv=2))
+    assert "Accuracy     99.98% " in str(evaluate(DummyClassifier(), table, labels, cv=2))

@@ -7,7 +7,7 @@ from seeing_trees import textbook
 from sklearn.datasets import load_iris
 
 import infotree
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conforming import UnseenValueWarning, code_of
 from infotree.data.schema import Column, Kind
 from infotree.model.conditions import Bound, Condition
 
@@ -21,7 +21,8 @@ def holds(condition, value):
     if pd.isna(value):
         return condition.missing is not False
     if condition.codes is not None or (column.values and (condition.above or condition.up_to)):
-        return value in condition.values
+        code = code_of(column, value)
+        return condition.unseen if code < 0 else column.values[int(code)] in condition.values
     value = value.item() if isinstance(value, np.generic) else value
     return (not condition.above or value > column.decode(condition.above.exact)) and (
         not condition.up_to or value <= column.decode(condition.up_to.exact)

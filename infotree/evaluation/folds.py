@@ -1,0 +1,52 @@
+"""The folds of a cross-validation."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+
+from infotree.checking import OptionError, Setting
+from infotree.data.labels import Labels
+from infotree.data.tables import listed
+from infotree.model.tree import Indices
+
+Fold = tuple[Indices, Indices]
+
+
+def folds_of(
+    cv: Any, table: pd.DataFrame, labels: Labels, seed: int, notes: list[str]
+) -> list[Fold]:
+    """Return the (train, test) positions that `cv` asks for, and add to `notes` what is unusual."""
+    if isinstance(cv, Integral) and int(cv) >= 2:
+        return _shuffled_folds(int(cv), labels, seed, notes)
+    if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
+        raise OptionError(
+            Setting("cv"), f" must be 2 or more folds, a splitter, or None, not {cv!r}."
+        )
+    rows = np.arange(len(table))
+    folds = [(rows[train], rows[test]) for train, test in check_cv(cv).split(table, labels.codes)]
+    if not folds or any(np.isin(test, train).any() for train, test in folds):
+        raise ValueError("cv must give at least one fold, and never test a row that it trains on.")
+    return folds
+
+
+def _shuffled_folds(wanted: int, labels: Labels, seed: int, notes: list[str]) -> list[Fold]:
+    codes, counts = labels.codes, np.bincount(labels.codes)
+    if len(codes) < 2:
+        raise ValueError("Cross-validation needs at least two rows. Give more, or a test set.")
+    n_folds = min(wanted, len(codes))
+    stratified = counts.max() >= n_folds
+    if n_folds == len(codes):
+        notes.append("Each row is a fold of its own.")
+    elif not stratified:
+        notes.append(f"No class has {n_folds} rows, so the folds are not stratified.")
+    if lone := labels.classes[counts == 1].tolist():
+        notes.append(f"A class with one row cannot be both learned and tested: {listed(lone)}.")
+    splitter = (StratifiedKFold if stratified else KFold)(n_folds, shuffle=True, random_state=seed)
+    with warnings.catch_warnings():
+        # The folds are pooled before scoring, so a class need not be in every one.
+        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+        return list(splitter.split(codes, codes))

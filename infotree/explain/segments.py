@@ -1,0 +1,141 @@
+"""A tree as a table of segments: each leaf's rule, size and rate, and how they drift."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from infotree.explain.leaf_rules import LeafRules
+from infotree.explain.segment_table import Segments
+from infotree.measures.intervals import CONFIDENCE, wilson
+from infotree.model.conditions import UNNAMED_VALUES, premise
+from infotree.model.node import Node, class_label
+from infotree.model.tree import Floats, Tree
+from infotree.model.wording import percent_text, support_text, value_text
+
+# Credit scoring's usual reading of the population stability index.
+DRIFT = {0.1: "little drift", 0.25: "moderate drift", math.inf: "large drift"}
+ROUNDING = 1e-12  # Of the rows at a node: what is left when its branches' are taken away.
+
+
+class Tally(NamedTuple):
+    """What ends at each node of a tree, empty leaves included."""
+
+    rows: Floats  # NaN if only weights are known.
+    amounts: Floats  # What shares and rates are taken of: the rows, or their weight.
+    hits: Floats  # The amount of the positive class; NaN if the classes are not known.
+    weights: Floats | None
+
+
+def tally_of_paths(tree: Tree, paths: Any, hits: Any, weights: Floats | None) -> Tally:
+    """Return where rows end, given their `decision_path` and which are of the positive class."""
+    parents = np.append(tree.parents[1:], np.arange(len(tree)).repeat(tree.n_empty))
+
+    def ending(amounts: Floats) -> Floats:
+        entering = paths.T @ amounts
+        left = entering - np.bincount(parents, entering[1:], len(entering))
+        return np.where(left > ROUNDING * entering, left, 0)
+
+    rows = np.ones(paths.shape[0])
+    each = rows if weights is None else weights
+    amounts = ending(each)
+    positives = np.full_like(amounts, np.nan) if hits is None else ending(each * hits)
+    return Tally(ending(rows), amounts, positives, None if weights is None else amounts)
+
+
+def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
+    def ending(amounts: Floats) -> Floats:
+        return np.pad(amounts * (tree.nodes["n_children"] == 0), (0, tree.n_empty.sum()))
+
+    real = tree.row_counts if tree.weighted else tree.class_weights
+    counts = tree.class_weights if by_weight or real is None else real
+    rows = np.full(len(tree), np.nan) if real is None else real.sum(axis=1)
+    weights = ending(tree.weights) if tree.weighted else None
+    return Tally(ending(rows), ending(counts.sum(axis=1)), ending(counts[:, k]), weights)
+
+
+def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: bool) -> Segments:
+    """Return a row for each leaf, and for each other node at which some of the `new` rows end."""
+    training = _tally_of_training(tree, k, by_weight)
+    tally = new or training
+    rules = {rule.leaf.id: rule.premise for rule in LeafRules(tree, empty=empty)}
+    for at in np.flatnonzero(tally.rows > 0).tolist():
+        if at not in rules:
+            rules[at] = _rule_of(Node(tree, at))
+    ids = list(rules)
+    table = _figures(tally, ids)
+    table.insert(0, "rule", list(rules.values()))
+    table["probability"] = [Node(tree, at).probabilities[k] for at in ids]
+    label = value_text(class_label(tree.schema.classes, k))
+    notes = [f"Score: the model's probability of {label}."]
+    if not math.isnan(overall := tally.hits.sum() / tally.amounts.sum()):
+        basis = "weight" if tally.weights is not None and (new or by_weight) else "rows"
+        notes.insert(
+            0,
+            f"Rate: the share of the {basis} with the class {label} ({percent_text(overall)} "
+            f"overall); Low to High is its {CONFIDENCE:.0%} interval.",
+        )
+    order = ["rate", "probability"]
+    if new:
+        before = _figures(training, ids)
+        for name in ("rows", "share", "rate"):
+            table[f"training_{name}"] = before[name]
+        table["stability"] = stability(table["share"], before["share"], new, training)
+        notes.append(_drift_text(table, new, training))
+        order.insert(1, "training_rate")
+    if tree.keeps_rows_whole and tree.complete_columns and len(tree) > 1:
+        notes.append(UNNAMED_VALUES)
+    # A leaf that no row reached has no rate, and goes last.
+    result = Segments(table.sort_values(order, ascending=False, kind="stable"))
+    result.attrs["notes"] = notes
+    return result
+
+
+def _rule_of(node: Node) -> str:
+    if node.is_leaf:
+        return premise(node.conditions)
+    above = f"{premise(node.conditions)} and " if node.conditions else ""
+    return f"{above}{node.feature} has a value that training never saw"
+
+
+def _figures(tally: Tally, ids: list[int]) -> pd.DataFrame:
+    rows, amounts, hits = (pd.Series(each[ids], pd.Index(ids, name="leaf")) for each in tally[:3])
+    rate = (hits / amounts).clip(upper=1)
+    low, high = wilson(rate, rows.where(rows > 0))
+    return pd.DataFrame(
+        {
+            "rows": rows.astype(np.int64) if (rows % 1 == 0).all() else rows,
+            **({} if tally.weights is None else {"weight": tally.weights[ids]}),
+            "share": amounts / tally.amounts.sum(),
+            "rate": rate,
+            "rate_low": low,
+            "rate_high": high,
+            "lift": rate / (tally.hits.sum() / tally.amounts.sum()),
+        }
+    )
+
+
+def stability(now: pd.Series, before: pd.Series, new: Tally, training: Tally) -> pd.Series:
+    """Return each leaf's term of the population stability index, (now − before)·ln(now ÷ before).
+
+    A leaf that only one table reaches would make it infinite, so the other is given half a row.
+    """
+    a = now.mask(now == 0, before.clip(upper=0.5 / _size(new)))
+    b = before.mask(before == 0, now.clip(upper=0.5 / _size(training)))
+    return ((a - b) * np.log(a / b)).fillna(0)
+
+
+def _size(tally: Tally) -> float:
+    return float(np.nansum(tally.rows) or tally.amounts.sum())
+
+
+def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
+    index = table["stability"].sum()
+    # Without drift the index is about chi-squared, scaled by the tables' sizes.
+    chance = (np.count_nonzero(training.amounts) - 1) * (1 / _size(new) + 1 / _size(training))
+    reading = next(words for limit, words in DRIFT.items() if index - chance < limit)
+    return (
+        f"Stability index (PSI) of these {support_text(_size(new))} against training: {index:.3f}, "
+        f"where chance alone gives about {chance:.3f}: {reading}."
+    )

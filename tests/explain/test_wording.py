@@ -1,0 +1,68 @@
+"""The words of reasons, and a tree's text when it is folded or weighted."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from random_trees import model_of, random_tree
+
+import infotree
+from infotree.data.schema import Column, Kind
+from infotree.explain.reasons import reason
+from infotree.model.conditions import Bound, Condition
+
+PLAN = Column("plan", Kind.NOMINAL, ("Monthly", "One year", "Two year"))
+TOWN = Column("town", Kind.NOMINAL, tuple("abcdefgh"))
+FLAG = Column("flag", Kind.NUMBER)
+YEARLY = Condition(PLAN, codes=frozenset([0]), negated=True, missing=True, unseen=True)
+HALF = Bound(0.5, "0.5")
+
+
+@pytest.mark.parametrize(
+    ("condition", "value", "words"),
+    [
+        (YEARLY, "One year", "plan is One year (grouped with Two year)"),
+        (YEARLY, "Weekly", "plan is Weekly, a new value, which goes with One year or Two year"),
+        (YEARLY, None, "plan is missing, which goes with One year or Two year"),
+        (replace(YEARLY, codes=frozenset([0, 1])), "Two year", "plan is Two year"),
+        (replace(YEARLY, column=TOWN), "c", "town is c (grouped with every value but a)"),
+        (Condition(FLAG, up_to=HALF), 0.0, "flag is 0"),
+        (Condition(FLAG, above=HALF), 1.0, "flag is 1"),
+        (Condition(FLAG, up_to=Bound(0.0, "0")), 0.0, "flag is 0"),
+        (Condition(FLAG, up_to=HALF), None, "flag is missing, taken as 0"),
+        (Condition(FLAG, up_to=HALF), 0.3, "flag is 0.3, which is at most 0.5"),
+        (Condition(FLAG, missing=False), 4.0, "flag is 4, not missing"),
+        (Condition(FLAG, codes=frozenset(), missing=True), None, "flag is missing"),
+    ],
+)
+def test_a_reason_says_nothing_twice(condition, value, words):
+    assert reason(condition, value) == words
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_folded_text_fills_its_lines_and_no_more(seed):
+    model = model_of(random_tree(seed))
+    whole = model.to_text()
+    for height in (1, 2, 5, 12, 20):
+        assert len(model.to_text(max_lines=height).splitlines()) <= height
+    assert len(model.to_text(max_lines=20).splitlines()) >= min(14, whole.count("\n"))
+    assert model.to_text(max_lines=whole.count("\n") + 2) == whole
+
+
+def test_a_wide_test_is_folded_to_its_largest_branches():
+    towns = [f"t{k}" for k in range(100)] * 2 + ["t77"] * 9
+    model = infotree.ID3Classifier().fit(
+        pd.DataFrame({"town": towns}), [t[-1] < "5" for t in towns]
+    )
+    text = model.to_text(max_lines=20)
+    assert "town = t77" in text and text.endswith("└─ … +90 branches")
+
+
+def test_real_rows_stand_beside_class_weights():
+    model = infotree.C45Classifier(class_weight={"a": 5}, pruning=False)
+    model.fit([[0]] * 3 + [[1]] * 6, list("abbbbbbbb"))
+    assert model.to_text().splitlines()[:2] == [
+        "class (9 rows; weight 13, 2 leaves)",
+        "├─ x0 ≤ 0 → a (1 of 3 rows; weight 5 of 7)",
+    ]
+    assert "on this path: 1 of 3 (weight 5 of 7) had the class a" in str(model.explain([0]))
