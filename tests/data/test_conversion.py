@@ -70,7 +70,7 @@ def test_single_precision_survives_a_csv_file():
     X, y = table(rng.normal(size=300).astype("float32")), np.arange(300) // 3 % 2
     X = X.sort_values("x")
     model = C45Classifier().fit(X, y, np.full(300, 50))
-    again = pd.read_csv(io.StringIO(X.to_csv(index=False)), float_precision="round_trip")
+    again = pd.read_csv(io.StringIO(X.to_csv(index=False)), engine="pyarrow")
     assert model.get_n_leaves() > 50
     assert (model.apply(again) == model.apply(X)).all()
 
