@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.moments import durations_of
-from infotree.data.precision import ALL_WHOLE
+from infotree.data.precision import decimal_of
 from infotree.data.text import meaning_of
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -28,9 +28,8 @@ def identity_of(value: Any) -> Any:
     with suppress(ValueError, ArithmeticError):  # It only looked like one.
         if isinstance(value, Decimal):
             value = int(value) if value == value.to_integral_value() else float(value)
-        if isinstance(value, float) and abs(value) < ALL_WHOLE:
-            single = np.float32(value)
-            return float(str(single)) if float(single) == value else value
+        if isinstance(value, float):
+            return decimal_of(value)
         if isinstance(value, pd.Period):
             return value.to_timestamp()
         if isinstance(value, date | np.datetime64) or DATE.match(text):

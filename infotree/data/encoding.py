@@ -16,7 +16,7 @@ from infotree.checking import OptionError, Setting
 from infotree.data.labels import Labels, encode_labels, refuse_amounts
 from infotree.data.moments import zone_name
 from infotree.data.ordering import ascending_order
-from infotree.data.precision import shortest_decimals
+from infotree.data.precision import decimal_of
 from infotree.data.ranks import UNKNOWN, Ranks
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source, listed, refuse_repeats
@@ -206,7 +206,7 @@ def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranke
         return ranked._replace(note=ranked.note or note)
     else:
         if str(values.dtype).lower() == "float32":
-            found = shortest_decimals(np.array(found, np.float32)).tolist()
+            found = list(map(decimal_of, found))
         order = [k for k in sorted_positions(found) if not _is_question_mark(found[k])]
         rank_of = np.zeros(len(found) + 1, dtype=np.int32)  # Code -1 finds the last: UNKNOWN.
         rank_of[order] = np.arange(1, len(order) + 1)

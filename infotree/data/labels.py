@@ -14,7 +14,7 @@ from infotree.checking import OptionError, Setting
 from infotree.data.conforming import code_of
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import listed
-from infotree.data.values import distinct
+from infotree.data.values import as_array, distinct
 from infotree.measures.counting import as_column
 
 # More whole numbers than this, with fewer rows each than that, are amounts and not classes.
@@ -46,7 +46,7 @@ def label_column(y: Any, n_rows: int) -> tuple[Any, str | None]:
         warnings.warn(message, DataConversionWarning, stacklevel=2)
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.asarray(y)[:, 0]
         name = getattr(y, "name", None)
-    column = as_column(y, "y")
+    column = as_array(y, "y")
     if len(column) != n_rows:
         raise ValueError(
             f"X has {n_rows:,} rows but y has {len(column):,}; give one class per row."

@@ -18,7 +18,7 @@ ALL_WHOLE = 2**23  # From here on single precision holds no fractions.
 SAMPLED_LEVELS = 16
 
 
-def shortest_decimals(singles: NDArray[np.float32]) -> Floats:
+def _shortest_decimals(singles: NDArray[np.float32]) -> Floats:
     """Return the decimals that single-precision numbers print as."""
     return pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
 
@@ -32,7 +32,7 @@ def at_any_width(thresholds: Floats, above: NDArray[Any]) -> Floats:
     if (thresholds == np.floor(thresholds)).all():
         return thresholds
     singles = thresholds.clip(-ALL_WHOLE, ALL_WHOLE).astype(np.float32)
-    decimals = shortest_decimals(singles)
+    decimals = _shortest_decimals(singles)
     has_twin = (thresholds == singles) | (thresholds == decimals)
     apart = singles < np.minimum(above, ALL_WHOLE, dtype=np.float64).astype(np.float32)
     return np.where(has_twin & apart, np.maximum(singles, decimals), thresholds)
@@ -44,10 +44,18 @@ def as_written(threshold: float, below: float) -> float:
     >>> as_written(0.10000000149011612, below=0.1)
     0.1
     """
-    if abs(threshold) >= ALL_WHOLE or float(single := np.float32(threshold)) != threshold:
-        return threshold
-    decimal = float(str(single))
+    decimal = decimal_of(threshold)
     return decimal if below <= decimal < threshold else threshold
+
+
+def decimal_of(number: float) -> float:
+    """Return the decimal whose twin a number is, and otherwise the number.
+
+    >>> decimal_of(0.699999988079071), decimal_of(1 / 3)
+    (0.7, 0.3333333333333333)
+    """
+    is_twin = abs(number) < ALL_WHOLE and float(np.float32(number)) == number
+    return float(str(np.float32(number))) if is_twin else number
 
 
 def as_decimals(levels: NDArray[Any]) -> NDArray[Any]:

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.schema import Schema
-from infotree.data.values import from_arrow
-from infotree.measures.counting import as_column
+from infotree.data.values import as_array
 
 MAX_SPARSE_CELLS = 500_000_000
 
@@ -61,9 +60,8 @@ def source_of(X: Any) -> Source:
         names = list(map(str, labels)) if named else _positional_names(len(labels))
         return Source(names, named, len(X), lambda j: _pandas_column(X, j))
     if library in ("polars", "pyarrow") and len(getattr(X, "shape", ())) == 2:
-        if library == "polars":
-            return Source(X.columns, True, len(X), lambda j: _polars_column(X.to_series(j)))
-        return Source(X.column_names, True, len(X), lambda j: from_arrow(X[j]))
+        names = X.columns if library == "polars" else X.column_names
+        return Source(names, True, len(X), lambda j: as_array(X[names[j]], names[j]))
     array = _as_matrix(X)
     names = _positional_names(array.shape[1])
     return Source(names, False, len(array), lambda j: array[:, j], array)
@@ -85,16 +83,7 @@ def as_table(row: Any) -> Any:
 def _pandas_column(frame: pd.DataFrame, position: int) -> Any:
     # Making a Series of each column, the public way, can outlast predicting a wide table.
     values = frame._get_column_array(position)
-    if isinstance(values.dtype, pd.ArrowDtype):
-        return from_arrow(values.__arrow_array__())
-    return np.asarray(values) if isinstance(values.dtype, pd.SparseDtype) else values
-
-
-def _polars_column(series: Any) -> Any:
-    if str(series.dtype) in ("Int128", "UInt128", "Object"):  # Arrow has no such types.
-        return np.fromiter(series.to_list(), dtype=object)
-    text = str(series.dtype) == "String"
-    return from_arrow(series.to_arrow()) if text else as_column(series, series.name)
+    return values if isinstance(values, np.ndarray) else as_array(values, "X")
 
 
 def _positional_names(count: int) -> list[str]:

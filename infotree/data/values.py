@@ -29,13 +29,23 @@ class Numbers(NamedTuple):
         return self.values if self.missing is None else np.where(self.missing, np.nan, self.values)
 
 
-def from_arrow(values: pa.Array | pa.ChunkedArray) -> Any:
-    """Return an Arrow column as a numpy or pandas array. Text stays where it is."""
-    if values.type in (pa.string(), pa.large_string(), pa.string_view()):
-        return pd.arrays.ArrowStringArray(values.cast(pa.large_string()))
-    if getattr(values.type, "extension_name", None) == "arrow.uuid":
-        return np.fromiter(values.to_pylist(), dtype=object)
-    return as_column(values, "X")
+def as_array(values: Any, name: str) -> Any:
+    """Return a column from any library as a numpy or pandas array. Arrow's text is not copied."""
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, pd.ArrowDtype):
+        values = pa.array(values)
+    elif isinstance(dtype, pd.SparseDtype):
+        return np.asarray(values)
+    elif type(values).__module__.startswith("polars"):
+        if str(dtype) in ("Int128", "UInt128", "Object"):  # Arrow has no such types.
+            return np.fromiter(values.to_list(), dtype=object)
+        values = values.to_arrow() if str(dtype) == "String" else values
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        if values.type in (pa.string(), pa.large_string(), pa.string_view()):
+            return pd.arrays.ArrowStringArray(values.cast(pa.large_string()))
+        if getattr(values.type, "extension_name", None) == "arrow.uuid":
+            return np.fromiter(values.to_pylist(), dtype=object)
+    return as_column(values, name)
 
 
 def plain(values: Any) -> Any:

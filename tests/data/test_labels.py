@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import infotree
@@ -21,6 +23,8 @@ CLASSES = {
     "python dates": [dt.date(2030, 1, 1)] * 20 + [dt.date(2031, 1, 1)] * 20,
     "nullable": (X.v > 19).astype("boolean"),
     "decimals": [Decimal(1)] * 20 + [Decimal(2)] * 20,
+    "polars": pl.Series([1] * 20 + [2] * 20, dtype=pl.Int128),
+    "arrow": pd.Series(["a"] * 20 + ["b"] * 20, dtype=pd.ArrowDtype(pa.string())),
     "bytes": [b"a"] * 20 + [b"b"] * 20,
 }
 
