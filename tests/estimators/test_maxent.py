@@ -168,6 +168,13 @@ def test_feature_selectors_take_missing_values_and_text(n_classes):
     )
 
 
+@strict
+def test_classes_that_differ_in_how_easily_they_are_told_apart():
+    X, y = load_wine(return_X_y=True)
+    X, y = np.vstack([X, X[:5] * 50]) * 10, np.append(y, [3] * 5)
+    assert MaxEntClassifier().fit(X, y).n_iter_ < 500
+
+
 def test_one_class():
     model = MaxEntClassifier().fit([[1], [2]], ["only", "only"])
     assert (model.predict([[5]]).tolist(), model.predict_proba([[5]]).tolist()) == (["only"], [[1]])
@@ -197,7 +204,7 @@ def test_refusals():
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("n_rare", [0, 40])  # A dense design, and a sparse one.
 def test_a_long_table_with_rare_values_reaches_the_optimum(n_classes, n_rare):
-    X, y = noisy(n_classes, 12_000)
+    X, y = noisy(n_classes, 24_000)
     X.loc[1 : 6 * n_rare : 6, "c"] = [f"rare {k}" for k in range(n_rare)]
     coded = pd.get_dummies(X, dtype=float)
     expected = reference().fit(coded, y).predict_proba(coded)
