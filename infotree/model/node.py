@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from infotree.data.precision import as_written
 from infotree.data.schema import Column, Kind
+from infotree.measures.impurity import gini, misclassification_error
 from infotree.measures.shannon import entropy
 from infotree.model.conditions import Bound, Condition, narrowed
 from infotree.model.node_record import CUT, FRACTIONAL, LEAF, MULTIWAY
 from infotree.model.tree import STOPS, Floats, Tree
 from infotree.model.wording import rounded_threshold, rounded_time, value_text
+
+IMPURITIES = {"entropy": entropy, "gini": gini, "error": misclassification_error}
 
 
 def class_label(classes: NDArray[Any], position: int) -> Any:
@@ -67,7 +71,10 @@ class Node:
     def threshold(self) -> Any:
         """The highest value that takes the first branch; None unless the test is a cut."""
         if (column := self.column) and self._field("test") == CUT:
-            return column.decode(self.tree.thresholds[self.id])
+            exact = self.tree.thresholds[self.id]
+            if column.kind == Kind.NUMBER:
+                return as_written(exact, self._field("below"))
+            return column.decode(exact)
         return None
 
     @property
@@ -173,7 +180,7 @@ class Node:
     def _bound(self, column: Column) -> Bound:
         exact = self.tree.thresholds[self.id]
         if column.kind == Kind.NUMBER:
-            shown = rounded_threshold(exact, self._field("below"), self._field("above"))
+            shown = rounded_threshold(self.threshold, self._field("below"), self._field("above"))
             return Bound(exact, value_text(shown))
         if column.unit:
             return Bound(
@@ -212,8 +219,14 @@ class Node:
         return 0.0 if self.is_empty else entropy(counts=self.class_weights)
 
     @property
+    def impurity(self) -> float:
+        """The entropy, Gini impurity or error here, whichever the tree was grown by."""
+        measure = IMPURITIES[self.tree.criterion]
+        return 0.0 if self.is_empty else measure(counts=self.class_weights)
+
+    @property
     def gain(self) -> float | None:
-        """The information gain of the test, in bits and before any charge; None at a leaf."""
+        """How far the test lowers `impurity`, before any charge; None at a leaf."""
         return None if self.is_leaf else self._field("gain")
 
     def walk(self, *, empty: bool = False) -> Iterator["Node"]:

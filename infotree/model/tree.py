@@ -23,17 +23,8 @@ STOPS = -1  # An undeclared category takes no branch, and gets the node's own pr
 
 
 def winners(scores: Floats) -> Indices:
-    """Return each row's best column; one takes over only if it leads by more than EPSILON."""
-    if len(scores) == 1:  # Plain floats are much quicker for a single row.
-        row, best = scores[0].tolist(), 0
-        for column, score in enumerate(row):
-            best = column if score > row[best] + EPSILON else best
-        return np.array([best])
-    winner, record = np.zeros(len(scores), dtype=np.intp), scores[:, 0]
-    for column in range(1, scores.shape[1]):
-        ahead = scores[:, column] > record + EPSILON
-        winner[ahead], record = column, np.where(ahead, scores[:, column], record)
-    return winner
+    """Return each row's best column: the first that is within EPSILON of the highest."""
+    return (scores >= scores.max(axis=1, keepdims=True) - EPSILON).argmax(axis=1)
 
 
 def decide(probabilities: Floats, costs: Floats | None = None) -> Indices:
@@ -75,6 +66,7 @@ class Tree:
     # Columns that had no missing value in training, whose conditions need not mention them.
     complete_columns: frozenset[int] = frozenset()
     stops_unseen: bool = False  # As in version 1 of the saved form; see `unseen_branches`.
+    criterion: str = "entropy"  # What the gains are measured in; or "gini" or "error".
 
     def __len__(self) -> int:
         return len(self.nodes)
