@@ -43,6 +43,7 @@ IDENTIFIER_NAME = re.compile(
 COUNTER_SPAN = 3  # Times the rows. A counter has gaps once rows are held out.
 LEAST_SERIAL = 100_000  # Serial numbers are sparse, but long and of much the same length.
 IDENTIFIER_NOTE = "looks like an identifier: its values hardly repeat"
+NUMERALS_NOTE = "read as numbers, with '?' and blanks as missing values"
 
 
 class Ranked(NamedTuple):
@@ -202,8 +203,7 @@ def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranke
         np.add(codes, 1, out=out, dtype=np.int32)
     elif not nominal and (numbers := _numerals(codes, found, values.dtype.kind in "UT")):
         ranked = _rank_numbers(Column(name, Kind.NUMBER), numbers, out)
-        note = "read as numbers, with '?' and blanks as missing values"
-        return ranked._replace(note=ranked.note or note)
+        return ranked._replace(note=ranked.note or NUMERALS_NOTE)
     else:
         if str(values.dtype).lower() == "float32":
             found = list(map(decimal_of, found))
