@@ -14,7 +14,7 @@ from typer import Option
 import infotree
 from infotree.cli.learners import Learner
 from infotree.cli.options import chosen
-from infotree.cli.tables import Reading, split_off_class
+from infotree.cli.tables import Reading, named_target, split_columns
 
 Scheduler = Annotated[
     str | None,
@@ -100,4 +100,4 @@ def partitioned_rows(name: str, target: str | None, ignore: list[str] | None) ->
         table = table.reset_index()
     if len(set(table.columns) - set(ignore or [])) < 2:
         raise ValueError(f"{name!r} must hold Parquet files with a class and another column.")
-    return split_off_class(table, target, ignore or [])
+    return split_columns(table, named_target(target, table.columns), ignore or [], None)[:2]
