@@ -29,6 +29,11 @@ def as_column(values: Any, name: str) -> Any:
             return as_column(values.to_arrow(), name).as_ordered()
         values = values.to_arrow()
     if type(values).__module__.partition(".")[0] == "pyarrow":
+        import pyarrow as pa
+
+        if pa.types.is_dictionary(kind := getattr(values, "type", pa.null())):
+            # pyarrow 18 converts only signed codes.
+            values = values.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
         values = values.to_pandas(integer_object_nulls=True)
     if isinstance(values, pd.Series | pd.Index):
         return values.array if not isinstance(values.dtype, np.dtype) else np.asarray(values)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from infotree.model.tree import LEAF, Indices, Tree, breadth_first, make_leaves
 from infotree.model.wording import support_text, value_text
 
 OUTLINE_LINES = 60
+LONG_CELL = 50  # On a page, longer text in a table is wrapped.
 
 
 class Math(str):
@@ -52,8 +53,18 @@ class Together(NamedTuple):
     blocks: Sequence["Block"]
 
 
-class NewPage(NamedTuple):
-    pass
+class Version(NamedTuple):
+    """One student's part of a sheet. It starts a page, and each of its pages bears its number."""
+
+    number: int
+    blocks: Sequence["Block"]
+
+
+class AnswerBox(NamedTuple):
+    """Where a web page takes an answer and marks it. Other formats never meet one."""
+
+    marking: dict[str, Any]  # What answer_box.js reads.
+    solution: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -114,4 +125,4 @@ class Drawing:
             yield node.depth, f"{start}{node.condition or 'all rows'} → {word} ({rows})"
 
 
-Block = Heading | Paragraph | Formulas | Table | Drawing | Space | Together | NewPage
+Block = Heading | Paragraph | Formulas | Table | Drawing | Space | Together | Version | AnswerBox

@@ -4,20 +4,25 @@ import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from infotree.files import write_atomically
 from infotree.teach.blocks import Block
 from infotree.teach.formats import html, latex, markdown, text
 
-SUFFIXES = {".txt": "to_text", ".md": "to_markdown", ".tex": "to_latex", ".html": "to_html"}
-
 
 class Document:
     """Prints as text, shows itself in a notebook, and saves as text, Markdown, LaTeX or HTML."""
 
-    def __init__(self, write: Callable[[], Iterable[Block]]) -> None:
-        self._write = write
+    FORMATS: ClassVar = {
+        ".txt": "to_text",
+        ".md": "to_markdown",
+        ".tex": "to_latex",
+        ".html": "to_html",
+    }
+
+    def __init__(self, write: Callable[[], Iterable[Block]], title: str | None = None) -> None:
+        self._write, self._title = write, title  # By default, the first heading.
 
     @cached_property
     def _blocks(self) -> list[Block]:
@@ -37,13 +42,13 @@ class Document:
 
     def to_html(self) -> str:
         """Return a page that needs no other file."""
-        return html.write(self._blocks, whole_page=True)
+        return html.write(self._blocks, whole_page=True, title=self._title)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .txt, .md, .tex or .html file, and return its path."""
-        if (method := SUFFIXES.get(Path(path).suffix.lower())) is None:
+        """Write the format that the suffix names, such as .tex or .html, and return the path."""
+        if (method := self.FORMATS.get(Path(path).suffix.lower())) is None:
             raise ValueError(
-                f"Cannot write {path}: end its name with .txt, .md, .tex or .html. "
+                f"Cannot write {path}: end its name with one of {', '.join(self.FORMATS)}. "
                 "For a PDF, compile the .tex or print the .html."
             )
         return write_atomically(path, getattr(self, method)() + "\n")

@@ -1,44 +1,77 @@
-"""Exercises, their marking, and the teaching commands and plots."""
+"""Exercises, sheets and their marking."""
 
-import json
 import math
-import shlex
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from arithmetic import check_arithmetic
-from scipy.stats import entropy
+from arithmetic import AS_PYTHON, check_arithmetic
+from by_hand import bits, gain
+from sklearn.datasets import load_iris
 
 import infotree
 from infotree import ID3Classifier, TreeBuilder, exercise, exercise_sheet
-from infotree.cli import main
-from infotree.teach.exercises.questions import TOPICS
-
-
-def bits(labels):
-    return entropy(labels.value_counts(), base=2)
-
-
-def gain(y, x, weighted=True):
-    known = y[x.notna()]
-    groups = [group for _, group in known.groupby(x, observed=True)]
-    sizes = [len(group) if weighted else 1 for group in groups]
-    return len(known) / len(y) * (bits(known) - np.average(list(map(bits, groups)), weights=sizes))
+from infotree.teach.exercises.exercise import TOPICS
+from infotree.teach.exercises.tree_answers import nested
 
 
 def asked(task):
-    return next(task.X[name] for name in task.X if f" {name} " in task.question)
+    return next(task.X[name] for name in task.X if re.search(rf" {name}\b", task.question))
+
+
+def keys_wording(task):
+    return task.solution()._blocks[-1].text
+
+
+def impurity(topic, labels):
+    shares = labels.value_counts(normalize=True)
+    return 1 - (shares @ shares if topic == "gini" else shares.max())
+
+
+def chances(tree, X, y, row):
+    """Classify by nested dicts, sharing out a missing value."""
+    if not isinstance(tree, dict):
+        return y.value_counts(normalize=True)
+    ((name, branches),) = tree.items()
+    total = 0
+    for value, below in branches.items():
+        here, takes = (
+            x == value if x.dtype == "category" else (x <= float(value[2:])) == (value[0] == "≤")
+            for x in (X[name], row[name])
+        )
+        if share := here.mean() if row[name].isna().item() else takes.item():
+            total += share * chances(below, X[here], y[here], row)
+    return total
+
+
+def pruned(tree, training, validation):
+    """Return nested dicts after reduced-error pruning, and their errors."""
+    label = training.iloc[:, -1].mode()[0]
+    leaf = label, (validation.iloc[:, -1] != label).sum()
+    if not isinstance(tree, dict):
+        return leaf
+    ((name, branches),) = tree.items()
+    below = {
+        value: pruned(each, *(rows[rows[name] == value] for rows in (training, validation)))
+        for value, each in branches.items()
+    }
+    errors = sum(count for _, count in below.values())
+    return (
+        ({name: {v: each for v, (each, _) in below.items()}}, errors) if errors < leaf[1] else leaf
+    )
 
 
 @pytest.mark.parametrize("difficulty", ["easy", "medium", "hard"])
 @pytest.mark.parametrize("topic", TOPICS)
-def test_answers_are_right_and_free_of_ties(topic, difficulty):
+def test_answers_are_right_and_free_of_ties(topic, difficulty, monkeypatch):
+    monkeypatch.setitem(AS_PYTHON, "²", "**2")
     for seed in range(4):
         task = exercise(topic, difficulty=difficulty, seed=seed)
         X, y = task.X, task.y
         assert 6 <= len(X) <= 17 and task.check(task.answer)
-        assert check_arithmetic(task.solution(), 0.003)
+        assert check_arithmetic(task.solution(), 0.003) or topic == "classify"
+        assert task.check(keys_wording(task)) and task.check("").slip == "blank"
         assert "Answer" not in task.to_text()
         if topic == "entropy":
             column, _, value = task.question.partition("where ")[2].split(",")[0].partition(" = ")
@@ -47,6 +80,21 @@ def test_answers_are_right_and_free_of_ties(topic, difficulty):
             divisor = bits(asked(task)) if topic == "gain-ratio" else 1
             assert task.answer == pytest.approx(gain(y, asked(task)) / divisor)
             assert asked(task).isna().any() == (topic == "missing")
+        elif topic in ("gini", "error"):
+            expected = before = impurity(topic, y)
+            if difficulty != "easy":
+                groups = y.groupby(asked(task), observed=True)
+                after = sum(len(rows) * impurity(topic, rows) for _, rows in groups) / len(y)
+                expected = after if difficulty == "medium" else before - after
+            assert task.answer == pytest.approx(expected)
+        elif topic == "classify":
+            grown = nested(ID3Classifier().fit(X, y).root_)
+            assert task.answer == chances(grown, X, y, task.row).idxmax()
+            assert sum(map(bool, map(task.check, y.cat.categories))) == 1
+        elif topic == "pruning":
+            grown = nested(ID3Classifier().fit(X, y).root_)
+            assert task.answer == pruned(grown, task.table, task.validation)[0]
+            assert task.check(grown).slip == "pruned too little"
         elif topic == "tree":
             backwards = ID3Classifier().fit(X.iloc[:, ::-1], y)
             assert task.check(backwards) and backwards.score(X, y) == 1
@@ -97,11 +145,13 @@ def test_a_tree_is_marked_at_its_first_mistake():
 @pytest.mark.parametrize(
     "act",
     [
-        lambda: exercise("gini"),
+        lambda: exercise("cart"),
         lambda: exercise(difficulty="cruel"),
         lambda: exercise(seed=0.5),
         lambda: exercise("gain", seed=0).check("a lot"),
-        lambda: exercise("gain", seed=0).check(math.nan),
+        lambda: exercise("gain", seed=0).check("1/0"),
+        lambda: exercise("tree", seed=0).check("Sky(clear: yes"),
+        lambda: exercise(column="Sky"),
         lambda: exercise("best-split", seed=0).check("Colour"),
         lambda: exercise("tree", seed=0).check(3),
         lambda: exercise_sheet([]),
@@ -122,78 +172,76 @@ def test_a_sheet_hides_what_its_key_shows():
         assert exercise(task.topic, seed=task.seed).answer == task.answer
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    infotree.datasets.table("golf").to_csv("golf.csv", index=False)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return "".join(capsys.readouterr())
-
-    return run
-
-
-def test_the_steps_command(run, tmp_path):
-    assert "−9/14·log₂(9/14) − 5/14·log₂(5/14) = 0.940" in run("steps play-tennis -a id3")
-    text = run("steps golf.csv --where outlook=sunny --format markdown")
-    assert "**Split on humidity ≤ 75" in text and "Node 0" not in text
-    assert "humidity > 75" in run("steps golf --where outlook=sunny --where humidity=90")
-    run("steps golf.csv --depth 0 -o figures.csv")
-    assert pd.read_csv("figures.csv").gain.round(3).tolist() == [0.247, 0.045, 0.102, 0.048]
-    run("steps golf.csv -o golf.tex")
-    assert (tmp_path / "golf.tex").read_text().startswith(r"\documentclass")
-    assert "never overwritten" in run("steps golf.csv -o golf.csv", 1)
-    assert "id3 or c45" in run("steps golf -a forest", 1)
-    assert "--node must be" in run("steps golf --node 99", 1)
+def test_no_form_of_a_sheet_or_its_questions_gives_a_seed_or_an_answer():
+    sheet = exercise_sheet(["gain"], versions=2)
+    task = sheet.versions[1][0]
+    for document in (sheet, task):
+        for text in (document.to_text(), document.to_latex(), document.to_html()):
+            assert "version 2" in text and "<script" not in text
+            assert not any(
+                s in text for s in (str(sheet.seed), str(task.seed), f"{task.answer:.3f}")
+            )
+    assert str(task.seed) not in sheet.to_moodle() + task.solution().to_text()
 
 
-def test_the_exercise_command(run, tmp_path):
-    task = exercise("tree", seed=5)
-    assert run("exercise --topic tree --seed 5") == task.to_text() + "\n"
-    assert "Correct" in run(f"exercise --topic tree --seed 5 --check '{json.dumps(task.answer)}'")
-    assert "Answer:" in run("exercise --seed 5 --solution")
-    assert "needs the --seed" in run("exercise --check 0.5", 1)
-    assert "--key" in run("exercise --sheet sheet.md", 1)
-    run("exercise --topic gain --topic entropy --versions 2 --sheet sheet.md --key key.md")
-    assert (tmp_path / "sheet.md").read_text().count("## Question") == 4
-    assert "answer key, version 2" in (tmp_path / "key.md").read_text()
+def test_200_versions_have_their_own_answers():
+    sheet = exercise_sheet("entropy", difficulty="easy", seed=0, versions=200)
+    assert len({round(task.answer, 3) for (task,) in sheet.versions}) == 200
 
 
-@pytest.fixture
-def ax():
-    return pytest.importorskip("matplotlib.figure").Figure().subplots()
+def test_the_key_gives_whole_trees_in_words_that_check_takes():
+    sheet = exercise_sheet(seed=3)
+    key = sheet.answer_key(worked=False)
+    table = next(block for block in key._blocks if hasattr(block, "rows"))
+    for task, row in zip(sheet.versions[0], table.rows, strict=True):
+        assert task.check(row[-1]) and task.check(f" {row[-1].upper()} ")
+    assert key.to_text().count("all rows →") == 2
 
 
-def test_the_entropy_curve_marks_nodes(ax):
-    root = ID3Classifier().fit(*infotree.datasets.load("play-tennis")).root_
-    infotree.plots.entropy_curve(root, (1, 9), ax=ax)
-    shares, heights = ax.lines[0].get_data()
-    np.testing.assert_allclose(heights, entropy([shares, 1 - shares], base=2), atol=1e-12)
-    marks = [line.get_xydata()[0] for line in ax.lines if line.get_marker() == "o"]
-    np.testing.assert_allclose(marks, [[5 / 14, 0.940286], [0.1, 0.468996]], atol=1e-6)
-    with pytest.raises(ValueError, match="two classes"):
-        infotree.plots.entropy_curve([1, 2, 3], ax=ax)
+def test_a_class_is_marked_and_a_blank_is_wrong():
+    sheet = exercise_sheet(["error", "best-split"], seed=1, versions=2)
+    right = [[task.answer for task in version] for version in sheet.versions]
+    rows = [["v1", *right[0]], [2.0, right[1][0], None], [2, np.nan, "??"], [None, *right[0]]]
+    marks = sheet.mark(pd.DataFrame(rows, list("aabc"), ["version", "q1", 2]))
+    assert marks.total.tolist() == [2, 1, 0, pd.NA]
+    with pytest.raises(ValueError, match="Q1 to Q2"):
+        sheet.mark(pd.DataFrame({"version": [1], "Q1": [0.5]}))
+    with pytest.raises(ValueError, match="named version"):
+        sheet.mark(pd.DataFrame({"Q1": [0.5], "Q2": ["Sky"]}))
 
 
-def test_gain_against_threshold(ax):
+def test_a_lecturers_table_gives_the_books_answers():
+    X, y = infotree.datasets.load("play-tennis")
+    assert exercise("gain", X=X, y=y, column="Wind").check(0.048)
+    assert exercise("entropy", difficulty="easy", X=X, y=y).check("0.940")
+    assert exercise("tree", X=X, y=y).check(
+        "Outlook(Sunny: Humidity(High: No, Normal: Yes), Overcast: Yes, "
+        "Rain: Wind(Weak: Yes, Strong: No))"
+    )
+    with pytest.raises(ValueError, match="no column is numeric"):
+        exercise("threshold", X=X, y=y)
+    with pytest.raises(ValueError, match="one class"):
+        exercise("gain", X=X, y=["same"] * len(X))
     X, y = infotree.datasets.load("golf")
-    infotree.plots.gain_by_threshold(X, y, "humidity", ax=ax)
-    cuts, gains = ax.lines[0].get_data()
-    np.testing.assert_allclose(gains, [gain(y, X.humidity <= cut) for cut in cuts], atol=1e-12)
-    assert ax.get_title() == "humidity ≤ 82.5 gains most: 0.102 bits"
+    task = exercise("tree", X=X, y=y)
+    assert task.check(ID3Classifier().fit(X, y)) and task.check(infotree.C45Classifier().fit(X, y))
+    assert task.check(keys_wording(task).replace("77.5", "85")).slip == "wrong threshold"
 
 
-def test_gain_against_threshold_counts_weights(ax):
-    X, y = infotree.datasets.load("golf")
-    weights = 1 + np.arange(len(y)) % 3
-    infotree.plots.gain_by_threshold(X, y, "humidity", sample_weight=weights, ax=ax)
-    cuts, gains = ax.lines[0].get_data()
-    X, y = (each.loc[each.index.repeat(weights)].reset_index(drop=True) for each in (X, y))
-    np.testing.assert_allclose(gains, [gain(y, X.humidity <= cut) for cut in cuts], atol=1e-12)
+def test_any_of_tied_answers_is_right():
+    X = pd.DataFrame({"a": list("xxyy"), "b": list("uuvv"), "c": list("pqpq")})
+    task = exercise("best-split", X=X, y=[0, 0, 1, 1])
+    assert [bool(task.check(name)) for name in X] == [True, True, False]
 
 
-def test_gain_beside_gain_ratio(ax):
-    infotree.plots.gain_and_ratio(*infotree.datasets.load("play-tennis"), top=2, ax=ax)
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["Outlook", "Humidity"]
-    assert [round(bar.get_width(), 3) for bar in ax.patches] == [0.247, 0.152, 0.156, 0.152]
+@pytest.mark.parametrize("versions", [1, 2])
+@pytest.mark.parametrize("name", ["golf-missing", "watermelon-3.0", "iris"])
+def test_every_topic_is_set_on_a_lecturers_table(name, versions):
+    X, y = load_iris(return_X_y=True) if name == "iris" else infotree.datasets.load(name)
+    sheet = exercise_sheet(seed=0, difficulty="hard", versions=versions, X=X, y=y)
+    for task in sheet.versions[-1]:
+        assert task.check(task.answer) and task.check(keys_wording(task))
+        check_arithmetic(task.solution(), 0.005)
+        if task.topic in ("gain", "gain-ratio", "missing"):
+            assert f"= {task.answer:.3f}" in task.solution().to_text()
+    assert sheet.to_moodle().count("<generalfeedback") == versions * len(TOPICS)

@@ -1,24 +1,21 @@
-"""Reading an answer, and recognising the usual slips."""
+"""Mark schemes. They are plain data, so that Python, a web page and Moodle all mark alike."""
 
-import math
 import re
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-
-from infotree.model.node import Node
-from infotree.model.tree import Floats
-from infotree.model.wording import value_text
-from infotree.teach.builder import TreeBuilder
-from infotree.teach.candidates import Candidate, entropies
+import pandas as pd
 
 # What rounding each step to three decimals can add up to, and what rounding the result to two adds.
 ROUNDED_STEPS, TWO_DECIMALS = 0.0025, 0.005
-NEAR = 0.02  # An exercise's slips all land further than this from its answer.
-NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)")
+LAST_DIGIT = 0.0005
+NEAR = 0.02  # A slip that lands closer than this to the answer cannot be told from rounding.
+# Also the page's pattern: a decimal, perhaps over another, perhaps with a unit.
+DECIMAL = r"([0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
+NUMBER = rf"^([-−+]?)\s*{DECIMAL}(e[-+]?[0-9]+)?(?:\s*/\s*{DECIMAL})?\s*(%|bits?)?$"
 
 
 @dataclass(frozen=True)
@@ -36,161 +33,92 @@ class Feedback:
         return self.message
 
 
+UNANSWERED = Feedback(False, "No answer was given.", "blank")
+
+
 class Slip(NamedTuple):
     name: str
     value: float  # Where it leads.
     advice: str
 
 
+class Window(NamedTuple):
+    value: float
+    tolerance: float
+    feedback: Feedback
+
+
+@dataclass(frozen=True)
+class NumberScheme:
+    """The first window that holds the answer gives the verdict."""
+
+    windows: list[Window]
+    otherwise: Feedback
+
+    def mark(self, answer: Any) -> Feedback:
+        given = read_number(answer)
+        found = (each for each in self.windows if abs(given - each.value) <= each.tolerance)
+        return next((each.feedback for each in found), self.otherwise)
+
+
+@dataclass(frozen=True)
+class WordScheme:
+    """A verdict for each word that could be the answer."""
+
+    words: list[tuple[str, Feedback]]
+
+    def find(self, answer: Any) -> Feedback | None:
+        return named(answer, dict(self.words))
+
+    def mark(self, answer: Any) -> Feedback:
+        if (feedback := self.find(answer)) is None:
+            words = ", ".join(repr(word) for word, _ in self.words)
+            raise ValueError(f"The answer to this exercise is one of {words}; got {answer!r}.")
+        return feedback
+
+
+def named(word: Any, things: dict[str, Any]) -> Any:
+    """Return the thing of that name, minding case and outer spaces only if that is needed."""
+    loosely = {name.strip().casefold(): thing for name, thing in things.items()}
+    return things.get(str(word), loosely.get(str(word).strip().casefold()))
+
+
+def is_blank(answer: Any) -> bool:
+    return not answer.strip() if isinstance(answer, str) else pd.isna(answer) is True
+
+
 def read_number(answer: Any) -> float:
-    """Return a number that may be written as text, with a decimal comma or in "bits"."""
-    if isinstance(answer, str):
-        text = answer.strip().replace("−", "-").removesuffix("bits").removesuffix("bit").strip()
-        if NUMBER.fullmatch(text):
-            return float(text.replace(",", "."))
-    elif isinstance(answer, Real) and not isinstance(answer, bool) and math.isfinite(answer):
+    """Return a number that may be written as text: "0,25", "1/4", "25%" or "0.25 bits"."""
+    if isinstance(answer, str) and (parts := re.match(NUMBER, answer.strip().lower())):
+        sign, digits, power, below, unit = (part.replace(",", ".") for part in parts.groups(""))
+        with suppress(ZeroDivisionError):
+            number = float(sign.replace("−", "-") + digits + power) / float(below or 1)
+            return number / 100 if unit == "%" else number
+    elif isinstance(answer, Real) and not isinstance(answer, bool):
         return float(answer)
     raise ValueError(f"The answer to this exercise is a number, such as 0.247; got {answer!r}.")
 
 
-def mark_number(answer: Any, right: float, slips: list[Slip]) -> Feedback:
-    given = read_number(answer)
-    tolerance = ROUNDED_STEPS + TWO_DECIMALS * (round(given, 2) == given)
-    if abs(given - right) <= tolerance:
-        return Feedback(True, f"Correct: {right:.3f}.")
+def figure_scheme(right: float, slips: list[Slip]) -> NumberScheme:
+    """Return the scheme that allows for rounding, and knows where each slip leads."""
+    correct, wide = Feedback(True, f"Correct: {right:.3f}."), ROUNDED_STEPS + TWO_DECIMALS
+    windows = [Window(right, ROUNDED_STEPS, correct)]
+    for short in np.round(round(right, 2) + np.array([-0.01, 0, 0.01]), 2).tolist():
+        if ROUNDED_STEPS < abs(short - right) <= wide:
+            windows.append(Window(short, 1e-9, correct))
     slips = [*slips, Slip("sign", -right, "Check the signs: this figure is never negative.")]
-    slip = min(slips, key=lambda slip: abs(given - slip.value))
-    if abs(given - slip.value) <= tolerance:
-        return Feedback(False, f"Not quite. {slip.advice}", slip.name)
-    if abs(given - right) <= NEAR or given == round(right, 1):
-        return Feedback(False, "Close. Keep three decimals at every step.", "rounding")
-    return Feedback(False, "Not right. Check your counts, then see the solution.")
+    apart = {round(slip.value, 9): slip for slip in slips[::-1] if abs(slip.value - right) > NEAR}
+    for value, slip in apart.items():
+        room = min([wide, *(abs(value - other) / 2 for other in apart if other != value)])
+        feedback = Feedback(False, f"Not quite. {slip.advice}", slip.name)
+        windows.append(Window(float(value), max(float(room), LAST_DIGIT), feedback))
+    close = Feedback(False, "Close. Keep three decimals at every step.", "rounding")
+    windows += [Window(right, NEAR, close), Window(round(right, 1), 1e-9, close)]
+    otherwise = Feedback(False, "Not right. Check your counts, then see the solution.")
+    return NumberScheme(windows, otherwise)
 
 
-def _other_bases(bits: float) -> list[Slip]:
-    remedy = "Use log₂, for bits: log₂(x) = log(x) / log(2)."
-    return [
-        Slip("nats", bits * math.log(2), f"That is in nats, from natural logarithms. {remedy}"),
-        Slip("base 10", bits * math.log10(2), f"That comes from logarithms to base 10. {remedy}"),
-    ]
-
-
-def entropy_slips(counts: Floats) -> list[Slip]:
-    shares = counts[counts > 0] / counts.sum()
-    one_term = "That is the term of only one class. Add −p·log₂(p) for every class."
-    unweighted = "Weight each surprise −log₂(p) by its share p before adding."
-    return [
-        *_other_bases(float(entropies(counts))),
-        *(Slip("one term", -p * math.log2(p), one_term) for p in shares),
-        Slip("unweighted", -np.log2(shares).sum(), unweighted),
-        Slip("unweighted", -np.log2(shares).mean(), unweighted),
-        Slip("gini", 1 - shares @ shares, "That is the Gini impurity. Entropy is −Σ p·log₂(p)."),
-    ]
-
-
-def unweighted_gain(test: Candidate) -> float:
-    drop = entropies(test.known) - entropies(test.branches).mean()
-    return float(drop * test.known.sum() / test.weight)
-
-
-def gain_slips(test: Candidate) -> list[Slip]:
-    weigh = "Weight each branch's entropy by its share of the rows."
-    before, share = float(entropies(test.known)), test.known.sum() / test.weight
-    slips = [
-        *_other_bases(test.gain),
-        Slip("unweighted mean", unweighted_gain(test), f"That takes a plain mean. {weigh}"),
-        Slip(
-            "unweighted sum",
-            share * (before - entropies(test.branches).sum()),
-            f"That adds the entropies as they are. {weigh}",
-        ),
-        Slip(
-            "conditional entropy",
-            test.conditional_entropy,
-            "That is the entropy left after the split. Subtract it from the entropy before.",
-        ),
-    ]
-    if test.missing:
-        scale = "That is the gain among the known rows. Multiply it by their share of all the rows."
-        mixed = share * (entropies(test.known + test.table.missing) - test.conditional_entropy)
-        slips.append(Slip("not scaled", test.gain / share, scale))
-        advice = "Take the entropy before the split over the known rows only."
-        slips.append(Slip("entropy of all rows", mixed, advice))
-    return slips
-
-
-def ratio_slips(test: Candidate) -> list[Slip]:
-    gain, split = test.gain, test.split_information
-    divide = "Divide the gain by the split information, the entropy of the branches' sizes."
-    weigh = "In the gain, weight each branch's entropy by its share of the rows."
-    slips = [
-        Slip("gain", gain, f"That is the gain. {divide}"),
-        Slip("split information", split, f"That is the split information. {divide}"),
-        Slip("upside down", split / gain, f"That is upside down. {divide}"),
-        Slip(
-            "class entropy",
-            gain / entropies(test.known),
-            f"That divides by the class's entropy. {divide}",
-        ),
-        Slip("unweighted mean", unweighted_gain(test) / split, weigh),
-    ]
-    mixed = "One figure is in nats and the other in bits. Use log₂ for both."
-    return slips + [Slip("nats", gain / split * math.log(2) ** power, mixed) for power in (1, -1)]
-
-
-def nested(node: Node) -> Any:
-    """Return a tree as {column: {value: subtree or class}}."""
-    top: dict[str, Any] = {}
-    pending = [(node, top, "")]
-    while pending:
-        node, holder, key = pending.pop()
-        branches: dict[str, Any] = {}
-        holder[key] = value_text(node.prediction) if node.is_leaf else {node.feature: branches}
-        for child in reversed(node.children):
-            if condition := child.condition:
-                pending.append((child, branches, condition.predicate.removeprefix("= ")))
-    return top[""]
-
-
-def same_word(one: Any, other: Any) -> bool:
-    return str(one).strip().casefold() == str(other).strip().casefold()
-
-
-def mark_tree(answer: Any, right: Any) -> Feedback:
-    """Compare level by level, and name the first place where an answer goes wrong."""
-    if isinstance(answer, TreeBuilder) or hasattr(answer, "root_"):
-        answer = nested(answer.root if isinstance(answer, TreeBuilder) else answer.root_)
-    elif not isinstance(answer, Mapping):
-        raise ValueError(
-            "The answer to this exercise is a TreeBuilder, a fitted tree, or nested dicts such as "
-            f"{{'Sky': {{'clear': 'yes', 'rainy': {{'Road': ...}}}}}}; got {answer!r}."
-        )
-    pending = [((), answer, right)]
-    for path, mine, theirs in pending:
-        where = f"Where {' and '.join(path)}" if path else "At the root"
-        if fault := _fault(mine, theirs):
-            return Feedback(False, f"Not quite. {where}, {fault[1]}", fault[0])
-        if isinstance(theirs, dict):
-            ((column, branches),), (given,) = theirs.items(), mine.values()
-            for value, subtree in branches.items():
-                below = next((given[key] for key in given if same_word(key, value)), None)
-                pending.append(((*path, f"{column} = {value}"), below, subtree))  # type: ignore[arg-type]
-    return Feedback(True, "Correct: that is ID3's tree.")
-
-
-def _fault(mine: Any, theirs: Any) -> tuple[str, str] | None:
-    if mine is None:
-        return "missing branch", "a branch is missing. A test has one for each value."
-    if not isinstance(mine, Mapping):
-        if isinstance(theirs, dict):
-            return "stopped early", "the classes are still mixed, so ID3 splits again."
-        return None if same_word(mine, theirs) else ("wrong class", "the leaf has the wrong class.")
-    if len(mine) != 1 or not isinstance(branches := next(iter(mine.values())), Mapping):
-        raise ValueError(f"Write a test as {{column: {{value: ...}}}}; got {mine!r}.")
-    if not isinstance(theirs, dict):
-        return "split a pure node", "every row has the same class, so ID3 stops."
-    if not same_word(column := next(iter(mine)), next(iter(theirs))):
-        return "wrong column", f"another column gains more than {column} among those rows."
-    if len(branches) > len(next(iter(theirs.values()))):
-        return "extra branch", f"there are more branches than {column} has values."
-    return None
+def cut_windows(low: float, high: float, feedback: Feedback) -> list[Window]:
+    """Return windows for the thresholds that part two neighbours: from `low` to below `high`."""
+    half = high / 2 - low / 2
+    return [Window(low + half, half * (1 - 1e-4), feedback), Window(low, 0, feedback)]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from infotree.teach.exercises.question import Shape
+
 NOISE = 0.35
 
 
@@ -17,6 +19,7 @@ class Story(NamedTuple):
     categories: dict[str, tuple[str, ...]]
     measure: str
     readings: range
+    graded: tuple[str, str, tuple[str, ...]]  # The opening, target and classes, if over two.
 
 
 STORIES = (
@@ -31,6 +34,11 @@ STORIES = (
         },
         "Temperature",
         range(24, 1, -1),
+        (
+            "A commuter notes each morning how they went to work",
+            "Travel",
+            ("cycle", "walk", "bus", "car"),
+        ),
     ),
     Story(
         "A tutor records which students passed an exam",
@@ -43,6 +51,7 @@ STORIES = (
         },
         "Study hours",
         range(40, 2, -2),
+        ("A tutor records each student's grade in an exam", "Grade", ("A", "B", "C", "D")),
     ),
     Story(
         "A bank records which loans were repaid",
@@ -55,6 +64,7 @@ STORIES = (
         },
         "Loan (thousands)",
         range(2, 42, 2),
+        ("A bank records how loans were repaid", "Repaid", ("early", "on time", "late", "never")),
     ),
     Story(
         "A gardener records which seedlings survived",
@@ -67,6 +77,7 @@ STORIES = (
         },
         "Height (cm)",
         range(22, 2, -1),
+        ("A gardener records how seedlings fared", "Health", ("thriving", "fair", "weak", "dead")),
     ),
     Story(
         "An airline records which flights left on time",
@@ -79,6 +90,11 @@ STORIES = (
         },
         "Passengers",
         range(60, 260, 10),
+        (
+            "An airline records how long flights were delayed",
+            "Delay",
+            ("nil", "short", "long", "overnight"),
+        ),
     ),
     Story(
         "An agent records which flats were taken within a week",
@@ -91,23 +107,40 @@ STORIES = (
         },
         "Rent",
         range(500, 1500, 50),
+        (
+            "An agent records how soon flats were taken",
+            "Taken in",
+            ("days", "weeks", "months", "a year"),
+        ),
     ),
 )
 
 
-def invent(
-    rng: random.Random, story: Story, n_rows: int, n_nominal: int, *, numeric: bool
-) -> tuple[pd.DataFrame, pd.Series]:
-    """Return the features and classes of a table, with the story's measure if `numeric`."""
-    names = rng.sample(list(story.categories), n_nominal)
+def invent(rng: random.Random, shape: Shape) -> tuple[str, pd.DataFrame, pd.Series]:
+    """Return a sentence about a table, its features and its classes."""
+    story, n_rows = rng.choice(STORIES), rng.randint(shape.fewest_rows, shape.most_rows)
+    names = rng.sample(list(story.categories), shape.nominal)
     scales: dict[str, tuple[str, ...] | range] = {name: story.categories[name] for name in names}
-    scales |= {story.measure: story.readings} if numeric else {}
+    scales |= {story.measure: story.readings} if shape.numeric else {}
     columns, odds = {}, np.array([rng.gauss(0, NOISE) for _ in range(n_rows)])
     for name, scale in scales.items():
-        places = [rng.randrange(len(scale)) for _ in range(n_rows)]
+        if isinstance(scale, range):
+            places = rng.choices(range(len(scale)), k=n_rows)
+            columns[name] = np.array(scale, dtype=np.float64)[places]
+        else:  # Each value twice, and the rest unevenly.
+            places = [*range(len(scale))] * 2
+            weights = [rng.uniform(0.1, 1) for _ in scale]
+            places += rng.choices(range(len(scale)), weights, k=n_rows - len(places))
+            rng.shuffle(places)
+            columns[name] = pd.Categorical.from_codes(places, scale)
         odds += rng.uniform(0.5, 1.5) * (0.5 - np.array(places) / (len(scale) - 1))
-        values = [scale[place] for place in places]
-        columns[name] = values if isinstance(scale, range) else pd.Categorical(values, scale)
-    classes = pd.Categorical(np.where(odds > 0, "yes", "no"), ["yes", "no"])
+    n_classes = rng.choice(shape.classes)
+    opening, target, classes = story.opening, story.target, ("yes", "no")
+    if n_classes > 2:
+        opening, target, classes = story.graded  # type: ignore[assignment]
+    # The rows, ranked by their odds, are parted at random; at least two fall at each end.
+    bounds = sorted(rng.sample(range(2, n_rows - 1), n_classes - 1))
+    codes = np.searchsorted(bounds, (-odds).argsort().argsort(), side="right")
     index = pd.RangeIndex(1, n_rows + 1, name="Row")
-    return pd.DataFrame(columns, index), pd.Series(classes, index, name=story.target)
+    y = pd.Series(pd.Categorical.from_codes(codes, classes[:n_classes]), index, name=target)
+    return f"{opening}. ", pd.DataFrame(columns, index), y

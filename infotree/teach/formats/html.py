@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from infotree.model.wording import visible
-from infotree.teach.blocks import Block, Drawing, Heading, Math
+from infotree.teach.blocks import LONG_CELL, AnswerBox, Block, Drawing, Heading, Math, Version
 from infotree.viz.boxes import SMALL, TITLE, Painter
 from infotree.viz.markup import stack, text
 from infotree.viz.palette import INK, LINE
@@ -22,13 +22,16 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["visible"] = visible
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__
 _TEMPLATES.tests["math"] = lambda cell: isinstance(cell, Math)
+_TEMPLATES.tests["long"] = lambda cell: len(cell) > LONG_CELL
 
 
-def write(blocks: Sequence[Block], *, whole_page: bool) -> str:
-    title = next((block.text for block in blocks if isinstance(block, Heading)), "")
+def write(blocks: Sequence[Block], *, whole_page: bool, title: str | None = None) -> str:
+    title = title or next((block.text for block in blocks if isinstance(block, Heading)), "")
     template = _TEMPLATES.get_template("page.html" if whole_page else "body.html")
     grows = any(isinstance(block, Drawing) and block.is_stage for block in blocks)
-    return template.render(title=title, blocks=blocks, grows=grows, picture=_picture)
+    inner = (each for b in blocks for each in (b.blocks if isinstance(b, Version) else [b]))
+    marks = any(isinstance(block, AnswerBox) for block in inner)
+    return template.render(title=title, blocks=blocks, grows=grows, marks=marks, picture=_picture)
 
 
 def _picture(drawing: Drawing) -> str:

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from infotree.model.node import Node
 from infotree.model.wording import visible
 from infotree.teach.blocks import (
+    LONG_CELL,
     Block,
     Drawing,
     Formulas,
     Heading,
     Math,
-    NewPage,
     Paragraph,
     Space,
     Table,
     Together,
+    Version,
 )
 from infotree.viz.lettering import is_wide
 
@@ -135,15 +136,16 @@ def _block(block: Block) -> str:
             return "\n\n".join([start, *map(_block, blocks), r"\end{minipage}\bigskip"])
         case Space(centimetres, label):
             return rf"\parbox[b][{centimetres}cm][b]{{\linewidth}}{{{label}: \hrulefill}}"
-        case NewPage():
-            return r"\clearpage\setcounter{page}{1}"
+        case Version(number, blocks):
+            start = r"\clearpage\setcounter{page}{1}\pagestyle{myheadings}"
+            return "\n\n".join([rf"{start}\markright{{Version {number}}}", *map(_block, blocks)])
     return ""
 
 
 def _table(table: Table) -> str:
     def line(row: Sequence[str], strong: bool = False) -> str:
         start = r"\bfseries\boldmath " * strong
-        return " & ".join(start + _literal(cell) for cell in row) + r" \\"
+        return " & ".join(_cell(start, cell) for cell in row) + r" \\"
 
     roomy = any(isinstance(cell, Math) for row in table.rows for cell in row)
     lines = [
@@ -158,6 +160,12 @@ def _table(table: Table) -> str:
         r"\end{tabular}}",
     ]
     return "\n".join(lines)
+
+
+def _cell(start: str, text: str) -> str:
+    if len(text) > LONG_CELL and not isinstance(text, Math):
+        return rf"\parbox[t]{{8cm}}{{\raggedright {start}{_literal(text)}\strut}}"
+    return start + _literal(text)
 
 
 def _forest(drawing: Drawing) -> str:

@@ -9,11 +9,11 @@ from infotree.teach.blocks import (
     Drawing,
     Formulas,
     Heading,
-    NewPage,
     Paragraph,
     Space,
     Table,
     Together,
+    Version,
 )
 
 # Markup anywhere, with the dollars of notebooks' mathematics and the makings of automatic links.
@@ -52,6 +52,6 @@ def _lines(block: Block) -> list[str]:
             return [write(blocks)]
         case Space(_, label):
             return [f"{label}: " + r"\_" * 30]
-        case NewPage():
-            return ["---"]
+        case Version(number, blocks):
+            return ["---\n\n" * (number > 1) + write(blocks)]
     return []

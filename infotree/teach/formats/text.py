@@ -16,6 +16,7 @@ from infotree.teach.blocks import (
     Space,
     Table,
     Together,
+    Version,
 )
 
 WIDTH = 96
@@ -39,7 +40,7 @@ def _lines(block: Block) -> list[str]:
             return _table(block)
         case Drawing(is_stage=False):
             return ["  " + "    " * depth + visible(words) for depth, words in block.outline()]
-        case Together(blocks):
+        case Together(blocks) | Version(_, blocks):
             return [write(blocks)]
         case Space(_, label):
             return [f"{label}: " + "_" * 30]

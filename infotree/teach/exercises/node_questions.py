@@ -1,0 +1,311 @@
+"""Questions about one node: its impurity, and the tests that it could make."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infotree.measures.impurity import gini, misclassification_error
+from infotree.measures.shannon import entropy
+from infotree.model.tree import Floats
+from infotree.teach.blocks import Block, Formulas, Math, Paragraph, Table
+from infotree.teach.exercises import slips
+from infotree.teach.exercises.marking import (
+    NEAR,
+    Feedback,
+    NumberScheme,
+    Slip,
+    WordScheme,
+    cut_windows,
+    figure_scheme,
+    named,
+)
+from infotree.teach.exercises.question import DECIMALS, Question, Shape, Unsuitable
+from infotree.teach.exercises.splits import Split, best_splits, leaders, splits_of, well_apart
+from infotree.teach.working import choosing
+from infotree.teach.working.scoring import scoring, sharing
+
+SMALLEST_ANSWER = 0.1
+# Two classes in so few rows allow only a few dozen answers, which a large class would share.
+VARIED, MOSTLY_TWO = (2, 3, 4), (2, 2, 3)
+WITH_GAIN = re.compile(r"(.*?)\s*\(gain:?\s*([^()]*)\)", re.IGNORECASE | re.DOTALL)
+
+
+def _class_counts(y: pd.Series) -> Floats:
+    return np.bincount(y.array.codes, minlength=len(y.array.categories)).astype(np.float64)
+
+
+class Figure(Question):
+    """A question whose answer is one number."""
+
+    def _ask(self, text: str, answer: float, usual: list[Slip]) -> bool:
+        self.text, self.answer, self.slips = f"{text} Give three decimals.", answer, usual
+        return answer >= SMALLEST_ANSWER and all(abs(s.value - answer) > NEAR for s in usual)
+
+    @cached_property
+    def scheme(self) -> NumberScheme:
+        return figure_scheme(self.answer, self.slips)
+
+    @property
+    def answer_text(self) -> str:
+        return f"{self.answer:.{DECIMALS}f}"
+
+    def _tally(self, counts: Floats) -> Block:
+        found = zip(self.y.array.categories, counts, strict=True)
+        classes = ", ".join(f"{name}: {count:g}" for name, count in found if count)
+        return Paragraph(f"In all, {self.examined[0].rows(counts.sum())} ({classes}).")
+
+
+class Entropy(Figure):
+    shapes = (
+        Shape(6, 17, 1, classes=VARIED),
+        Shape(12, 17, 2, classes=VARIED),
+        Shape(16, 17, 2, classes=(3, 4)),
+    )
+
+    def pose(self) -> bool:
+        self.counts, among = _class_counts(self.y), ""
+        if self.level:
+            test = self.draw_split()
+            largest = int(test.counts.sum(axis=1).argmax())
+            self.counts, branch = test.counts[largest], test.branch_names[largest]
+            among = f" among the rows where {test.x.name} {'= ' * (not test.between)}{branch}"
+        text = f"What is the entropy of {self.y.name}{among}, in bits?"
+        return self._ask(text, entropy(counts=self.counts), slips.entropy_slips(self.counts))
+
+    def working(self) -> Iterator[Block]:
+        yield self._tally(self.counts)
+        yield Formulas(
+            [("Entropy", self.examined[0].entropy_of_parts(self.counts[self.counts > 0]))]
+        )
+
+
+class Gini(Figure):
+    """Asks for the impurity of the class, for that after a split, or for the decrease."""
+
+    shapes = (
+        Shape(6, 17, 1, classes=VARIED),
+        Shape(10, 16, 2, classes=MOSTLY_TWO),
+        Shape(14, 17, 3, classes=MOSTLY_TWO),
+    )
+    measure = staticmethod(gini)
+
+    def pose(self) -> bool:
+        measure, self.test = self.measure, None
+        subject = f"the {slips.IMPURITIES[measure][1]} of {self.y.name}"
+        if not self.level:
+            self.counts = _class_counts(self.y)
+            usual = slips.impurity_slips(measure, self.counts)
+            return self._ask(f"What is {subject}?", measure(counts=self.counts), usual)
+        self.test = test = self.draw_split()
+        self.counts, answer = test.counts.sum(axis=0), measure(counts=test.counts)
+        text = f"What is {subject} after a split on {test.name}, as a mean over the rows?"
+        if decrease := self.level == 2:
+            text = f"By how much does a split on {test.name} decrease {subject}?"
+            answer = max(measure(counts=self.counts) - answer, 0.0)
+        text = (
+            f"Leave out the rows whose {test.x.name} is missing. " * (test.known_share < 1) + text
+        )
+        return self._ask(text, answer, slips.split_slips(measure, test.counts, decrease=decrease))
+
+    def _terms(self, counts: Floats) -> str:
+        return " − ".join(f"({count:g}/{counts.sum():g})²" for count in counts if count)
+
+    def working(self) -> Iterator[Block]:
+        number, measure = self.examined[0].number, self.measure
+        name = slips.IMPURITIES[measure][1]
+        title = name[0].upper() + name[1:]
+
+        def worked(counts: Floats) -> Math:
+            return Math(f"1 − {self._terms(counts)} = {number(measure(counts=counts))}")
+
+        yield self._tally(self.counts)
+        yield Formulas([(title, worked(self.counts))])
+        if test := self.test:
+            rows = [
+                [branch, *(f"{count:g}" for count in counts), worked(counts)]
+                for branch, counts in zip(test.branch_names, test.counts, strict=True)
+            ]
+            classes = self.y.array.categories
+            yield Table([str(test.x.name), *classes, title], rows, f"l{'r' * len(classes)}l")
+            total, after = test.counts.sum(), number(measure(counts=test.counts))
+            terms = [f"{n.sum():g}/{total:g}·{number(measure(counts=n))}" for n in test.counts]
+            drop = f"{number(measure(counts=self.counts))} − {after} = {self.answer_text}"
+            lines = [("After the split", f"{' + '.join(terms)} = {after}"), ("Decrease", drop)]
+            yield Formulas(lines[: self.level])
+
+
+class Error(Gini):
+    measure = staticmethod(misclassification_error)
+
+    def _terms(self, counts: Floats) -> str:
+        return f"{counts.max():g}/{counts.sum():g}"
+
+
+class Gain(Figure):
+    shapes = (
+        Shape(8, 14, 2, classes=MOSTLY_TWO),
+        Shape(11, 16, 2, classes=MOSTLY_TWO),
+        Shape(15, 17, 3, classes=MOSTLY_TWO),
+    )
+    ratio = False
+
+    def pose(self) -> bool:
+        self.test = test = self.draw_split()
+        text = "Treat the missing values as C4.5 does. " * (test.known_share < 1)
+        if self.ratio:
+            text += f"What is the gain ratio of {test.name} for predicting {self.y.name}?"
+            clear = self._ask(text, test.gain_ratio, slips.ratio_slips(test))
+        else:
+            text += f"What is the information gain of {test.name} about {self.y.name}, in bits?"
+            clear = self._ask(text, test.gain, slips.gain_slips(test))
+        suits_level = self.level == 1 or len(test.counts) == 2 + self.level // 2
+        return clear and suits_level and test.gain >= SMALLEST_ANSWER
+
+    def working(self) -> Iterator[Block]:
+        pen, training, choice = self.examined
+        candidate = choice.candidates[self.X.columns.get_loc(self.test.x.name)]
+        yield from choosing.arrivals(pen, training, training.root)
+        yield from scoring(pen, candidate, ratio=self.ratio)
+        if self.test.known_share < 1:
+            yield Paragraph(f"If the tree then splits on {self.test.name}, the rows go on so.")
+            yield from sharing(pen, candidate)
+
+
+class GainRatio(Gain):
+    ratio = True
+
+
+class Missing(Gain):
+    def draw_split(self) -> Split:
+        gapped = list(self.X.columns[self.X.isna().any()])
+        self.column = self.column or self.rng.choice(gapped or list(self.X.columns))
+        if self.column not in gapped:
+            rows = self.rng.sample(list(self.X.index), min(1 + self.level, len(self.X)))
+            self.X.loc[rows, self.column] = np.nan
+        return super().draw_split()
+
+
+class Contest(Question):
+    """A question about which of some `tests` gains most. The answer may come with its gain."""
+
+    tests: list[Split]
+
+    @cached_property
+    def best(self) -> Split:
+        return leaders(self.tests)[0]
+
+    def _praise(self, test: Split) -> Feedback:
+        return Feedback(True, f"Correct: {test.name} gains {test.gain:.3f} bits.")
+
+    def check(self, answer: Any) -> Feedback:
+        is_name = isinstance(answer, str) and answer in self.X.columns
+        if isinstance(answer, str) and not is_name and (parts := WITH_GAIN.fullmatch(answer)):
+            answer = parts.groups()
+        if isinstance(answer, tuple | list) and len(answer) == 2:
+            gain = figure_scheme(self.best.gain, slips.gain_slips(self.best))
+            return self._check_test(answer[0]) and gain.mark(answer[1])
+        return self._check_test(answer)
+
+    def _check_test(self, answer: Any) -> Feedback:
+        return self.scheme.mark(answer)
+
+
+class BestSplit(Contest):
+    shapes = (Shape(8, 11, 2), Shape(11, 14, 3), Shape(15, 17, 4))
+
+    def pose(self) -> bool:
+        self.tests = best_splits(self.X, self.y)
+        if len(self.tests) < 2:
+            raise Unsuitable("fewer than two columns divide its rows")
+        self.answer = self.best.x.name
+        self.text = (
+            f"Work out each column's information gain about {self.y.name}"
+            + ", cutting a number where it gains most" * any(t.between for t in self.tests)
+            + ". Which column does ID3 test at the root?"
+        )
+        return well_apart(self.tests, len(self.tests)) and self.best.gain >= SMALLEST_ANSWER
+
+    @cached_property
+    def scheme(self) -> WordScheme:
+        verdicts = {
+            name: Feedback(False, f"Not right. Another column gains more than {name}.")
+            for name in self.X.columns
+        }
+        # Where two slips lead to one column, the later is named.
+        for slip, score, advice in [
+            ("lowest gain", lambda test: -test.gain, "gains least: it leaves the most entropy"),
+            ("gain ratio", lambda t: t.gain_ratio, "has the best gain ratio, but ID3 goes by gain"),
+            ("unweighted mean", slips.unweighted_gain, "wins if branches are not weighted by size"),
+        ]:
+            name = max(self.tests, key=score).x.name
+            verdicts[name] = Feedback(False, f"Not quite. {name} {advice}.", slip)
+        verdicts |= {test.x.name: self._praise(test) for test in leaders(self.tests)}
+        return WordScheme(list(verdicts.items()))
+
+    def working(self) -> Iterator[Block]:
+        pen, training, choice = self.examined
+        yield from choosing.arrivals(pen, training, training.root)
+        yield from choosing.contest(pen, training, choice, ratio=False)
+
+    @property
+    def answer_text(self) -> str:
+        return f"{self.answer} (gain {self.best.gain:.{DECIMALS}f})"
+
+
+class Threshold(Contest):
+    shapes = (Shape(6, 8, 0, True), Shape(8, 10, 0, True), Shape(12, 13, 0, True))
+
+    def pose(self) -> bool:
+        numeric = [name for name in self.X.select_dtypes("number") if self.column in (name, None)]
+        if not numeric:
+            raise Unsuitable(
+                f"{self.column or 'no column'} {'is not' if self.column else 'is'} numeric"
+            )
+        self.column = self.rng.choice(numeric)
+        self.best = self.draw_split()
+        self.tests, self.answer = splits_of(self.best.x, self.y), self.best.threshold
+        self.text = (
+            f"Try a threshold halfway between each two neighbouring values of {self.column}. "
+            f"Which has the highest information gain about {self.y.name}?"
+        )
+        # A cut that parts the classes perfectly can be seen without any arithmetic.
+        return len(self.tests) > 3 and well_apart(self.tests) and self.best.after > NEAR
+
+    @cached_property
+    def scheme(self) -> NumberScheme:
+        best, tempting = leaders(self.tests), max(self.tests, key=slips.unweighted_gain)
+        windows = []
+        for test in [*best, *(each for each in self.tests if each not in best)]:
+            feedback = Feedback(
+                False, f"Not right. That gains {test.gain:.3f}; another gains more."
+            )
+            if test in best:
+                feedback = self._praise(test)
+            elif test is tempting:
+                advice = "That cut wins only if the two sides are not weighted by their sizes."
+                feedback = Feedback(False, f"Not quite. {advice}", "unweighted mean")
+            assert test.between
+            windows += cut_windows(*test.between, feedback)
+        return NumberScheme(
+            windows, Feedback(False, "Not right. That divides no rows from others.")
+        )
+
+    def _check_test(self, answer: Any) -> Feedback:
+        if isinstance(answer, str):
+            column, _, number = answer.replace("<=", "≤").rpartition("≤")
+            if not column or named(column, {str(self.column): True}):
+                answer = number
+        return self.scheme.mark(answer)
+
+    def working(self) -> Iterator[Block]:
+        pen, training, choice = self.examined
+        yield from choosing.arrivals(pen, training, training.root)
+        yield from scoring(pen, choice.candidates[self.X.columns.get_loc(self.column)], ratio=False)
+
+    @property
+    def answer_text(self) -> str:
+        return f"{self.best.name} (gain {self.best.gain:.{DECIMALS}f})"

@@ -1,0 +1,75 @@
+"""`infotree exercise` and `infotree mark`."""
+
+import csv
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from infotree import exercise, exercise_sheet
+from infotree.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def test_the_exercise_command(run, tmp_path):
+    task = exercise("tree", seed=5)
+    assert run("exercise --topic tree --seed 5") == task.to_text() + "\n"
+    assert "Correct" in run(f"exercise --topic tree --seed 5 --check '{json.dumps(task.answer)}'")
+    assert "Answer:" in run("exercise --seed 5 --solution")
+    assert "needs the --seed" in run("exercise --check 0.5", 1)
+    assert "--key" in run("exercise --sheet sheet.md", 1)
+    run("exercise --topic gain --topic entropy --versions 2 --sheet sheet.md --key key.md")
+    assert (tmp_path / "sheet.md").read_text().count("## Question") == 4
+    assert "answer key, version 2" in (tmp_path / "key.md").read_text()
+
+
+def test_a_bank_and_a_practice_sheet_need_no_key(run):
+    run("exercise --sheet quiz.xml --topic gain --versions 2")
+    assert Path("quiz.xml").read_text().count('type="numerical"') == 2
+    run("exercise --sheet sheet.html --topic gini --practice")
+    assert "<form" in Path("sheet.html").read_text()
+    assert ".html" in run("exercise --sheet sheet.tex --practice", 1)
+    assert "--topic must be" in run("exercise --topic cart", 1)
+
+
+def test_a_lecturers_table(run):
+    line = "exercise --topic gain --table play-tennis --column Outlook --seed 1"
+    assert "Correct" in run(f"{line} --check 0.246")
+    assert "--table" in run("exercise --target Play", 1)
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_the_keys_own_command_marks_a_class(run, separator):
+    run("exercise --topic gain --topic tree --versions 2 --seed 9 --sheet s.txt --key key.txt")
+    command = re.search(r"infotree (mark .*?)\n\n", Path("key.txt").read_text(), re.DOTALL)[1]
+    first, second = exercise_sheet(["gain", "tree"], seed=9, versions=2).versions
+    with open("answers.csv", "w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=separator).writerows(
+            [
+                ["id", "Version", "Q1", "Question 2"],
+                ["007", 1, f"{first[0].answer:.3f}", json.dumps(first[1].answer)],
+                ["008", 2, f"{second[0].answer:.3f}".replace(".", ","), ""],
+                ["009", 2, "", "=1+1"],
+                ["010", 3, "0.5", ""],
+            ]
+        )
+    assert "Marked 3 of 4" in run(f"{command} -o marks.csv")
+    marks = pd.read_csv("marks.csv", dtype=str).fillna("")
+    assert marks.id.tolist() == ["007", "008", "009", "010"]
+    assert marks.total.tolist() == ["2", "1", "0", ""]
+    assert "No answer" in marks.feedback[1] and "Not marked" in marks.feedback[3]
+    assert "never overwritten" in run(f"{command} -o answers.csv", 1)
+    assert "--seed" in run("mark answers.csv", 1)
