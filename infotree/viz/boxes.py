@@ -25,6 +25,7 @@ from infotree.viz.palette import (
 
 RATE, TITLE, BODY, SMALL = 20, 17, 15, 14  # Sizes of type, in points.
 BAR_WIDTH, BAR_HEIGHT = 100, 9
+SCALE_STEP, SCALE_LABEL = 4, 64
 LEADING = 3  # How many classes a box names when there are more than colours.
 NOTABLE = 0.1  # The share that earns a mention beside a leaf's own class.
 COUNTED = 6  # How many classes a textbook box counts.
@@ -230,13 +231,16 @@ class RiskPainter(Painter):
 
     def legend(self, line_cells: int) -> list[str]:
         """Return the title, and the scale of colours."""
-        steps = [patch(4, 14, rate_colour(step, RATE_STEPS)) for step in range(RATE_STEPS + 1)]
-        low, high = (cell(text(f" {percent_text(rate)} ", BODY)) for rate in (0, self.end))
-        lines = wrapped(title(self.tree, self.positive), line_cells)
-        return [
-            *(text(line, RATE, bold=True) for line in lines),
-            table([[low, *steps, high]], fixedsize="TRUE", width=320, height=20),
+        steps = [
+            patch(SCALE_STEP, 14, rate_colour(step, RATE_STEPS)) for step in range(RATE_STEPS + 1)
         ]
+        low, high = (
+            cell(text(percent_text(rate), BODY), width=SCALE_LABEL) for rate in (0, self.end)
+        )
+        width = 2 * SCALE_LABEL + SCALE_STEP * len(steps)
+        scale = table([[low, *steps, high]], fixedsize="TRUE", width=width, height=22)
+        lines = wrapped(title(self.tree, self.positive), line_cells)
+        return [*(text(line, RATE, bold=True) for line in lines), scale]
 
 
 def leading(weights: Floats) -> list[int]:

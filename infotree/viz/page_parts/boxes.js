@@ -21,9 +21,9 @@ function ancestors(node) {
 }
 
 // The conditions on the way to a node, one for each column, in the order first asked.
-function rule(node) {
+function rule(node, joint = " ") {
   const lastAsked = new Map([...ancestors(node).reverse(), node].slice(1).map((at) => [nodes.feature[parents[at]], at]));
-  return make("span", { class: "rule" }, ...[...lastAsked.values()].flatMap((at) => [words(wordsOf(at).condition), " "]));
+  return make("span", { class: "rule" }, ...[...lastAsked.values()].flatMap((at) => [joint, words(wordsOf(at).condition)]).slice(1));
 }
 
 const nameOf = (node) => (isLeaf(node) ? model.classes[nodes.prediction[node]] : columnAt(node).name);

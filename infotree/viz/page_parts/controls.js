@@ -47,10 +47,9 @@ view.onclick = (event) => {
 
 function startAfresh() {
   byId("search").value = "";
-  arrange();
   search();
   firstView();
-  fillForm(model.row);
+  if (model.row) fillForm(model.row);
 }
 
 byId("zoom-in").onclick = KEYS["+"];
@@ -61,6 +60,7 @@ byId("fold-all").onclick = () => unfoldOnly([]);
 byId("first-view").onclick = startAfresh;
 
 drawOverview();
+fillForm(null);
 startAfresh();
 // Going Back, a browser may refill the fields after the script has run, and fire no event for it.
 window.onpageshow = () => setTimeout(() => {

@@ -1,8 +1,8 @@
 // The selected box's rule and counts, and the list of leaves.
 
-const FIRST_LISTED = 7, MORE_LISTED = 100;
+const FIRST_LISTED = 10, MORE_LISTED = 100;
 const order = { by: byId("rated").value === "" ? "rows" : "rate", direction: -1 };
-let nListed = FIRST_LISTED;
+let nListed = allLeaves.length > 2 * FIRST_LISTED ? FIRST_LISTED : allLeaves.length;
 
 function costNote(prediction, pairs) {
   const chosen = pairs.find((pair) => pair[0] === prediction)?.[1] ?? 0;
@@ -16,8 +16,9 @@ function describe(node) {
   const rows = commonestFirst([...listed].map((k) => [k, chance(node, k)])).map(([k, share]) => make("tr", {},
     make("td", {}, inRiskView ? "" : swatch(model.colours[k]), words(model.classes[k])),
     ...[percent(share), ...(counts.get(k) ?? none)].map((text) => make("td", {}, text))));
-  byId("role").replaceChildren(words(say(leaf ? "leaf" : "question", { name: nameOf(node) })));
-  byId("rule").replaceChildren(say(node ? "comes-here" : "starts-here"), " ", rule(node));
+  const blanks = { name: nameOf(node), rate: percent(chance(node, model.positive)), positive: model.classes[model.positive] };
+  byId("role").replaceChildren(words(say(!leaf ? "question" : inRiskView ? "rated-leaf" : "leaf", blanks)));
+  byId("rule").replaceChildren(say(node ? "comes-here" : "starts-here"), " ", rule(node, say("and")));
   byId("counts").replaceChildren(...rows);
   byId("cost-note").textContent = leaf ? costNote(nodes.prediction[node], nodes.probabilities[node]) : "";
   byId("facts").textContent = say(leaf ? "leaf-facts" : "question-facts", { node, size: nodes.size[node], gain: nodes.gain[node] });
