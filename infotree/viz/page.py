@@ -13,6 +13,7 @@ import numpy as np
 
 from infotree.checking import OptionError, Setting
 from infotree.data.schema import Column
+from infotree.data.text import NUMBER
 from infotree.explain.trace import Trace
 from infotree.measures.formulas import EPSILON
 from infotree.model.conditions import Condition, narrowed
@@ -69,6 +70,7 @@ def to_page(tree: Tree, **options: Any) -> str:
         "positive": positive,
         "columns": {j: _column(tree.schema.columns[j]) for j in tested[tested >= 0].tolist()},
         "costs": None if tree.costs is None else tree.costs.tolist(),
+        "numberPattern": NUMBER,
         "epsilon": EPSILON,
         "percents": _percents(),
         "nodes": _routes(tree) | _branches(tree) | _figures(tree, positive),

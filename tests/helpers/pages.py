@@ -26,7 +26,7 @@ def loans():
     X = pd.DataFrame(list(counts), columns=["income", "home"]).loc[np.arange(4).repeat(200)]
     y = ["bad" if row < n else "good" for n in counts.values() for row in range(200)]
     y = pd.Series(y, name="loan")
-    return infotree.CARTClassifier(criterion="entropy").fit(X, y), X, y
+    return infotree.ID3Classifier().fit(X, y), X, y
 
 
 def texts(page, selector):

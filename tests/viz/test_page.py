@@ -1,13 +1,22 @@
+import re
 import shutil
+import subprocess
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from random_trees import bushy, chain, model_of, random_rows, random_tree
+from pages import IN_VIEW, SCREENS, boxes, follow_the_main_path, loans, selected, texts
+from random_trees import A_LEAF, build, bushy, chain, model_of, random_rows, random_tree
 from seeing_trees import textbook
 
 import infotree
-from infotree.model.wording import value_text, visible
+from infotree.data.conforming import code_of
+from infotree.data.schema import Column, Kind, Schema
+from infotree.model.tree import GROUP
+from infotree.model.wording import percent_text, value_text
+from infotree.viz.lettering import legible
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
 # Fills in the form for each row, and reports what the page then shows and computes.
@@ -17,9 +26,18 @@ TRY_ROWS = """rows => rows.map((typed) => {
     input.value = typed[j];
     row[j] = readValue(model.columns[j], input.value);
   }
-  byId("row").dispatchEvent(new Event("input"));
+  tryRow(true);
   return [byId("prediction").textContent, route(row).probabilities];
 })"""
+# The words of a box that are split over lines, or spill out of their card or label.
+BROKEN_WORDS = """(selector) => [...document.querySelectorAll(`${selector} :is(.label span, .title b)`)]
+  .flatMap((element) => [...element.textContent.matchAll(/[A-Za-z]+|\\p{Script=Han}/gu)].filter((word) => {
+    const range = new Range(), outer = element.closest(".label, .card").getBoundingClientRect();
+    range.setStart(element.firstChild, word.index);
+    range.setEnd(element.firstChild, word.index + word[0].length);
+    const [first, second] = range.getClientRects();
+    return second || first.left < outer.left || first.right > outer.right || first.bottom > outer.bottom;
+  }).map((word) => word[0]))"""
 
 
 @pytest.fixture(scope="module")
@@ -33,27 +51,49 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    page = browser.new_page(viewport={"width": 1400, "height": 800}, offline=True)
+    page = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True, has_touch=True)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(error))
     page.on("console", lambda message: page.faults.append(message.text))
-    page.on("request", lambda sent: sent.url.endswith("tree.html") or page.faults.append(sent.url))
+    page.on("request", lambda sent: sent.url.startswith("file:") or page.faults.append(sent.url))
     return page
 
 
 @pytest.fixture
 def opened(tab, tmp_path):
-    def open_page(model, **options):
+    def open_page(model, width=1280, **options):
+        tab.set_viewport_size({"width": width, "height": SCREENS[width]})
         tab.goto(model.draw(tmp_path / "tree.html", **options).as_uri())
         return tab
 
     tab.faults.clear()
     yield open_page
+    tab.emulate_media(media="null", color_scheme="null", forced_colors="null")
     assert tab.faults == []
 
 
-def selected(page):
-    return int(page.get_attribute("#view", "aria-activedescendant").removeprefix("node-"))
+at_every_width = pytest.mark.parametrize("width", SCREENS)
+
+
+def drag(page, dx, dy):
+    view = page.locator("#view").bounding_box()
+    x, y = view["x"] + view["width"] / 2 - dx / 2, view["y"] + view["height"] / 2 - dy / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + dx, y + dy)
+    page.mouse.up()
+
+
+def style(page, selector, name):
+    return page.locator(selector).first.evaluate("(e, name) => getComputedStyle(e)[name]", name)
+
+
+def contrast(*colours):
+    """Return WCAG's contrast ratio of two colours written as rgb(...)."""
+    parts = np.array([re.findall(r"[\d.]+", colour)[:3] for colour in colours], float) / 255
+    linear = np.where(parts <= 0.04045, parts / 12.92, ((parts + 0.055) / 1.055) ** 2.4)
+    low, high = sorted(linear @ [0.2126, 0.7152, 0.0722] + 0.05)
+    return high / low
 
 
 def place(page, node):
@@ -64,7 +104,7 @@ def place(page, node):
 def typed(column, value):
     if pd.isna(value):
         return ""
-    return str(column.codes.get(value, -1)) if column.has_categories else value_text(value)
+    return str(int(code_of(column, value))) if column.has_categories else value_text(value)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -72,7 +112,7 @@ def test_predictions_equal_the_models(opened, seed):
     model, X = model_of(random_tree(seed)), random_rows(seed, 60)
     rows = [[typed(c, X[c.name].iloc[i]) for c in model.schema_.columns] for i in range(len(X))]
     labels, probabilities = zip(*opened(model).evaluate(TRY_ROWS, rows), strict=True)
-    assert list(labels) == [visible(value_text(label)) for label in model.predict(X)]
+    assert list(labels) == [legible(value_text(label)) for label in model.predict(X)]
     assert np.allclose(probabilities, model.predict_proba(X), rtol=0, atol=1e-12)
 
 
@@ -89,7 +129,7 @@ def test_typing_a_row_lights_its_path(opened):
         lit = page.locator(".item.lit").evaluate_all("all => all.map(each => +each.dataset.node)")
         assert lit == model.decision_path(row).indices.tolist()
     page.get_by_label(humidity).fill("7o")
-    assert f"Write {humidity} like 2.5" in page.inner_text("#answer")
+    assert f"Write {humidity} like 12,000 or 2.5" in page.inner_text("#answer")
     page.click("#clear")
     assert page.locator(".lit").count() == 0
 
@@ -99,12 +139,13 @@ def test_local_times_follow_the_clocks(opened):
     X = pd.DataFrame({"at": moments.tz_convert("Europe/Berlin")})
     model = infotree.ID3Classifier().fit(X, list("abcdefgh"))
     page = opened(model)
-    for text in "2024-10-27 01:00", "2024-10-27 03:00", "2024-10-27T02:00+01:00", "2024-10-27":
-        page.fill("#column-0", text)
-        assert page.inner_text("#prediction") == model.predict({"at": text})[0]
-    for text in "2024-10-27 02:30", "2024-02-30":  # The first happens twice, the second never.
-        page.fill("#column-0", text)
-        assert page.get_attribute("#column-0", "aria-invalid") == "true"
+    # 02:30 happens twice in October, and never in March.
+    times = "10-27 01:00", "10-27 02:30", "10-27 03:00", "10-27T02:00+01:00", "10-27", "03-31 02:30"
+    for text in times:
+        page.fill("#column-0", f"2024-{text}")
+        assert page.inner_text("#prediction") == model.predict({"at": f"2024-{text}"})[0]
+    page.fill("#column-0", "2024-02-30")
+    assert page.get_attribute("#column-0", "aria-invalid") == "true"
 
 
 def test_the_mouse_selects_folds_pans_and_zooms(opened):
@@ -116,20 +157,17 @@ def test_the_mouse_selects_folds_pans_and_zooms(opened):
     assert page.locator("#node-4").count() == 0 and "+2 leaves" in page.inner_text("#node-1")
     page.click("#node-1 .toggle")
     before = place(page, 4)
-    page.mouse.move(30, 100)
-    page.mouse.down()
-    page.mouse.move(90, 140)
-    page.mouse.up()
+    drag(page, 60, 40)
     after = place(page, 4)
     assert (after["x"] - before["x"], after["y"] - before["y"]) == pytest.approx((60, 40), abs=0.1)
     page.mouse.wheel(0, 200)
-    page.wait_for_function("() => camera.scale < 1")
+    page.wait_for_function("() => camera.k < 1")
     assert place(page, 4)["width"] < before["width"]
 
 
 def test_the_keyboard_reaches_everything(opened):
     page = opened(textbook("play-tennis")[0])
-    for _ in range(6):
+    while page.evaluate("document.activeElement.id") != "view":
         page.keyboard.press("Tab")
     moves = ["ArrowRight", "ArrowDown", "ArrowDown", "ArrowRight", "ArrowUp", "ArrowLeft"]
     assert [page.keyboard.press(key) or selected(page) for key in moves] == [1, 2, 3, 6, 5, 1]
@@ -151,17 +189,16 @@ def test_thousands_of_nodes_keep_few_elements(opened, make):
     model = model_of(make(5000))
     page = opened(model)
     page.click("#unfold-all")
-    assert all(0 < place(page, node)["y"] < 800 for node in (0, 1))
-    page.fill("#column-0", "4321.5")
+    assert page.evaluate(IN_VIEW, "#node-0 .card")
+    page.fill("#column-0", "4,321.5")
     assert selected(page) == model.apply([[4321.5]])[0]
-    assert 0 < place(page, selected(page))["y"] < 800
-    page.click("#fit")
-    assert page.locator("#world *").count() < 3000
+    assert page.evaluate(IN_VIEW, f"#node-{selected(page)} .card")
+    assert page.locator("#stage *").count() < 1000
 
 
 def test_options_set_the_first_view(opened):
     model, X, y = textbook("play-tennis")
-    assert opened(model, max_depth=1).locator(".item").count() == 4
+    assert opened(model, max_depth=1).locator("#cards .item").count() == 4
     assert selected(opened(model, root=3)) == 3
     page = opened(model, highlight=X.iloc[5])
     assert (page.inner_text("#prediction"), selected(page)) == ("No", model.apply(X)[5])
@@ -173,10 +210,296 @@ def test_names_stay_literal(opened):
     text = "</script><b>&amp;{{ 1 }}\"'\\"
     X, y = pd.DataFrame({text: [text, "<!--"]}), pd.Series([text, "__proto__"], name=text)
     page = opened(infotree.ID3Classifier().fit(X, y), highlight=X.iloc[0])
-    for where in "h1", "#prediction", "#node-0 .title", ".lit .label", "#row span":
+    assert page.text_content("h1") == f"How {text} is predicted"
+    for where in "#prediction", "#node-0 .title", ".lit .label", "#row label":
         assert page.text_content(where) == text
 
 
 def test_a_single_leaf(opened):
     page = opened(infotree.C45Classifier().fit([[1]], ["only"]))
-    assert "Predicts only" in page.inner_text("#details")
+    assert "predicts only" in page.inner_text("#details")
+
+
+@at_every_width
+def test_the_main_path(opened, width):
+    follow_the_main_path(opened(loans()[0], width, positive="bad"))
+
+
+def test_the_page_words_every_share_as_python_does(opened):
+    shares = [a / b for b in (8, 40, 200, 2000, 4000, 997) for a in range(b + 1)]
+    shares += [1e-13, 1e-9, 1 - 1e-9, 1 - 1e-16, 0.1 + 0.2 + 0.325]
+    worded = opened(loans()[0]).evaluate("(shares) => shares.map(percent)", shares)
+    assert worded == [percent_text(share) for share in shares]
+
+
+def test_five_of_eight_reads_as_in_the_rules(opened):
+    model = infotree.ID3Classifier().fit([[0]] * 8, list("aaaaabbb"))
+    assert "62%" in str(model.rules()) and "a 62%" in opened(model).inner_text("#node-0")
+
+
+def test_a_leaf_shows_what_predict_proba_gives(opened):
+    _, X, y = loans()
+    model = infotree.TreeClassifier(class_weight={"bad": 9}).fit(X, y)
+    page = opened(model, positive="bad", max_leaves=30)
+    for leaf in np.unique(ends := model.apply(X)):
+        rate, here = model.predict_proba(X[ends == leaf])[0, 0], y[ends == leaf]
+        card = page.inner_text(f"#node-{leaf} .card").splitlines()
+        assert card[0] == f"{percent_text(rate)} bad"
+        assert card[1] == f"{(here == 'bad').sum()} of {len(here)} rows"
+        assert card[2].startswith("weight ")
+
+
+def test_costs_are_explained(opened):
+    X = loans()[1]
+    model = model_of(replace(loans()[0].tree_, costs=np.array([[0.0, 9], [1, 0]])))
+    page = opened(model, highlight=X.iloc[0])
+    assert "Predicting good for bad costs 9." in page.inner_text("header")
+    assert page.inner_text("#prediction") == "bad"
+    for where in "#answer", "#details":
+        assert "least expected cost" in page.inner_text(where)
+
+
+@pytest.mark.parametrize(
+    ("values", "typed", "rounded"),
+    [
+        ([51610.123, 51629.8712], "51620", "51620"),
+        (
+            pd.to_datetime(["2024-03-01 00:00", "2024-03-02 00:00"]),
+            "2024-03-01 06:00",
+            "2024-03-01",
+        ),
+    ],
+)
+def test_a_typed_value_meets_the_label_that_it_lights(opened, values, typed, rounded):
+    page = opened(infotree.ID3Classifier().fit(pd.DataFrame({"x": values}), ["a", "b"]))
+    assert texts(page, "#cards .label") == [f"≤ {rounded}", f"> {rounded}"]
+    page.fill("#column-0", typed)
+    sign, limit = page.inner_text(".lit .label").split(" ", 1)
+    read = float if typed.isdigit() else pd.Timestamp
+    assert (read(typed) <= read(limit)) == (sign == "≤")
+    assert f"{sign} {limit}" in page.inner_text("#rule")
+    page.click("#clear")
+    assert texts(page, "#cards .label") == [f"≤ {rounded}", f"> {rounded}"]
+
+
+def test_numbers_are_read_as_people_type_them(opened):
+    page = opened(loans()[0])
+    for text in "52,000", "52 000", "52\u202f000", "1,20,000", "1,052,000.5", " 5.2e4 ":
+        page.fill("#column-0", text)
+        assert (
+            page.inner_text("#node-2 .label") == page.inner_text("#cards .lit .label") == "> 40000"
+        )
+    for text in "52,00", "1,5", "0,500", "3E400", "0x10":
+        page.fill("#column-0", text)
+        assert page.get_attribute("#column-0", "aria-invalid") == "true"
+
+
+@at_every_width
+def test_text_is_whole_and_as_typed(opened, width):
+    questions = [
+        f"How satisfied were you with the {thing} during your most recent stay with us?"
+        for thing in ("breakfast", "housekeeping", "reception")
+    ]
+    answers = [
+        "👩\u200d💻 می\u200cخواهم 1\u202f000",
+        "a-long/hyphenated_valueWithCamelCase Unterhaltungselektronik",
+    ]
+    classes = ["这是九个字的类别名", "other"]
+    picks = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
+    X = pd.DataFrame(np.array(answers)[picks], columns=questions)
+    model = infotree.ID3Classifier().fit(X, [classes[any(row)] for row in picks])
+    page = opened(model, width, max_leaves=9)
+    seen = set()
+    for node in range(len(model.tree_)):
+        page.evaluate("seek", node)
+        seen.update(texts(page, f"#node-{node} :is(.label, .title b)"))
+        assert page.evaluate(BROKEN_WORDS, f"#node-{node}") == []
+    assert seen == {*questions, *answers, *classes}
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_every_value_of_a_long_list_can_be_read_and_found(opened):
+    cities = tuple(f"City {i:03}" for i in range(240))
+    schema = Schema((Column("city", Kind.NOMINAL, cities),), np.array(["no", "yes"]))
+    tests = [(GROUP, 0, list(range(120)), 0), A_LEAF, A_LEAF]
+    page = opened(model_of(build(schema, tests, [[0, 0], [9, 1], [1, 9]])))
+    page.click("#node-1 .card")
+    assert re.findall(r"City \d+", page.inner_text("#rule")) == list(cities[:120])
+    for city, leaf in ("city 077", 1), ("City 200", 2):
+        page.fill("#search", city)
+        assert (page.inner_text("#matches"), selected(page)) == ("1 of 1", leaf)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_boxes_never_overlap(opened, seed):
+    page = opened(model_of(random_tree(seed)), 1920, highlight=random_rows(seed).iloc[0])
+    page.click("#unfold-all")
+    edges = page.locator("#cards :is(.card, .label)").evaluate_all(
+        "all => all.map(e => e.getBoundingClientRect()).map(r => [r.left, r.top, r.right, r.bottom])"
+    )
+    assert len(edges) > 5
+    for a, b in combinations(edges, 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+
+
+@at_every_width
+def test_the_list_sorts_and_leads_to_every_leaf(opened, width):
+    tree = bushy(60)
+    page = opened(model_of(tree), width, positive="yes")
+    page.click("#more")
+
+    def listed():
+        return page.locator("#list button").evaluate_all("all => all.map(e => Number(e.value))")
+
+    assert sorted(listed()) == np.flatnonzero(tree.nodes["n_children"] == 0).tolist()
+    assert (np.diff(tree.probabilities[listed(), 1]) <= 0).all()
+    page.click("#by-rate")
+    assert (np.diff(tree.probabilities[listed(), 1]) >= 0).all()
+    page.click("#by-rows")
+    assert (np.diff(tree.weights[listed()]) <= 0).all()
+    for leaf in listed()[::20]:
+        page.click(f"#list [value='{leaf}']")
+        assert selected(page) == leaf
+        assert page.evaluate(IN_VIEW, f"#node-{leaf} .card") and page.evaluate(IN_VIEW, "#rule")
+
+
+def test_search_finds_columns_and_classes_and_wraps_around(opened):
+    page = opened(textbook("play-tennis")[0], max_depth=1)
+    page.fill("#search", "humid")
+    assert (page.inner_text("#matches"), selected(page)) == ("1 of 1", 1)
+    page.fill("#search", "yes")
+    page.click("#previous")
+    assert (page.inner_text("#matches"), selected(page)) == ("3 of 3", 6)
+    page.press("#search", "Enter")
+    assert selected(page) == 2
+    page.fill("#search", "snow")
+    assert page.inner_text("#matches") == "No match" and len(boxes(page)) == 4
+
+
+@at_every_width
+def test_a_clicked_rule_is_in_view_wherever_the_panel_was(opened, width):
+    page = opened(model_of(random_tree(0)), width)
+    page.locator("#row :is(input, select)").last.focus()
+    page.click("#node-1 .card")
+    assert page.evaluate(IN_VIEW, "#rule") and page.evaluate(IN_VIEW, "#node-1 .card")
+
+
+def test_typing_unfolds_only_while_it_needs_to(opened):
+    page = opened(model_of(bushy(300)))
+    first = boxes(page)
+    page.type("#column-0", "123")
+    assert boxes(page) != first
+    page.fill("#column-0", "")
+    assert boxes(page) == first
+
+
+def test_after_back_the_form_and_its_answer_agree(opened, tmp_path):
+    model = loans()[0]
+    page = opened(model, highlight={"income": 20_000, "home": "rent"})
+    page.fill("#column-0", "60000")
+    page.select_option("#column-1", label="own")
+    (tmp_path / "other.html").write_text("<!DOCTYPE html><p>Elsewhere")
+    page.goto((tmp_path / "other.html").as_uri())
+    page.go_back()
+    page.evaluate("new Promise((done) => setTimeout(done))")
+    row = {
+        "income": float(page.input_value("#column-0")),
+        "home": page.inner_text("#column-1 :checked"),
+    }
+    assert selected(page) == model.apply(row)[0]
+    assert f"good {percent_text(model.predict_proba(row)[0, 1])}" in page.inner_text("#answer")
+
+
+@at_every_width
+def test_fit_and_the_overview_show_the_whole_of_a_large_tree(opened, width):
+    model = model_of(bushy(1226))
+    page = opened(model, width)
+    page.click("#unfold-all")
+    page.click("#fit")
+    for drawing in "#far", "#whole":
+        outlines = page.locator(f"{drawing} path:not(.lines)").evaluate_all(
+            "all => all.map(e => e.getAttribute('d'))"
+        )
+        assert "".join(outlines).count("M") >= 2451
+    view, lines = (page.locator(each).bounding_box() for each in ("#view", "#far .lines"))
+    for start, length in ("x", "width"), ("y", "height"):
+        assert (
+            view[start] <= lines[start]
+            and lines[start] + lines[length] <= view[start] + view[length]
+        )
+        assert lines[length] > view[length] / 3
+    page.click("#view")
+    assert page.evaluate(IN_VIEW, f"#node-{selected(page)} .card")
+    page.click("#first-view")
+    page.click("#whole", position={"x": 9, "y": 0.1})
+    assert selected(page) == next(node.id for node in model.root_.walk() if node.is_leaf)
+
+
+@at_every_width
+@pytest.mark.parametrize("tree", [bushy(500), chain(60)], ids=["bushy", "chain"])
+def test_no_drag_leaves_the_view_empty(opened, width, tree):
+    page = opened(model_of(tree), width)
+    page.click("#unfold-all")
+    page.locator("#view").scroll_into_view_if_needed()
+    view = page.locator("#view").bounding_box()
+    for dx, dy in [(-1, 0)] * 3 + [(0, -1)] * 4 + [(-1, 1)] * 5 + [(1, 1)] * 3:
+        drag(page, 0.9 * dx * view["width"], 0.9 * dy * view["height"])
+        assert any(-60 < x < view["width"] and -20 < y < view["height"] for _, x, y in boxes(page))
+
+
+def test_fingers_tap_pan_and_pinch(opened):
+    page = opened(loans()[0], 360)
+    page.tap("#node-1 .card")
+    assert selected(page) == 1
+    before = place(page, 1)
+    x, y = before["x"] + 20, before["y"] + 20
+    fingers = page.context.new_cdp_session(page)
+
+    def gesture(*moments):
+        for kind, points in zip(
+            ("touchStart", "touchMove", "touchEnd"), (*moments, []), strict=True
+        ):
+            points = [{"x": x + dx, "y": y + dy} for dx, dy in points]
+            fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    gesture([(0, 0)], [(0, 40)])
+    assert place(page, 1)["y"] == pytest.approx(before["y"] + 40, abs=1)
+    gesture([(0, 20), (0, 60)], [(0, 0), (0, 80)])
+    assert place(page, 1)["width"] == pytest.approx(2 * before["width"], rel=0.02)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_stands_out_by_day_and_by_night(opened, scheme):
+    page = opened(loans()[0], positive="bad")
+    page.emulate_media(color_scheme=scheme)
+    paper = style(page, "body", "backgroundColor")
+    assert (contrast(paper, "rgb(0, 0, 0)") < 2) == (scheme == "dark")
+    assert all(contrast(style(page, each, "color"), paper) > 4.5 for each in ("h1", ".quiet", "a"))
+    for each in ".rated .title", "#cards .label", *(f"#node-{node} .card" for node in range(7)):
+        assert contrast(style(page, each, "color"), style(page, each, "backgroundColor")) >= 4.5
+
+
+@pytest.mark.parametrize("positive", [None, "bad"])
+def test_bars_keep_their_colours_in_high_contrast(opened, positive):
+    page = opened(loans()[0], positive=positive)
+    usual = style(page, "#node-0 .bar > *", "backgroundColor")
+    page.emulate_media(forced_colors="active")
+    assert page.locator("#node-0 .bar").is_visible()
+    assert style(page, "#node-0 .bar > *", "backgroundColor") == usual
+    assert contrast(style(page, "#edges path", "stroke"), "rgb(255, 255, 255)") > 3
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler is not installed")
+@at_every_width
+def test_print_has_the_whole_tree_and_its_bars(opened, tmp_path, width):
+    image = pytest.importorskip("PIL.Image")
+    opened(model_of(bushy(80)), width).pdf(path=tmp_path / "tree.pdf", format="A4")
+    text = subprocess.check_output(["pdftotext", tmp_path / "tree.pdf", "-"], text=True)
+    assert len(re.findall(r"size: [≤>] \d+", text)) == 158 and text.count("→") == 80
+    subprocess.run(
+        ["pdftoppm", "-singlefile", "-png", "tree.pdf", "first"], cwd=tmp_path, check=True
+    )
+    pixels = np.asarray(image.open(tmp_path / "first.png").convert("RGB"))
+    assert all(
+        (pixels == colour).all(axis=2).sum() > 2000 for colour in ([0, 114, 178], [230, 159, 0])
+    )

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import graphviz
@@ -14,9 +15,10 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
 
 import infotree
+from infotree.model.wording import percent_text, visible
 from infotree.rendering import MissingFontWarning, render
 from infotree.viz.histograms import binned
-from infotree.viz.lettering import cells, listing, wrapped
+from infotree.viz.lettering import cells, listing, shortened, wrapped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen|No installed font")
 AWKWARD = [
@@ -143,7 +145,7 @@ def test_the_most_travelled_parts_open_first():
 
 def test_root_and_max_depth_choose_what_to_see():
     model, _, _ = textbook("play-tennis")
-    assert boxes_of(model, max_depth=0) == {"0": ["Yes", "64%", "14 rows", "+5 leaves"]}
+    assert boxes_of(model, max_depth=0) == {"0": ["Yes or No", "Yes: 64%", "14 rows", "+5 leaves"]}
     sunny = model.root_.children[0]
     boxes = boxes_of(model, root=sunny)
     assert boxes == boxes_of(model, root=sunny.id)
@@ -186,8 +188,8 @@ def test_histograms_show_the_range_at_each_question():
     X, y = load_iris(return_X_y=True, as_frame=True)
     model = infotree.C45Classifier().fit(X, y)
     boxes = boxes_of(model, data=(X, y))
-    assert boxes["0"] == ["petal width (cm)", "0.1", "2.5", "150 rows"]
-    assert boxes["2"] == ["petal width (cm)", "1", "2.5", "100 rows"]
+    assert boxes["0"] == ["petal width (cm)", "0.1", "2.5", "given: 150 rows", "training: 150 rows"]
+    assert boxes["2"] == ["petal width (cm)", "1", "2.5", "given: 100 rows", "training: 100 rows"]
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-9, 1, 1e300])
@@ -207,7 +209,7 @@ def test_with_many_classes_boxes_name_the_leading_few():
     y = y * 2 + (X[:, 20] > 8)
     model = infotree.C45Classifier(max_depth=3).fit(X, y)
     shares = pd.Series(y).value_counts(normalize=True).head(3)
-    assert boxes_of(model)["0"][1] == ", ".join(f"{k}: {p:.0%}" for k, p in shares.items())
+    assert boxes_of(model)["0"][1] == ", ".join(f"{k}: {percent_text(p)}" for k, p in shares.items())
     assert any(word.endswith("other classes") for word in words(svg_of(model)))
 
 
@@ -245,9 +247,24 @@ def test_chinese_stays_inside_its_box():
 def test_long_names_and_lists_wrap_then_shorten():
     assert "".join(wrapped("x" * 50)) == "x" * 50
     lines = wrapped("start " + "middle " * 500 + "end")
-    assert len(lines) <= 4 and lines[0].startswith("start") and lines[-1].endswith("end")
-    lines = listing([f"value {i}" for i in range(100)])
-    assert lines == ["value 0, value 1,", "value 2, value 3,", "value 4, +95 more"]
+    assert cells("".join(lines)) <= 200 and lines[0].startswith("start") and lines[-1].endswith("end")
+    listed = listing([f"value {i}" for i in range(100)])
+    assert listed == "value 0, value 1, value 2, value 3, value 4, +95 more"
+
+
+def test_lines_break_between_words_and_never_inside_a_character():
+    question = "How satisfied were you with Unterhaltungselektronikfachgeschäfte on your last visit?"
+    assert " ".join(wrapped(question)) == question
+    for character in "👩\u200d👩\u200d👧", "🇫🇷", "e\u0301", "👍🏽":
+        for line in [*wrapped(character * 70), shortened(character * 70, 11)]:
+            assert line.replace(character, "") in ("", "…")
+
+
+@pytest.mark.parametrize("text", ["👩\u200d💻", "می\u200cخواهم", "1\u202f000\u00a0€", "a\u2009b"])
+def test_joiners_and_narrow_spaces_stay_as_typed(text):
+    model = infotree.ID3Classifier().fit(pd.DataFrame({text: [text, "b"]}), [text, "c"])
+    assert words(svg_of(model)).count(text) == 4  # Legend, question, branch and leaf.
+    assert model.to_text().count(text) >= 3 and visible(f"{text}\u202e") == f"{text}\\u202e"
 
 
 @pytest.mark.parametrize(
@@ -272,8 +289,9 @@ def test_thresholds_read_as_the_data_does(values, label):
 def test_weights_and_fractions_are_not_passed_off_as_rows():
     X, y = infotree.datasets.load("golf-missing")
     weighted = infotree.C45Classifier().fit(X, y, sample_weight=np.full(len(y), 1.5))
-    assert boxes_of(weighted)["0"][-1] == "weight 21"
-    assert "rows" not in " ".join(words(svg_of(weighted)))
+    assert boxes_of(weighted)["0"][-2:] == ["14 rows", "weight 21"]
+    uncounted = model_of(replace(weighted.tree_, row_counts=None))  # As version 1 saved it.
+    assert "rows" not in " ".join(words(svg_of(uncounted)))
     assert "fractions" in " ".join(words(svg_of(infotree.C45Classifier().fit(X, y))))
 
 
@@ -320,7 +338,8 @@ def test_a_missing_font_is_reported_with_what_to_install(tmp_path):
     with pytest.warns(MissingFontWarning, match="fonts-(noto-core|liberation)"):
         render("graph { \U0010fff0 }", "png")  # For private use, so no font has it.
     (tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
-    code = "from infotree.rendering import render; print(render('graph { 纹理 }', 'svg').decode())"
+    code = "from infotree.model.wording import percent_text, visible
+from infotree.rendering import render; print(render('graph { 纹理 }', 'svg').decode())"
     bare = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf"), "PYTHONUTF8": "1"}
     run = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
     assert "fonts-liberation" in run.stderr and "fonts-noto-cjk" in run.stderr

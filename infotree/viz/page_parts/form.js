@@ -39,11 +39,11 @@ function tryRow(evenIfEmpty = false) {
   const row = {};
   let complaint = null;
   for (const [feature, input] of Object.entries(fields)) {
-    const { name, kind, zone } = model.columns[feature];
+    const { name, kind } = model.columns[feature];
     answered[feature] = input.value;
     row[feature] = readValue(model.columns[feature], input.value);
     input.setAttribute("aria-invalid", row[feature] === undefined);
-    if (row[feature] === undefined) complaint ??= say("unread", { name, example: EXAMPLES[kind] + (zone ? "+01:00" : "") });
+    if (row[feature] === undefined) complaint ??= say("unread", { name, example: EXAMPLES[kind] });
   }
   const typed = evenIfEmpty || Object.values(fields).some((input) => input.value.trim());
   const result = typed && !complaint ? route(row) : null;

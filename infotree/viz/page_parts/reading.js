@@ -3,6 +3,7 @@
 const NANOSECONDS = { s: 10n ** 9n, ms: 10n ** 6n, us: 1000n, ns: 1n };
 const DAY_MS = 86400000;
 const EXAMPLES = { number: "12,000 or 2.5", integer: "12,000", datetime: "2024-01-31 18:30", duration: "17:30 or 2 days 03:00:00" };
+const NUMBER = new RegExp(`^${model.numberPattern}$`, "i");
 // Thousands as in 12,000, 12 000 and 1,20,000. "1,5" and "0,500" stay unread: their comma may be a point.
 const GROUPED = /^[-+]?[1-9]\d{0,2}([, ]\d{2,3})*[, ]\d{3}(\.\d*)?$/;
 
@@ -14,8 +15,8 @@ function readValue(column, typed) {
   if (GROUPED.test(text)) text = text.replace(/[, ]/g, "");
   if (column.kind === "integer" && /^[-+]?\d+$/.test(text)) return BigInt(text);
   if (column.kind === "number" || column.kind === "integer") {
-    const numeric = /^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$/i.test(text);
-    return numeric ? Number(text.replace(/inf.*/i, "Infinity")) : undefined;
+    const number = Number(text.replace(/inf.*/i, "Infinity"));
+    return NUMBER.test(text) && (Number.isFinite(number) || /inf/i.test(text)) ? number : undefined;
   }
   const nanoseconds = column.kind === "datetime" ? readMoment(text, column.zone) : readDuration(text);
   if (nanoseconds === undefined) return undefined;
@@ -42,11 +43,10 @@ function readMoment(text, zone) {
   const wall = BigInt(day) * NANOSECONDS.ms + clock(...parts.slice(2, 6));
   if (!zone) return parts[6] ? undefined : wall;
   if (parts[6]) return wall - BigInt(offsetIn(parts[6])) * NANOSECONDS.ms;
-  // A time that the clocks skip or repeat has no one meaning, and needs its offset typed.
-  const near = Number(wall / NANOSECONDS.ms);
-  const offsets = [...new Set([offsetAt(near - DAY_MS, zone), offsetAt(near + DAY_MS, zone)])]
-    .filter((offset) => offsetAt(near - offset, zone) === offset);
-  return offsets.length === 1 ? wall - BigInt(offsets[0]) * NANOSECONDS.ms : undefined;
+  // A time that the clocks skip or repeat is read by the clock as it was before the change.
+  const near = Number(wall / NANOSECONDS.ms), [before, after] = [near - DAY_MS, near + DAY_MS].map((at) => offsetAt(at, zone));
+  const fits = (offset) => offsetAt(near - offset, zone) === offset;
+  return wall - BigInt(fits(after) && !fits(before) ? after : before) * NANOSECONDS.ms;
 }
 
 // The milliseconds that text such as "GMT+05:30" is ahead of UTC.
