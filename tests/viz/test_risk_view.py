@@ -26,7 +26,11 @@ def test_every_box_shows_the_rate_and_its_rows():
     model = loans()[0]
     boxes = boxes_of(model, positive="bad")
     assert boxes["0"] == ["7.4%", "bad", "59 of 800 rows", "income"]
-    leaves = {boxes[str(node.id)][0]: boxes[str(node.id)][2] for node in model.root_.walk() if node.is_leaf}
+    leaves = {
+        boxes[str(node.id)][0]: boxes[str(node.id)][2]
+        for node in model.root_.walk()
+        if node.is_leaf
+    }
     counts = {"18%": 36, "8.0%": 16, "3.5%": 7, "0%": 0}
     assert leaves == {rate: f"{n} of 200 rows" for rate, n in counts.items()}
     heading = words(svg_of(model, positive="bad"))
