@@ -148,7 +148,7 @@ class Painter:
         if box.is_rest:
             return notes
         gain = f" · gain {box.node.gain:.3f}" if box.children else ""
-        return [*notes, f"entropy {box.node.entropy:.3f}{gain}"]
+        return [*notes, f"{self.tree.criterion} {box.node.impurity:.3f}{gain}"]
 
     def segments(self, weights: Floats, length: float, strength: float) -> list[tuple[int, str]]:
         """Return the length and colour of each class's part of a bar."""

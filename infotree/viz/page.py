@@ -95,6 +95,7 @@ def to_page(tree: Tree, **options: Any) -> str:
         other_colour=OTHER,
         scale=scale,
         rated=rated,
+        criterion=tree.criterion,
         font=view.font or FONT,
         model=model,
         library=(files(__package__) / "page_parts" / "d3-zoom.min.js").read_text("utf-8"),

@@ -209,7 +209,9 @@ def test_with_many_classes_boxes_name_the_leading_few():
     y = y * 2 + (X[:, 20] > 8)
     model = infotree.C45Classifier(max_depth=3).fit(X, y)
     shares = pd.Series(y).value_counts(normalize=True).head(3)
-    assert boxes_of(model)["0"][1] == ", ".join(f"{k}: {percent_text(p)}" for k, p in shares.items())
+    assert boxes_of(model)["0"][1] == ", ".join(
+        f"{k}: {percent_text(p)}" for k, p in shares.items()
+    )
     assert any(word.endswith("other classes") for word in words(svg_of(model)))
 
 
@@ -247,13 +249,17 @@ def test_chinese_stays_inside_its_box():
 def test_long_names_and_lists_wrap_then_shorten():
     assert "".join(wrapped("x" * 50)) == "x" * 50
     lines = wrapped("start " + "middle " * 500 + "end")
-    assert cells("".join(lines)) <= 200 and lines[0].startswith("start") and lines[-1].endswith("end")
+    assert (
+        cells("".join(lines)) <= 200 and lines[0].startswith("start") and lines[-1].endswith("end")
+    )
     listed = listing([f"value {i}" for i in range(100)])
     assert listed == "value 0, value 1, value 2, value 3, value 4, +95 more"
 
 
 def test_lines_break_between_words_and_never_inside_a_character():
-    question = "How satisfied were you with Unterhaltungselektronikfachgeschäfte on your last visit?"
+    question = (
+        "How satisfied were you with Unterhaltungselektronikfachgeschäfte on your last visit?"
+    )
     assert " ".join(wrapped(question)) == question
     for character in "👩\u200d👩\u200d👧", "🇫🇷", "e\u0301", "👍🏽":
         for line in [*wrapped(character * 70), shortened(character * 70, 11)]:
@@ -338,8 +344,7 @@ def test_a_missing_font_is_reported_with_what_to_install(tmp_path):
     with pytest.warns(MissingFontWarning, match="fonts-(noto-core|liberation)"):
         render("graph { \U0010fff0 }", "png")  # For private use, so no font has it.
     (tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
-    code = "from infotree.model.wording import percent_text, visible
-from infotree.rendering import render; print(render('graph { 纹理 }', 'svg').decode())"
+    code = "from infotree.rendering import render; print(render('graph { 纹理 }', 'svg').decode())"
     bare = os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf"), "PYTHONUTF8": "1"}
     run = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
     assert "fonts-liberation" in run.stderr and "fonts-noto-cjk" in run.stderr
@@ -351,3 +356,9 @@ def test_a_chosen_font_is_used_or_reported():
     with pytest.warns(MissingFontWarning, match="No Such Face"):
         svg = svg_of(textbook("golf")[0], font="No Such Face")
     assert all(t.get("font-family").startswith("No Such Face") for t in svg.iter(SVG + "text"))
+
+
+def test_a_tree_grown_by_gini_says_nothing_of_entropy(tmp_path):
+    model = model_of(replace(textbook("play-tennis")[0].tree_, criterion="gini"))
+    assert boxes_of(model, style="textbook")["0"][-1].startswith("gini 0.459 · gain")
+    assert "} bits" not in model.draw(tmp_path / "tree.html").read_text("utf-8")

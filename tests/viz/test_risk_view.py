@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Values not seen|No installed fon
 
 def fills(svg):
     groups = (g for g in svg.iter(SVG + "g") if g.get("class") == "node")
-    return {g.find(SVG + "title").text: g.find(SVG + "path").get("fill") for g in groups}
+    return {g.find(SVG + "title").text: next(g.iter(SVG + "path")).get("fill") for g in groups}
 
 
 def test_every_box_shows_the_rate_and_its_rows():
