@@ -1,7 +1,6 @@
 """Encoding a training table: every value becomes its rank within its column."""
 
 import math
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from infotree.checking import OptionError, Setting
+from infotree.data.identifiers import IDENTIFIER_NOTE, could_number_rows, hardly_repeat
+from infotree.data.identifiers import IDENTIFIER_SHARE as IDENTIFIER_SHARE
 from infotree.data.labels import Labels, encode_labels, refuse_amounts
 from infotree.data.moments import zone_name
 from infotree.data.ordering import ascending_order
@@ -34,15 +35,6 @@ from infotree.measures.counting import narrow_range
 from infotree.threads import ThreadPool
 
 SAMPLED_ROWS = 8192  # They usually hold every value that is looked for.
-IDENTIFIER_SHARE, IDENTIFIER_ROWS = 2 / 3, 10
-# Ages and years count up too, so whole numbers need such a name as well as a counter's values.
-IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(r?id|key|no\.?)|index|row([\W_]?(id|index|num(ber)?))?|unnamed: 0|编号)"
-    r"|.*[a-z]I[dD]"
-)
-COUNTER_SPAN = 3  # Times the rows. A counter has gaps once rows are held out.
-LEAST_SERIAL = 100_000  # Serial numbers are sparse, but long and of much the same length.
-IDENTIFIER_NOTE = "looks like an identifier: its values hardly repeat"
 NUMERALS_NOTE = "read as numbers, with '?' and blanks as missing values"
 
 
@@ -218,9 +210,9 @@ def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranke
             f"it holds {twice[twice.duplicated()][0]} both as text and as another type. "
             "Convert the column to one type"
         )
-    many = max(IDENTIFIER_SHARE * len(out), IDENTIFIER_ROWS)
-    unique = kind == Kind.NOMINAL and len(found) >= many and len(np.unique(out)) >= many
-    note = IDENTIFIER_NOTE if unique else None
+    # A categorical may declare values that no row has.
+    many = kind == Kind.NOMINAL and hardly_repeat(len(found), len(out))
+    note = IDENTIFIER_NOTE if many and hardly_repeat(len(np.unique(out)), len(out)) else None
     size = len(found)
     return Ranked(Column(name, kind, tuple(found)), size + 1, lambda: np.arange(size), note)
 
@@ -275,21 +267,14 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
         column = Column(column.name, Kind.INTEGER)
     counter = (
         not column.unit
-        and n_levels >= len(out) >= IDENTIFIER_ROWS
-        and IDENTIFIER_NAME.fullmatch(column.name)
+        and n_levels >= len(out)
+        and could_number_rows(column.name, *extremes, len(out))
         and (whole or (values == np.floor(values)).all())
-        and _could_number_rows(extremes, out)
+        and len(np.unique(out)) == len(out)
     )
     note = IDENTIFIER_NOTE if counter else None
     note = note if n_levels else "has no known value"
     return Ranked(column, n_levels + 1, levels, note, all_observed)
-
-
-def _could_number_rows(extremes: tuple[Any, Any], ranks: Ranks) -> bool:
-    least, most = extremes
-    serial = least >= LEAST_SERIAL and most < 10 * least
-    dense = most - least < COUNTER_SPAN * len(ranks)
-    return (serial or dense) and len(np.unique(ranks)) == len(ranks)
 
 
 def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any], Any]:
