@@ -186,7 +186,7 @@ class RiskPainter(Painter):
 
     def __post_init__(self) -> None:
         self.names, self.many = self.tree.schema.classes, False
-        self.colours = {self.positive: rate_colour(3, 4)}  # In charts, against grey for the rest.
+        self.colours = {self.positive: COLOURS[0]}  # In charts: a colour that is no rate's.
         self.end = scale_end(max(map(self._rate, self.boxes)))
         self.unanimous = len(self.boxes[0].answers) == 1
 
@@ -202,10 +202,9 @@ class RiskPainter(Painter):
         return ink, ink
 
     def _head(self, box: Box, ink: str, chart: str | None, strength: float) -> list[str]:
-        name = shortened(self.name(self.positive), LINE_CELLS)
         rate = text(percent_text(self._rate(box)), TITLE if box.children else RATE, ink, bold=True)
-        rate += text(f" {name}", BODY, ink)
-        return [rate]
+        first, *others = wrapped(self.name(self.positive))
+        return [rate + text(f" {first}", BODY, ink), *(text(line, BODY, ink) for line in others)]
 
     def contents(self, box: Box, strength: float, chart: str | None) -> list[str]:
         """Return the lines of a box. A question comes last, or the rate would seem its answer."""

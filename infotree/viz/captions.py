@@ -57,10 +57,10 @@ def rows_lines(tree: Tree, nodes: Any, k: int | None = None) -> list[str]:
     """Return the training rows at some nodes, as "k's of all" if `k` is given; then any weight."""
 
     def written(counts: Floats, weighted: bool) -> str:
-        total = counts[nodes].sum()
+        total = float(counts[nodes].sum())
         if k is None:
             return support_text(total, weighted=weighted)
-        return support_text(counts[nodes, k].sum(), of=total, weighted=weighted)
+        return support_text(float(counts[nodes, k].sum()), of=total, weighted=weighted)
 
     real = [] if tree.row_counts is None else [written(tree.row_counts, False)]
     return [*real, written(tree.class_weights, tree.weighted)]
@@ -78,7 +78,8 @@ def caveats(tree: Tree, positive: int | None, nodes: Any) -> list[str]:
     shares = tree.class_weights[nodes] / tree.weights[nodes, None]
     if not np.allclose(tree.probabilities[nodes], shares):
         notes.append("Percentages are the model's estimates, so they may differ from the counts.")
-    if not tree.weighted and any("." in amount_text(each) for each in set(tree.weights[nodes])):
+    rows = tree.row_counts if tree.weighted else tree.class_weights
+    if rows is not None and any("." in amount_text(each) for each in set(rows[nodes].sum(axis=1))):
         notes.append("Rows with a missing value are shared among branches, hence the fractions.")
     if tree.keeps_rows_whole and tree.complete_columns.intersection(tree.nodes["feature"][nodes]):
         notes.append(UNNAMED_VALUES)

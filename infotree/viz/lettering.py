@@ -149,7 +149,10 @@ def branch_lines(conditions: Sequence[Condition], text: str) -> list[str]:
 def reworded(condition: Condition, words: Callable[[str, Any], str]) -> Condition:
     """Return a condition whose thresholds read as `words(rounded text, exact value)` says."""
 
-    def bound(old: Bound | None) -> Bound | None:
-        return old and Bound(old.exact, words(old.text, condition.column.decode(old.exact)))
-
-    return replace(condition, above=bound(condition.above), up_to=bound(condition.up_to))
+    ends = [
+        old and Bound(old.exact, words(old.text, condition.column.decode(old.exact)))
+        for old in (condition.above, condition.up_to)
+    ]
+    if ends == [condition.above, condition.up_to]:
+        return condition
+    return replace(condition, above=ends[0], up_to=ends[1])

@@ -172,7 +172,8 @@ def _heading(painter: Painter, view: View) -> list[str]:
         sentences.insert(0, f"Start at the {side}, and follow the branch that fits your case.")
     if view.sample:
         given = support_text(len(view.sample.rows))
-        sentences.append(f"Charts show the {given} given as data.")
+        key = "" if view.positive is None else f", with {painter.name(view.positive)} in blue"
+        sentences.append(f"Charts show the {given} given as data{key}.")
         sentences.append("All other figures are from training.")
     notes = [
         " · ".join(facts),

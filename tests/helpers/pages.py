@@ -12,7 +12,8 @@ SCREENS = {360: 740, 1280: 720, 1920: 1080}
 # Whether all of an element can be seen: not off the screen, scrolled away, clipped or covered.
 IN_VIEW = """async (selector) => {
   await new Promise(requestAnimationFrame);
-  const element = document.querySelector(selector), { left, right, top, bottom } = element.getBoundingClientRect();
+  const element = document.querySelector(selector);
+  const { left, right, top, bottom } = element.getBoundingClientRect();
   const x = (left + right) / 2, inset = (bottom - top) / 4;
   return [[x, top + 2], [x, bottom - 2], [left + 3, top + inset], [right - 3, top + inset]]
     .every((point) => document.elementsFromPoint(...point).slice(0, 4).includes(element));
@@ -45,7 +46,8 @@ def selected(page):
 def boxes(page):
     """Return the id and the place on the canvas of each box."""
     return page.evaluate("""() => [...document.querySelectorAll("#cards .item")].map((box) => {
-      const { x, y } = box.getBoundingClientRect(), corner = document.getElementById("view").getBoundingClientRect();
+      const { x, y } = box.getBoundingClientRect();
+      const corner = document.getElementById("view").getBoundingClientRect();
       return [Number(box.dataset.node), Math.round(x - corner.x), Math.round(y - corner.y)];
     }).sort()""")
 

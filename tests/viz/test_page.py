@@ -30,13 +30,13 @@ TRY_ROWS = """rows => rows.map((typed) => {
   return [byId("prediction").textContent, route(row).probabilities];
 })"""
 # The words of a box that are split over lines, or spill out of their card or label.
-BROKEN_WORDS = """(selector) => [...document.querySelectorAll(`${selector} :is(.label span, .title b)`)]
-  .flatMap((element) => [...element.textContent.matchAll(/[A-Za-z]+|\\p{Script=Han}/gu)].filter((word) => {
-    const range = new Range(), outer = element.closest(".label, .card").getBoundingClientRect();
-    range.setStart(element.firstChild, word.index);
-    range.setEnd(element.firstChild, word.index + word[0].length);
-    const [first, second] = range.getClientRects();
-    return second || first.left < outer.left || first.right > outer.right || first.bottom > outer.bottom;
+BROKEN_WORDS = """(box) => [...document.querySelectorAll(`${box} :is(.label span, .title b)`)]
+  .flatMap((part) => [...part.textContent.matchAll(/[A-Za-z]+|\\p{Script=Han}/gu)].filter(word => {
+    const range = new Range(), outer = part.closest(".label, .card").getBoundingClientRect();
+    range.setStart(part.firstChild, word.index);
+    range.setEnd(part.firstChild, word.index + word[0].length);
+    const [{ left, right, bottom }, more] = range.getClientRects();
+    return more || left < outer.left || right > outer.right || bottom > outer.bottom;
   }).map((word) => word[0]))"""
 
 
@@ -335,7 +335,7 @@ def test_boxes_never_overlap(opened, seed):
     page = opened(model_of(random_tree(seed)), 1920, highlight=random_rows(seed).iloc[0])
     page.click("#unfold-all")
     edges = page.locator("#cards :is(.card, .label)").evaluate_all(
-        "all => all.map(e => e.getBoundingClientRect()).map(r => [r.left, r.top, r.right, r.bottom])"
+        "all => all.map(e => e.getBoundingClientRect()).map(r => [r.x, r.y, r.right, r.bottom])"
     )
     assert len(edges) > 5
     for a, b in combinations(edges, 2):

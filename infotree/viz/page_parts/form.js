@@ -1,6 +1,7 @@
 // The form for trying a case.
 
 const LISTED_PROBABILITIES = 4, LISTED_COLUMNS = 3, OPENED_PATHS = 8;
+const NARROW_FIELD = 18;  // The most that fits half a row, in bytes, since wide letters take more.
 const fields = {}, answered = {};
 
 function field(column) {
@@ -76,9 +77,10 @@ function fillForm(row) {
 }
 
 for (const feature of new Set(nodes.feature.filter((each) => each >= 0))) {
-  fields[feature] = field(model.columns[feature]);
-  fields[feature].id = `column-${feature}`;
-  byId("row").append(make("div", {}, make("label", { for: `column-${feature}` }, words(model.columns[feature].name)), fields[feature]));
+  const column = model.columns[feature], id = `column-${feature}`;
+  const wide = [column.name, ...column.values].some((text) => new Blob([text]).size > NARROW_FIELD);
+  fields[feature] = Object.assign(field(column), { id });
+  byId("row").append(make("div", wide ? { class: "wide" } : {}, make("label", { for: id }, words(column.name)), fields[feature]));
 }
 byId("row").oninput = () => tryRow();
 byId("clear").onclick = () => fillForm(null);
