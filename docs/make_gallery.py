@@ -1,8 +1,16 @@
-"""Redraw the pictures in docs/images: python docs/make_gallery.py"""
+"""Redraw the pictures in docs/images: python docs/make_gallery.py
 
+The picture of the page needs Playwright and Chromium.
+"""
+
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
 from sklearn import datasets
 
 import infotree
@@ -17,8 +25,35 @@ def bundled(load, target):
     return bunch.data, bunch.target.map(dict(enumerate(bunch.target_names))).rename(target)
 
 
+def made_up_loans(n=8000):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "interest rate": rng.integers(5, 25, n),
+            "purpose": rng.choice(["car", "credit card", "house"], n),
+            "paid late before": rng.choice(["no", "yes"], n, p=[0.7, 0.3]),
+        }
+    )
+    logit = 0.13 * X["interest rate"] + 0.9 * (X["purpose"] == "credit card") - 5.8
+    logit += 1.1 * (X["paid late before"] == "yes")
+    return X, pd.Series(np.where(rng.logistic(size=n) < logit, "bad", "good"), name="loan")
+
+
+def photograph_page(model, path, **options):
+    with TemporaryDirectory() as folder, sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1400, "height": 760})
+        page.goto(model.draw(Path(folder, "tree.html"), **options).as_uri())
+        page.click("#list button")
+        page.screenshot(path=path)
+
+
 def main():
     IMAGES.mkdir(exist_ok=True)
+    loans = infotree.TreeClassifier(max_leaf_nodes=7).fit(*made_up_loans())
+    loans.draw(IMAGES / "risk.svg", positive="bad")
+    photograph_page(loans, IMAGES / "page.png", positive="bad")
+
     X, y = bundled(datasets.load_breast_cancer, "diagnosis")
     infotree.C45Classifier().fit(X, y).draw(IMAGES / "folded.svg", max_leaves=7)
 

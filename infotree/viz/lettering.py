@@ -80,7 +80,7 @@ def wrapped(text: str, width: int = LINE_CELLS) -> list[str]:
     text = shortened(legible(text), LONGEST_NAME)
     if cells(text) <= width + 4:  # A little overhang reads better than a stub of a line.
         return [text]
-    pieces = []
+    pieces: list[str] = []
     for word in _WORD.findall(text):
         breaks = cells(word) > (width if any(map(is_wide, word)) else MOST_LINES * width)
         pieces += graphemes(word) if breaks else [word]

@@ -1,0 +1,22 @@
+"""The risk view, as a picture and as a page."""
+
+from functools import partial
+
+from sklearn.tree import export_graphviz
+
+from cases import Case
+from cases.showing import GRAPHVIZ, draw
+from cases.tables import twin_trees
+
+
+def page(leaves):
+    ours, theirs, _, y = twin_trees(leaves)
+    return lambda: ours.draw("tree.html", positive=y[0]), lambda: export_graphviz(
+        theirs, "tree.dot"
+    )
+
+
+def cases():
+    picture = partial(draw, "svg", lambda X, y: {"positive": y[0]})
+    yield Case("draw the risk view", GRAPHVIZ, picture, 10, 1_000, "leaves")
+    yield Case("draw the risk page", "`export_graphviz`, not laid out", page, 10, 1_000, "leaves")
