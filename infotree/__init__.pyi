@@ -2,7 +2,9 @@ from . import datasets as datasets
 from . import plots as plots
 from . import probability as probability
 from .data.conforming import UnseenValueWarning as UnseenValueWarning
+from .engine.jit.machine_code import InterpretedWarning as InterpretedWarning
 from .estimators.c45 import C45Classifier as C45Classifier
+from .estimators.cart import CARTClassifier as CARTClassifier
 from .estimators.ensembles import BoostedClassifier as BoostedClassifier
 from .estimators.ensembles import ForestClassifier as ForestClassifier
 from .estimators.id3 import ID3Classifier as ID3Classifier
@@ -16,6 +18,8 @@ from .io import read_table as read_table
 from .learners.ranking import rank_features as rank_features
 from .measures.divergence import cross_entropy as cross_entropy
 from .measures.divergence import kl_divergence as kl_divergence
+from .measures.impurity import gini as gini
+from .measures.impurity import misclassification_error as misclassification_error
 from .measures.observations import conditional_entropy as conditional_entropy
 from .measures.observations import gain_ratio as gain_ratio
 from .measures.observations import information_gain as information_gain

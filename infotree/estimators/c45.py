@@ -3,18 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
+from infotree.algorithms import c45
+from infotree.algorithms.splits import SplitParams
 from infotree.checking import check_flag, check_number
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
-from infotree.engine.grow.records import SplitParams
-from infotree.estimators.textbook import TextbookTree
-from infotree.learners.induction import Draft, GrowthParams, c45_rules
-from infotree.learners.pessimistic import simplify
-from infotree.measures.formulas import EPSILON
+from infotree.estimators.textbook import DaskTree
+from infotree.learners.induction import Draft, simplify
 from infotree.model.tree import Floats, Tree
 
 
-class C45Classifier(TextbookTree):
+class C45Classifier(DaskTree):
     """Quinlan's C4.5, giving the same tree as Weka's J48.
 
     It splits on the highest gain ratio among tests of at least average gain, then prunes whatever
@@ -37,7 +36,8 @@ class C45Classifier(TextbookTree):
     class_weight : dict, "balanced" or None
         Multiplies the weights of each class's rows.
     costs : {true class: {predicted class: cost}}, DataFrame or None
-        If given, `predict` returns the class of least expected cost. Other errors cost 1.
+        If given, pruning weighs costs instead of errors, and `predict` returns the class of least
+        expected cost. Other errors cost 1.
     max_depth, max_leaf_nodes, categorical_features, max_bins, n_jobs, verbose
         As for `ID3Classifier`. The limits apply before pruning.
 
@@ -90,18 +90,14 @@ class C45Classifier(TextbookTree):
         for name in ("pruning", "subtree_raising", "binary_splits"):
             check_flag(name, getattr(self, name))
 
-    def _rules(self) -> SplitParams:
-        min_cases = max(self.min_cases, 2 * EPSILON)
-        return c45_rules(min_cases, binary_splits=self.binary_splits, min_gap=self.min_gap)
-
-    def _recipe(self) -> GrowthParams:
-        return replace(super()._recipe(), observed_thresholds=True)
+    def _split_params(self, one_row: float, weight: float) -> SplitParams:
+        return c45.params(self.min_cases, self.binary_splits, self.min_gap)
 
     def _raising_confidence(self) -> float | None:
         return self.confidence if self.pruning and self.subtree_raising else None
 
     def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
-        costs = cost_matrix(self.costs, draft.tree.schema.classes)
+        if (costs := cost_matrix(self.costs, draft.tree.schema.classes)) is not None:
+            draft = draft._replace(tree=replace(draft.tree, costs=costs))
         rows = (table, weights) if table and self._raising_confidence() else ()
-        tree = simplify(draft, self.confidence if self.pruning else None, *rows)
-        return tree if costs is None else replace(tree, costs=costs)
+        return simplify(draft, self.confidence if self.pruning else None, *rows)

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from infotree.checking import check_number
-from infotree.engine.grow.records import SplitParams
-from infotree.estimators.textbook import TextbookTree
+from infotree.algorithms import id3
+from infotree.algorithms.splits import SplitParams
+from infotree.checking import OptionError, Setting, check_number
+from infotree.estimators.textbook import DaskTree
 
-CRITERIA = ("gain", "gain_ratio")
+CRITERIA = ("gain", "gain_ratio", "gini", "error")
 
 
-class ID3Classifier(TextbookTree):
+class ID3Classifier(DaskTree):
     """The decision tree of the textbooks: split on the highest information gain until pure.
 
     A text column gets a branch for each value, and a numeric column is cut at a midpoint. A row
@@ -17,10 +18,13 @@ class ID3Classifier(TextbookTree):
 
     Parameters
     ----------
-    criterion : "gain" or "gain_ratio"
-        The score that chooses among columns. Ties go to the earlier column.
+    criterion : "gain", "gain_ratio", "gini" or "error"
+        The score that chooses among columns: information gain, gain ratio, or the fall in Gini
+        impurity or in misclassification error. Ties go to the earlier column.
     min_gain : float
         A node is a leaf if its best score is below this.
+    significance : float or None
+        Quinlan's χ² rule: a column is tested only if its p-value is at most this, such as 0.01.
     max_depth : int or None
         The most tests that a row may meet.
     max_leaf_nodes : int or None
@@ -47,6 +51,7 @@ class ID3Classifier(TextbookTree):
         *,
         criterion: str = "gain",
         min_gain: float = 0,
+        significance: float | None = None,
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         categorical_features: Any = None,
@@ -56,6 +61,7 @@ class ID3Classifier(TextbookTree):
     ) -> None:
         self.criterion = criterion
         self.min_gain = min_gain
+        self.significance = significance
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.categorical_features = categorical_features
@@ -66,8 +72,13 @@ class ID3Classifier(TextbookTree):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.criterion, str) or self.criterion not in CRITERIA:
-            raise ValueError(f"criterion must be 'gain' or 'gain_ratio'; got {self.criterion!r}.")
+            names = ", ".join(map(repr, CRITERIA))
+            raise OptionError(
+                Setting("criterion"), f" must be one of {names}; got {self.criterion!r}."
+            )
         check_number("min_gain", self.min_gain, 0)
+        if self.significance is not None:
+            check_number("significance", self.significance, 0, 1, low_allowed=False)
 
-    def _rules(self) -> SplitParams:
-        return SplitParams(ratio_power=CRITERIA.index(self.criterion), min_score=self.min_gain)
+    def _split_params(self, one_row: float, weight: float) -> SplitParams:
+        return id3.params(self.criterion, self.min_gain, self.significance or 1.0, one_row)

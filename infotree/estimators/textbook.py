@@ -5,14 +5,14 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
+from infotree.algorithms.splits import SplitParams
 from infotree.checking import check_count
 from infotree.data.encoding import Encoded
 from infotree.data.tables import is_dask_frame, listed
-from infotree.engine.grow.records import SplitParams
 from infotree.estimators.display import DisplayMixin
 from infotree.estimators.export import ExportMixin
 from infotree.estimators.saving import SavedTree
-from infotree.learners.induction import Draft, GrowthParams, finished, grow, limited
+from infotree.learners.induction import Draft, finished, grow, limited
 from infotree.model.tree import Floats, Tree
 from infotree.progress import progress_bar
 from infotree.threads import ThreadPool
@@ -25,8 +25,8 @@ class IdentifierWarning(UserWarning):
 def _warn_of_identifiers(names: list[str], stacklevel: int) -> None:
     if names:
         warnings.warn(
-            f"The column {listed(names)} looks like an identifier: almost every row has its "
-            "own value, so a test on it tells nothing about new rows. Leave it out.",
+            f"The column {listed(names)} looks like an identifier: its values hardly repeat, "
+            "so a test on it tells little about new rows. Leave it out.",
             IdentifierWarning,
             stacklevel=stacklevel,
         )
@@ -37,9 +37,39 @@ class TextbookTree(DisplayMixin, ExportMixin, SavedTree):
 
     max_depth: int | None
     max_leaf_nodes: int | None
-    max_bins: int
     categorical_features: Any
     verbose: bool
+
+    def _check_parameters(self) -> None:
+        check_count("max_depth", self.max_depth, 0, optional=True)
+        check_count("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
+
+    def _split_params(self, one_row: float, weight: float) -> SplitParams:
+        raise NotImplementedError
+
+    def _params(self, lightest: float, weight: float) -> SplitParams:
+        """Return the algorithm and its options, given a table's lightest row and total weight."""
+        return limited(self._split_params(min(lightest, 1.0), weight), self.max_depth)
+
+    def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
+        """Return the final tree. Without `table`, skip what needs the training rows."""
+        return finished(draft.tree)
+
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
+        _warn_of_identifiers([table.schema.names[j] for j in table.identifiers], 5)
+        total = len(table.labels) if weights is None else weights.sum()
+        with progress_bar("Growing the tree", total, self.verbose) as report:
+            params = self._params(1.0 if weights is None else weights.min(), total)
+            draft = grow(
+                table, weights, params, pool, max_leaves=self.max_leaf_nodes, report=report
+            )
+            self._adopt_tree(self._simplify(draft, table, weights))
+
+
+class DaskTree(TextbookTree):
+    """One that can also be fitted to a Dask DataFrame."""
+
+    max_bins: int
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the classes `y` from the table `X`; a weight of 3 counts a row three times.
@@ -58,7 +88,8 @@ class TextbookTree(DisplayMixin, ExportMixin, SavedTree):
             class_weight=getattr(self, "class_weight", None),
             categorical_features=self.categorical_features,
             max_bins=self.max_bins,
-            recipe=self._recipe(),
+            params=self._params,
+            max_leaves=self.max_leaf_nodes,
             verbose=self.verbose,
         )
         _warn_of_identifiers([each.column.name for each in fit.coding.scales if each.identifier], 3)
@@ -66,29 +97,9 @@ class TextbookTree(DisplayMixin, ExportMixin, SavedTree):
         return self._adopt_tree(tree, fit.coding.notes)
 
     def _check_parameters(self) -> None:
-        check_count("max_depth", self.max_depth, 0, optional=True)
-        check_count("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
+        super()._check_parameters()
         check_count("max_bins", self.max_bins, 2)
 
     def _raising_confidence(self) -> float | None:
         """Return the confidence at which subtrees are raised, if they are."""
         return None
-
-    def _rules(self) -> SplitParams:
-        raise NotImplementedError
-
-    def _recipe(self) -> GrowthParams:
-        return GrowthParams(
-            limited(self._rules(), self.max_depth), max_leaf_nodes=self.max_leaf_nodes
-        )
-
-    def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
-        """Return the final tree. Without `table`, skip what needs the training rows."""
-        return finished(draft.tree)
-
-    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
-        _warn_of_identifiers([table.schema.names[j] for j in table.identifiers], 5)
-        total = len(table.labels) if weights is None else weights.sum()
-        with progress_bar("Growing the tree", total, self.verbose) as report:
-            draft = grow(table, weights, self._recipe(), pool, report=report)
-            self._adopt_tree(self._simplify(draft, table, weights))

@@ -1,60 +1,43 @@
-"""Growing a tree by some rules."""
+"""Top-down induction: from an encoded table to a tree, and C4.5's pruning of it."""
 
 import heapq
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.algorithms.criteria import Criterion
+from infotree.algorithms.splits import Algorithm, SplitParams
 from infotree.data.encoding import Encoded
 from infotree.data.schema import Schema
-from infotree.engine.grow.builder import Grower, Grown, Setting
-from infotree.engine.grow.parallel import grow_all
-from infotree.engine.grow.records import ONE_VALUE, SplitParams
-from infotree.engine.grow.sorted_lists import Lists, sort_columns
+from infotree.engine import Grown, Lists, Pruner, grow_tree, sort_columns
+from infotree.engine.grow.builder import root_grower as root_grower  # TEMPORARY
 from infotree.learners.thresholds import place_thresholds
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import LEAF, MULTIWAY, NODE, Floats, Tree, make_leaves
+from infotree.model.node_record import LEAF, MULTIWAY, NODE
+from infotree.model.tree import Floats, Tree, make_leaves
 from infotree.threads import ThreadPool
 
-C45_SIDE_SHARE = 0.1
+DEFAULT_CONFIDENCE = 0.25
 
 
-def c45_rules(
-    min_cases: float = 2, *, binary_splits: bool = False, min_gap: float = 0
-) -> SplitParams:
-    """Return C4.5's rules; `SplitParams()` are ID3's."""
-    rules = SplitParams(
-        ratio_power=1,
-        min_cases=min_cases,
-        side_share=C45_SIDE_SHARE,
-        charge=1,
-        must_gain=True,
-        above_average=True,
-        min_gap=min_gap,
-    )
-    return rules._replace(nominal=ONE_VALUE) if binary_splits else rules
+def GrowthParams(params: SplitParams) -> SplitParams:  # TEMPORARY
+    return params
+
+
+def c45_rules() -> SplitParams:  # TEMPORARY
+    return SplitParams(ratio_power=1, min_cases=2, charge=1)
 
 
 def limited(
-    rules: SplitParams, max_depth: int | None = None, max_leaves: int | None = None
+    params: SplitParams, max_depth: int | None = None, max_leaves: int | None = None
 ) -> SplitParams:
-    """Return the rules, made no deeper than any limit on depth or on leaves allows."""
+    """Return the parameters, made no deeper than any limit on depth or on leaves allows."""
     for depth in (max_depth, max_leaves and max_leaves - 1):
-        if depth is not None and depth < rules.max_depth:
-            rules = rules._replace(max_depth=depth)
-    return rules
-
-
-@dataclass(frozen=True)
-class GrowthParams:
-    """Everything that decides how a tree is grown."""
-
-    rules: SplitParams
-    observed_thresholds: bool = False  # See `place_thresholds`.
-    max_leaf_nodes: int | None = None
+        if depth is not None and depth < params.max_depth:
+            params = params._replace(max_depth=depth)
+    return params
 
 
 class Draft(NamedTuple):
@@ -64,53 +47,44 @@ class Draft(NamedTuple):
     cuts: NDArray[np.intp]  # The rank of each observed threshold.
 
 
-def root_grower(
-    table: Encoded,
-    lists: Lists,
-    weights: Floats | None,
-    rules: SplitParams,
-    seed: int = 0,
-    table_weight: float | None = None,
-) -> Grower:
-    """Return a grower at the root of the rows in `lists`. `weights` covers the whole table.
-
-    Rows that are one node of a larger tree need that tree's `table_weight`.
-    """
-    labels, n_rows = table.labels, lists.lists["stop"][0]
-    if n_rows < len(labels):
-        rows = lists.entries[:n_rows] & ((1 << lists.class_shift) - 1)
-        labels, weights = labels[rows], None if weights is None else weights[rows]
-    totals = np.bincount(labels, weights, len(table.schema.classes)).astype(np.float64)
-    setting = Setting(table, lists, rules, table_weight or totals.sum())
-    return Grower(setting, lists.entries, lists.lists, totals, weights, seed=seed)
-
-
 def grow(
     table: Encoded,
     weights: Floats | None,
-    recipe: GrowthParams,
+    params: SplitParams,
     pool: ThreadPool,
     *,
+    max_leaves: int | None = None,
     lists: Lists | None = None,
-    seed: int = 0,
-    table_weight: float | None = None,
-    report: Callable[[float], None] = lambda _: None,
+    **options: Any,
 ) -> Draft:
-    """Grow a tree on the whole table, or on the rows and columns of `lists`, which it consumes."""
-    limit = recipe.max_leaf_nodes
-    rules = limited(recipe.rules, max_leaves=limit)
-    lists = lists or sort_columns(table, pool)
-    grower = root_grower(table, lists, weights, rules, seed, table_weight)
-    grown = grow_all(grower, pool, report)
-    del grower, lists  # The lists are the largest thing in memory.
+    """Grow a tree on the whole table, or on the rows and columns of `lists`, which it consumes.
+
+    The options are those of `grow_tree`.
+    """
+    params = limited(params, max_leaves=max_leaves)
+    grown = grow_tree(table, lists or sort_columns(table, pool), weights, params, pool, **options)
     nodes = grown.nodes.view(NODE)
-    if limit is not None:
-        make_leaves(nodes, ~best_first(grown, table.schema, limit))
-    thresholds, cuts = place_thresholds(
-        table, nodes, observed=recipe.observed_thresholds, pool=pool
-    )
+    if max_leaves is not None:
+        make_leaves(nodes, ~best_first(grown, table.schema, max_leaves))
+    observed = params.algorithm == Algorithm.C45
+    thresholds, cuts = place_thresholds(table, nodes, observed=observed, pool=pool)
     tree = Tree(table.schema, nodes, grown.class_weights, thresholds, grown.members)
-    return Draft(tree if weights is None else replace(tree, weighted=True), cuts)
+    criterion = Criterion(params.criterion).name.lower()
+    return Draft(replace(tree, weighted=weights is not None, criterion=criterion), cuts)
+
+
+def simplify(
+    draft: Draft,
+    confidence: float | None,
+    table: Encoded | None = None,
+    weights: Floats | None = None,
+) -> Tree:
+    """Collapse a tree, then prune it unless `confidence` is None; with `table`, raise subtrees."""
+    pruner = Pruner(draft.tree, confidence or DEFAULT_CONFIDENCE, table, weights, draft.cuts)
+    pruner.collapse()
+    if confidence is not None:
+        pruner.prune()
+    return finished(pruner.draft())
 
 
 def best_first(grown: Grown | Tree, schema: Schema, max_leaves: int) -> NDArray[np.bool_]:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from infotree.algorithms import id3
 from infotree.data.encoding import UNKNOWN, Encoded, encode
+from infotree.data.precision import as_decimals
 from infotree.data.schema import Kind
 from infotree.data.tables import source_of
 from infotree.data.weights import training_weights
-from infotree.engine.grow.records import SplitParams
-from infotree.engine.grow.sorted_lists import sort_columns
-from infotree.learners.examining import Examination
+from infotree.engine import score_rows
 from infotree.learners.thresholds import tidy_midpoints
 from infotree.measures import formulas
 from infotree.measures.distributions import Floats, in_base
@@ -42,34 +42,35 @@ def rank_features(
     weights, keep = training_weights(y, source.n_rows, sample_weight, None)
     with ThreadPool(thread_count(None, source.n_rows * len(source.names))) as pool:
         table = encode(source, y, categorical_features=categorical_features, keep=keep, pool=pool)
-        root = Examination(table, sort_columns(table, pool), weights, SplitParams(ratio_power=1))
-        offers = root.offers(pool)
-    totals = root.class_weights
-    rows = [_describe(table, weights, totals, offer) for offer in offers]
+        params = id3.params("gain_ratio", min_gain=0, significance=1, one_row=0)
+        candidates = score_rows(table, weights, params, pool)
+    totals = np.bincount(table.labels, weights).astype(np.float64)
+    rows = [_describe(table, weights, totals, *each) for each in enumerate(candidates)]
     names = ["threshold", "conditional_entropy", "gain", "split_information", "gain_ratio"]
     ranking = pd.DataFrame(rows, pd.Index(table.schema.names, name="feature"), names, dtype=object)
     ranking = ranking.infer_objects()
     ranking[names[1:4]] = in_base(ranking[names[1:4]], base)
-    return ranking.iloc[np.argsort(-offers["gain"].round(TIED_DECIMALS), kind="stable")]
+    return ranking.iloc[np.argsort(-candidates["gain"].round(TIED_DECIMALS), kind="stable")]
 
 
 def _describe(
-    table: Encoded, weights: Floats | None, totals: Floats, offer: Any
+    table: Encoded, weights: Floats | None, totals: Floats, j: int, test: Any
 ) -> tuple[Any, ...]:
-    j, weight = offer["column"], totals.sum()
-    column, known = table.schema.columns[j], totals
+    column, known, weight = table.schema.columns[j], totals, totals.sum()
     if table.ranks[j].min() == UNKNOWN:
         shown = table.ranks[j] != UNKNOWN
         counted = shown if weights is None else shown * weights
         known = np.bincount(table.labels, counted).astype(np.float64)
     if not known.any():
         return np.nan, np.nan, 0.0, 0.0, 0.0
-    gain, threshold = max(float(offer["gain"]), 0.0), np.nan
-    split = float(offer["split_information"])
-    if not offer["made"]:
+    gain, threshold = max(float(test["gain"]), 0.0), np.nan
+    split = float(test["split_information"])
+    if not test["admissible"]:
         split = entropy(counts=[known.sum(), max(weight - known.sum(), 0)])
     elif column.kind != Kind.NOMINAL:
-        low, high = table.columns[j].levels()[[[offer["below"] - 1], [offer["above"] - 1]]]
+        low, high = as_decimals(table.columns[j].levels())[
+            [[test["below"] - 1], [test["above"] - 1]]
+        ]
         threshold = column.decode(tidy_midpoints(column, low, high).item())
     left = max(entropy(counts=known) - gain * weight / known.sum(), 0.0)
     return threshold, left, gain, split, formulas.gain_ratio(gain, split)

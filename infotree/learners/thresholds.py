@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.algorithms import c45, id3
 from infotree.data.encoding import Encoded
+from infotree.data.precision import as_decimals, at_any_width
 from infotree.data.schema import Column, Kind
-from infotree.model.tree import CUT
+from infotree.model.node_record import CUT
 from infotree.threads import ThreadPool
 
 WORTH_THREADS = 100_000  # rows
@@ -16,13 +18,9 @@ TIDY_DIGITS = 15  # A double holds this many decimal digits; the rest is roundin
 
 def midpoints(column: Column, low: NDArray[Any], high: NDArray[Any]) -> NDArray[Any]:
     """Return values t halfway, with low ≤ t < high; rounded down unless they can be doubles."""
-    if column.kind != Kind.NUMBER:
-        return low // 2 + high // 2 + (low & high & 1)
-    low, high = low.astype(np.float64), high.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        middle = low / 2 + high / 2  # Halving first cannot overflow.
-    # Adjacent floats have no midpoint; rounding up would send both left.
-    return np.where((low <= middle) & (middle < high), middle, low)
+    if column.kind == Kind.NUMBER:
+        low, high = low.astype(np.float64), high.astype(np.float64)
+    return id3.threshold(low, high)
 
 
 def tidy_midpoints(column: Column, low: NDArray[Any], high: NDArray[Any]) -> NDArray[Any]:
@@ -52,16 +50,18 @@ def place_thresholds(
     def place(span: tuple[int, int]) -> None:
         here = cuts[slice(*span)]
         j = int(features[here[0]])
-        column, levels = table.schema.columns[j], table.columns[j].levels()
+        column, levels = table.schema.columns[j], as_decimals(table.columns[j].levels())
         low, high = belows[here].astype(np.intp) - 1, aboves[here].astype(np.intp) - 1
         if observed:
             if (high - low).max() > 1:
                 middle = midpoints(column, levels[low], levels[high])
-                low = table.last_observed(j, levels.searchsorted(middle, side="right") - 1)
+                low = table.last_observed(j, c45.threshold(levels, middle))
             values, high = levels[low], low + 1
         else:
             values = tidy_midpoints(column, levels[low], levels[high])
-        thresholds[here] = values.astype(np.float64) if column.kind == Kind.NUMBER else values
+        if column.kind == Kind.NUMBER:
+            values = at_any_width(values.astype(np.float64), levels[high])
+        thresholds[here] = values
         ranks[here], belows[here], aboves[here] = low + 1, levels[low], levels[high]
 
     pool = pool if pool.size > 1 and len(table.labels) > WORTH_THREADS else ThreadPool()

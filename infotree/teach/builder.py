@@ -1,6 +1,7 @@
 """Building a tree by hand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from infotree.teach.locating import Paths, Where, column_position, locate, path_
 from infotree.teach.training import Reach, Training
 from infotree.teach.working import choosing
 from infotree.teach.working.figures import Formatter
+from infotree.threads import ThreadPool
 
 COMPARED = ["node", "path", "yours", "your_score", "algorithm", "its_score", "verdict"]
 
@@ -56,7 +58,7 @@ class TreeBuilder:
         self._training = training = Training(model, algorithm, X, y, sample_weight)
         if model.__sklearn_is_fitted__():
             training.require_source_of(model.tree_)
-            self._history = [model.tree_]
+            self._history = [replace(model.tree_, schema=training.schema)]
         else:
             self._history = [training.simplified(training.grow(training.root, 0, 1), training.root)]
 
@@ -88,7 +90,7 @@ class TreeBuilder:
 
     def _choice(self, node: Node, reach: Reach | None = None) -> Choice:
         training = self._training
-        leaf = settled(training.recipe.rules, node.class_weights, node.depth)
+        leaf = settled(training.params, node.class_weights, node.depth)
         return choose(training, reach or training.reach(node), leaf=leaf)
 
     def candidates(self, node: Where | None = None) -> pd.DataFrame:
@@ -114,7 +116,7 @@ class TreeBuilder:
             choice, counts = self._choice(here), here.class_weights
             yield Heading(2, f"Node {here.id}: {path_text(here)}")
             yield from choosing.arrivals(pen, training, choice.reach)
-            if settled(training.recipe.rules, counts, here.depth):
+            if settled(training.params, counts, here.depth):
                 yield choosing.stop(pen, training, counts, here.depth, None)
                 return
             yield from choosing.contest(pen, training, choice)
@@ -178,9 +180,9 @@ class TreeBuilder:
     def finish(self, node: Where | None = None) -> Self:
         """Let the algorithm grow, and prune, a subtree at every leaf, or at those under `node`."""
         training, subtrees = self._training, {}
-        limit, n_leaves = training.recipe.max_leaf_nodes, int(self._tree.n_leaves[0])
+        limit, n_leaves = training.algorithm.max_leaf_nodes, int(self._tree.n_leaves[0])
         for leaf, reach in training.walk(self.root if node is None else locate(self._tree, node)):
-            if leaf.is_leaf and not settled(training.recipe.rules, leaf.class_weights, leaf.depth):
+            if leaf.is_leaf and not settled(training.params, leaf.class_weights, leaf.depth):
                 room = None if limit is None else max(limit - n_leaves, 0) + 1
                 subtree = training.simplified(training.grow(reach, leaf.depth, room), reach)
                 subtrees[leaf.id], n_leaves = subtree, n_leaves + int(subtree.n_leaves[0]) - 1
@@ -206,7 +208,7 @@ class TreeBuilder:
         else:
             visits = [(here := locate(self._tree, node), training.reach(here))]
         for here, reach in visits:
-            if here.is_leaf and settled(training.recipe.rules, here.class_weights, here.depth):
+            if here.is_leaf and settled(training.params, here.class_weights, here.depth):
                 mine = theirs = None
             else:
                 choice = self._choice(here, reach)
@@ -241,7 +243,8 @@ class TreeBuilder:
 
     def to_model(self) -> Any:
         """Return the tree as an ordinary fitted model, to predict with, draw or save."""
-        return clone(self._blank)._adopt_tree(self._tree, self._training.table.notes)
+        model, table = clone(self._blank), self._training.table
+        return model._adopt_tree(self._tree)._adopt_learned(table.schema, table, ThreadPool())
 
     def _view(self) -> Document:
         node = self.next_node

@@ -1,23 +1,26 @@
 """Every test that a node could make, with the engine's scores and its verdict on each."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from infotree.algorithms import c45, decisions, splits
+from infotree.algorithms.criteria import gain_of_branches
+from infotree.algorithms.splits import Algorithm, SplitParams, Stop
+from infotree.data.precision import as_decimals
 from infotree.data.schema import Kind
-from infotree.engine.grow.apply_split import is_settled
-from infotree.engine.grow.records import ONE_VALUE, SplitParams
-from infotree.engine.grow.select_split import AVERAGE_SLACK
-from infotree.learners.examining import CountTable
+from infotree.learners.count_tables import Split
 from infotree.learners.thresholds import place_thresholds, tidy_midpoints
 from infotree.measures import formulas
-from infotree.measures.formulas import EPSILON, total_bits, xlog2x
-from infotree.model.tree import CUT, FRACTIONAL, GROUP, MULTIWAY, NODE, Floats, Tree
+from infotree.measures.formulas import total_bits, xlog2x
+from infotree.model.node import Node
+from infotree.model.node_record import CUT, GROUP, MULTIWAY
+from infotree.model.tree import Floats, Tree
 from infotree.model.wording import rounded_threshold, value_text
 from infotree.teach.training import Reach, Training
 from infotree.threads import ThreadPool
@@ -26,13 +29,16 @@ FIGURES = ("conditional_entropy", "gain", "charge", "split_information", "gain_r
 
 
 class Verdict(StrEnum):
+    """The words for each of `splits.Verdict`, and for a winner that the node does not make."""
+
     CHOSEN = "chosen"
     TIED = "tied"
     BEATEN = "lower score"
     BELOW_AVERAGE = "below average gain"
     NO_GAIN = "no gain"
-    UNDER_CHARGE = "gain under the charge"
+    UNDER_PENALTY = "gain under the charge"
     BELOW_MINIMUM = "below min_gain"
+    NOT_SIGNIFICANT = "not significant"
     TOO_FEW = "too few rows"
     CONSTANT = "one value"
     STOPPED = "best, but not made"
@@ -52,11 +58,13 @@ class Candidate:
     or the value that is set against the rest.
     """
 
-    def __init__(
-        self, training: Training, position: int, table: CountTable, test: int, place: int | None
-    ) -> None:
-        self.training, self.position, self.table = training, position, table
-        self.test, self.place = test, place
+    def __init__(self, training: Training, split: Split, place: int | None) -> None:
+        self.training, self.split, self.place = training, split, place
+        self.position, self.table, self.test = position, table, _ = (
+            split.position,
+            split.table,
+            split.test,
+        )
         self.column = training.schema.columns[position]
         self.known, self.missing = table.counts.sum(axis=0), float(table.missing.sum())
         self.weight = float(self.known.sum()) + self.missing
@@ -71,12 +79,7 @@ class Candidate:
     @cached_property
     def branches(self) -> Floats:
         """The class weights of the rows whose value is known, in each branch that has any."""
-        counts, place = self.table.counts, self.place
-        if place is None:
-            return counts
-        first = np.arange(len(counts)) <= place
-        first[:place] = self.test == CUT
-        return np.array([counts[first].sum(axis=0), counts[~first].sum(axis=0)])
+        return self.table.counts if self.place is None else self.split.branches
 
     @cached_property
     def sizes(self) -> Floats:
@@ -89,9 +92,9 @@ class Candidate:
     # The next two stand in only for tests that the engine refuses to score.
     @cached_property
     def gain(self) -> float:
-        known = self.sizes.sum()
-        before, after = known * entropies(self.known), known * self.conditional_entropy
-        return max(float(formulas.gain(before, after, self.weight)), 0.0)
+        criterion, branches = self.training.params.criterion, self.branches
+        gained = gain_of_branches(criterion, branches.ravel(), branches.sum(axis=0), self.weight)
+        return max(float(gained), 0.0)
 
     @cached_property
     def split_information(self) -> float:
@@ -107,11 +110,13 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        return self.gain_ratio if self.training.recipe.rules.ratio_power else self.gain
+        return self.gain_ratio if self.training.by_ratio else self.gain
 
     def at(self, place: int) -> "Candidate":
         """Return another two-way test of the same column."""
-        return Candidate(self.training, self.position, self.table, self.test, place)
+        places = np.arange(len(self.table.ranks))
+        sides = 1 * (places > place if self.test == CUT else places != place)
+        return Candidate(self.training, replace(self.split, sides=sides), place)
 
     def every_cut(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Return each cut's conditional entropy, gain, split information and gain ratio."""
@@ -133,24 +138,23 @@ class Candidate:
     @cached_property
     def midpoints(self) -> list[Any]:
         """The value halfway across each gap between the table's values."""
-        values = self.training.table.columns[self.position].levels()[self.table.ranks - 1]
+        levels = as_decimals(self.training.table.columns[self.position].levels())
+        values = levels[self.table.ranks - 1]
         middles = tidy_midpoints(self.column, values[:-1], values[1:])
         return [self.column.decode(each) for each in middles.tolist()]
 
     @cached_property
-    def _record(self) -> tuple[NDArray[Any], Any]:
-        """The test as one node of a tree, and its threshold."""
-        record, threshold = np.zeros(1, NODE), None
-        record["test"], record["feature"], record["gain"] = self.test, self.position, self.gain
-        if self.test == CUT and self.place is not None:
-            record["below"], record["above"] = self.table.ranks[self.place : self.place + 2]
-            table, observed = self.training.table, self.training.recipe.observed_thresholds
-            threshold = place_thresholds(table, record, observed=observed, pool=ThreadPool())[0][0]
-        return record, threshold
+    def _stump(self) -> Tree:
+        training, grown = self.training, self.split.stump(self.gain)
+        observed = training.params.algorithm == Algorithm.C45
+        thresholds, _ = place_thresholds(
+            training.table, grown.nodes, observed=observed, pool=ThreadPool()
+        )
+        return Tree(training.schema, grown.nodes, grown.class_weights, thresholds, grown.members)
 
     @property
     def threshold(self) -> Any:
-        return self.column.decode(self._record[1]) if self.test == CUT and self.exists else None
+        return Node(self._stump).threshold if self.test == CUT and self.exists else None
 
     def branch_name(self, branch: int) -> str:
         """Return what leads to a branch, such as "Sunny" or "≤ 75"."""
@@ -158,7 +162,7 @@ class Candidate:
             return value_text(self.value(branch))
         if self.test == GROUP:
             return f"{'=≠'[branch]} {value_text(self.value(self.place))}"
-        shown, (record,) = self.threshold, self._record[0]
+        shown, record = self.threshold, self._stump.nodes[0]
         if self.column.kind == Kind.NUMBER:
             shown = rounded_threshold(shown, record["below"], record["above"])
         return f"{'≤>'[branch]} {value_text(shown)}"
@@ -170,22 +174,7 @@ class Candidate:
 
     def stump(self) -> Tree:
         """Return the tree that makes this test and no other."""
-        count = len(self.branches)
-        nodes, thresholds = np.zeros(1 + count, NODE), np.full(1 + count, None)
-        nodes["feature"] = -1
-        nodes[:1], thresholds[0] = self._record
-        nodes["missing_branch"], nodes["first_child"][0], nodes["n_children"][0] = (
-            FRACTIONAL,
-            1,
-            count,
-        )
-        codes = (self.table.ranks - 1).astype(np.int32)
-        members = codes[self.place :][: int(self.test == GROUP)]
-        nodes["n_members"][0] = len(members)
-        nodes["category"][1:] = codes if self.test == MULTIWAY else 0
-        children = self.branches + np.outer(self.sizes / self.sizes.sum(), self.table.missing)
-        weights = np.vstack([self.known + self.table.missing, children])
-        return Tree(self.training.schema, nodes, weights, thresholds, members)
+        return deepcopy(self._stump)
 
     def row(self) -> dict[str, Any]:
         """Return a row of a DataFrame."""
@@ -227,58 +216,33 @@ def frame_of(rows: list[dict[str, Any]], *leading: str) -> pd.DataFrame:
 
 def settled(rules: SplitParams, class_weights: Floats, depth: int) -> bool:
     """Return whether a node is a leaf whatever its columns offer."""
-    return bool(is_settled(rules, class_weights.sum(), class_weights.max(), depth))
+    return decisions.stop(rules, class_weights.tolist(), depth) != Stop.GO_ON
 
 
 def choose(training: Training, reach: Reach, *, leaf: bool = False) -> Choice:
     """Score every column for some rows. `leaf` says that the node makes no test, whichever wins."""
-    rules = training.recipe.rules
-    examination = training.examine(reach, rules)
-    candidates = [
-        _candidate(training, examination.count_table(j), offer, examination.many_valued[j])
-        for j, offer in enumerate(examination.offers())
-    ]
-    position, average = examination.choice()
-    winner = None if position is None else candidates[position]
-    for each in candidates:
-        if each.offered:
-            each.verdict = _verdict(each, winner, average, rules)
+    scored = training.score(reach)
+    candidates = [_candidate(training, *each) for each in zip(*scored, strict=True)]
+    winner = None if scored.winner is None else candidates[scored.winner]
     if winner and leaf:
         winner.verdict = Verdict.STOPPED
-    return Choice(reach, examination.class_weights, candidates, winner, average)
+    average = c45.average_gain(scored.candidates)
+    return Choice(reach, training.class_weights(reach), candidates, winner, float(average))
 
 
-def _candidate(training: Training, table: CountTable, offer: Any, many_valued: bool) -> Candidate:
-    position = int(offer["column"])
-    test = CUT
-    if training.schema.columns[position].kind == Kind.NOMINAL:
-        test = GROUP if training.recipe.rules.nominal == ONE_VALUE else MULTIWAY
-    allowed, place = np.flatnonzero(table.gains > -np.inf), None
-    if test != MULTIWAY and len(allowed):
+def _candidate(training: Training, split: Split, record: Any) -> Candidate:
+    table, place = split.table, None
+    if split.test != MULTIWAY and len(allowed := np.flatnonzero(table.gains > -np.inf)):
         # If nothing gains anything, the engine names no test; the first then speaks for all.
-        place = int(table.ranks.searchsorted(offer["below"]) if offer["below"] else allowed[0])
-    candidate = Candidate(training, position, table, test, place)
-    candidate.many_valued, candidate.charge = bool(many_valued), float(offer["charge"])
-    candidate.side_minimum = float(offer["side_minimum"]) or training.recipe.rules.min_cases
-    if offer["made"]:
-        candidate.offered, candidate.gain = True, max(float(offer["gain"]), 0.0)
-        if offer["split_information"]:
-            candidate.split_information = float(offer["split_information"])
-    elif place is not None:
-        candidate.gain = float(offer["gain"])
-        candidate.verdict = Verdict.UNDER_CHARGE if candidate.gain else Verdict.NO_GAIN
+        place = int(table.ranks.searchsorted(record["below"]) if record["below"] else allowed[0])
+    candidate = Candidate(training, split, None)
+    candidate = candidate if place is None else candidate.at(place)
+    candidate.many_valued, candidate.charge = bool(record["many_valued"]), float(record["penalty"])
+    candidate.side_minimum = float(record["side_minimum"]) or training.params.min_cases
+    candidate.offered = bool(record["admissible"])
+    candidate.verdict = Verdict[splits.Verdict(record["verdict"]).name]
+    if candidate.offered or place is not None:
+        candidate.gain = max(float(record["gain"]), 0.0)
+    if record["split_information"]:
+        candidate.split_information = float(record["split_information"])
     return candidate
-
-
-def _verdict(
-    each: Candidate, winner: Candidate | None, average: float, rules: SplitParams
-) -> Verdict:
-    if each is winner:
-        return Verdict.CHOSEN
-    if rules.must_gain and each.score <= EPSILON:
-        return Verdict.NO_GAIN
-    if rules.above_average and each.net_gain < average - AVERAGE_SLACK:
-        return Verdict.BELOW_AVERAGE
-    if winner is None:
-        return Verdict.BELOW_MINIMUM
-    return Verdict.TIED if each.score >= winner.score - EPSILON else Verdict.BEATEN

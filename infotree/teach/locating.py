@@ -11,7 +11,6 @@ from infotree.measures.counting import as_column
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
 from infotree.model.tree import CUT, Tree
-from infotree.teach.training import branches_by_key
 
 Where = Node | int | Mapping[str, Any]
 Paths = dict[int, dict[str, Condition]]  # By node, and then by column.
@@ -105,3 +104,10 @@ def _follow(tree: Tree, values: Mapping[str, Any]) -> Node:
             "Give the values on one path from the root."
         )
     return node
+
+
+def branches_by_key(node: Node) -> dict[int, Node]:
+    """Return a node's branches by their category's code or, if there are two sides, by 0 and 1."""
+    if node.is_multiway:
+        return {int(node.tree.nodes["category"][child.id]): child for child in node.branches}
+    return dict(enumerate(node.branches))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -66,12 +67,18 @@ def steps(
     training = Training(model, clone(model), X, y, sample_weight)
     draft = training.grow(training.root, 0, model.max_leaf_nodes)
     grown, final = finished(draft.tree), training.simplified(draft, training.root)
-    if model.__sklearn_is_fitted__() and not _same(final, model.tree_):
+    if model.__sklearn_is_fitted__() and not _same(
+        replace(final, schema=final.schema.keeping(_tested(model))), model.tree_
+    ):
         training.require_source_of(model.tree_)
         raise not_fitted_on("it gives another tree, unless the model was changed after fitting")
     top = Node(grown) if node is None else locate(grown, node)
     levels = 0 if max_depth is None and node is not None else max_depth
     return Steps(training, top, final, levels, max_nodes, decimals)
+
+
+def _tested(model: TextbookTree) -> list[int]:
+    return [j for j in np.unique(model.tree_.nodes["feature"]).tolist() if j >= 0]
 
 
 def _same(one: Tree, other: Tree) -> bool:
@@ -117,17 +124,15 @@ class Steps(Document):
 
     def _visits(self) -> Iterator[tuple[Node, Reach, Choice | None]]:
         training = self._training
-        pending = deque([(self._top, training.reach(self._top))])
+        pending = deque([self._top])
         while pending:
-            node, reach = pending.popleft()
-            if settled(training.recipe.rules, node.class_weights, node.depth):
+            reach = training.reach(node := pending.popleft())
+            if settled(training.params, node.class_weights, node.depth):
                 yield node, reach, None
                 continue
-            reach = training.narrowed(reach)
             yield node, reach, choose(training, reach, leaf=node.is_leaf)
-            if not node.is_leaf and node.depth < self._deepest:
-                children = training.children(reach, node)
-                pending += [(Node(self._grown, i), part) for i, part in children.items()]
+            if node.depth < self._deepest:
+                pending += node.branches
 
     def _whole(self) -> Iterator[Block]:
         pen, training = self._pen, self._training

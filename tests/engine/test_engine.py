@@ -29,8 +29,7 @@ def test_passing_over_cuts_gives_the_tree_of_a_full_scan(monkeypatch, learner, s
     if seed % 2:  # Heavy rows make neighbouring cuts differ by less than the tolerance.
         weights = np.where(np.arange(6000) % 100, 1, 1e5)
     quick = learner(max_depth=8).fit(X, y, weights)
-    rules = learner._rules
-    monkeypatch.setattr(learner, "_rules", lambda self: rules(self)._replace(every_cut=True))
+    monkeypatch.setattr("infotree.algorithms.decisions.scores_every_cut", lambda _: True)
     assert structure(quick) == structure(learner(max_depth=8).fit(X, y, weights))
 
 

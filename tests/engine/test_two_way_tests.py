@@ -8,18 +8,18 @@ import pandas as pd
 import pytest
 from scipy.stats import entropy
 
+from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import encode
 from infotree.data.tables import source_of
-from infotree.engine.grow.records import TWO_GROUPS, SplitParams
-from infotree.learners.induction import GrowthParams, finished, grow
+from infotree.learners.induction import finished, grow
 from infotree.threads import ThreadPool
 
-STUMP = SplitParams(nominal=TWO_GROUPS, max_depth=1, group_charge=0)
+STUMP = SplitParams(max_depth=1, group_charge=0)
 
 
 def grown(X, y, rules, weights=None, seed=0):
     table = encode(source_of(pd.DataFrame(X)), y)
-    return finished(grow(table, weights, GrowthParams(rules), ThreadPool(), seed=seed).tree)
+    return finished(grow(table, weights, rules, ThreadPool(), seed=seed).tree)
 
 
 def bits(y, weights, *parts):
@@ -58,28 +58,27 @@ def test_a_group_must_gain_more_than_its_charge(seed):
     gained = bits(y, weights, x >= 0) - min(bits(y, weights, g, ~g) for g in groups(x))
     even = gained / math.log2(2 ** (len(set(x)) - 1) - 1)
     for factor, n_nodes in (0.99, 3), (1.01, 1):
-        rules = STUMP._replace(must_gain=True, group_charge=factor * even)
+        rules = STUMP._replace(group_charge=factor * even)
         assert len(grown({"x": pd.Categorical(x)}, y, rules, weights)) == n_nodes
 
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("nominal", [True, False])
-def test_missing_values_take_the_better_side_only_if_they_tell_enough(engine, seed, nominal):
+def test_missing_values_are_divided_or_take_the_better_side(engine, seed, nominal):
     x, y, weights = column(seed, 5, 2)
     missing = np.random.default_rng(seed + 99).random(90) < np.where(y, 0.05 * seed + 0.1, 0.1)
     x[missing] = np.nan
-    X, before = {"x": pd.Categorical(x) if nominal else x}, bits(y, weights, y >= 0)
-    told = before - bits(y, weights, missing, ~missing)
+    X = {"x": pd.Categorical(x) if nominal else x}
     sides = groups(x) if nominal else [x <= cut for cut in range(-1, 5)]
 
-    shared = grown(X, y, STUMP._replace(missing_bits=told + 0.01), weights)
+    shared = grown(X, y, STUMP._replace(whole_missing=False), weights)
     least = min(bits(y, weights, side, ~side & ~missing) for side in sides)
     assert shared.nodes["missing_branch"][0] == -1
     assert shared.nodes["gain"][0] * weights.sum() == pytest.approx(
         bits(y, weights, ~missing) - least
     )
 
-    whole = grown(X, y, STUMP._replace(missing_bits=told - 0.01), weights)
+    whole = grown(X, y, STUMP, weights)
     sides += [side | missing for side in sides]
     least = min(bits(y, weights, side, ~side) for side in sides)
     assert whole.nodes["missing_branch"][0] in (0, 1)
@@ -98,5 +97,5 @@ def test_random_columns_are_drawn_evenly_and_the_best_of_them_wins():
 def test_more_columns_are_tried_until_one_gains(engine):
     y = np.arange(40) % 2
     X = {f"x{j}": np.arange(40) // 2 % (j + 2) for j in range(6)} | {"useful": y}
-    rules = STUMP._replace(max_features=1, must_gain=True)
+    rules = STUMP._replace(max_features=1)
     assert {grown(X, y, rules, seed=seed).nodes["feature"][0] for seed in range(9)} == {6}

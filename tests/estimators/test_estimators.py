@@ -53,7 +53,7 @@ def test_pipelines_searches_and_ensembles():
         {"categorical_features": ["absent"]},
         {"class_weight": "equal"},
         {"costs": [[0, 1], [1, 0]]},
-        {"criterion": "gini"},
+        {"criterion": "variance"},
         {"min_gain": -1},
     ],
 )

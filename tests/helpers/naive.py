@@ -160,6 +160,9 @@ class ID3(Learner):
         self.root = self.grow(self.rows)
 
     def choose(self, rows):
+        one_row = min(1, *(w for _, _, w in self.rows))
+        if above(one_row, weight(rows)) or above(one_row / 6, self.errors(rows)):
+            return None
         offers = []
         for column, declared in enumerate(self.declared):
             if not declared:

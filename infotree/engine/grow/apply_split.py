@@ -1,31 +1,23 @@
-"""Carrying out the winning offer: the node's test, its children, and their tasks."""
+"""Carrying out the winning candidate: the node's test, its children, and their tasks."""
 
+from infotree.algorithms import decisions
+from infotree.algorithms.criteria import total
+from infotree.algorithms.splits import Stop
 from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.histogram import count_classes, end_of_rank
-from infotree.engine.grow.records import ONE_VALUE, Growth, Histogram, SplitContext
+from infotree.engine.grow.records import Growth, Histogram, SplitContext
 from infotree.engine.grow.select_split import next_seed
 from infotree.engine.jit.types import (
     Record,
 )
+from infotree.engine.leaves import make_leaf
 from infotree.measures.formulas import EPSILON
-from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, MULTIWAY
 
 ALL_BRANCHES = -1
 FEW_BRANCHES = 8  # So many fit in the bits of `Growth.sides`.
 ALL_SIDES = 2**FEW_BRANCHES - 1
 SEED_STRIDE = 1_000_003
-
-
-def is_settled(rules: Record, weight: float, majority: float, depth: int) -> bool:
-    """Return whether a node is a leaf whatever its columns offer."""
-    too_light = 2 * rules.min_cases - weight > EPSILON
-    return too_light or weight - majority < rules.min_errors or depth >= rules.max_depth
-
-
-def make_leaf(node: Record) -> None:
-    node.test, node.feature, node.missing_branch = LEAF, -1, FRACTIONAL
-    node.first_child = node.n_children = node.first_member = node.n_members = 0
-    node.gain = node.below = node.above = 0.0
 
 
 def _mark(node: SplitContext, growth: Growth, start: int, stop: int, branch: int) -> None:
@@ -40,40 +32,44 @@ def _mark(node: SplitContext, growth: Growth, start: int, stop: int, branch: int
             growth.branches[entries[i] & rows] = branch
 
 
-def _cut_in_blocks(node: SplitContext, histogram: Histogram, offer: Record) -> int:
+def _cut_in_blocks(node: SplitContext, histogram: Histogram, candidate: Record) -> int:
     """Describe a cut's list as three blocks: missing, below and above."""
     for block in range(2):
-        rank = offer.below if block else UNKNOWN
+        rank = candidate.below if block else UNKNOWN
         shift = node.state.rank_shift
-        histogram.ends[block] = end_of_rank(node.entries, offer.start, offer.stop, rank, shift)
-    histogram.ends[2], histogram.lows[1], histogram.lows[2] = offer.stop, offer.below, offer.above
+        histogram.ends[block] = end_of_rank(
+            node.entries, candidate.start, candidate.stop, rank, shift
+        )
+    histogram.ends[2], histogram.lows[1], histogram.lows[2] = (
+        candidate.stop,
+        candidate.below,
+        candidate.above,
+    )
     return 3
 
 
 def _branch_of(
-    node: SplitContext, histogram: Histogram, offer: Record, nominal: bool, block: int
+    node: SplitContext, histogram: Histogram, candidate: Record, nominal: bool, block: int
 ) -> int:
     if block == 0:
-        return offer.missing_branch if offer.missing_branch != FRACTIONAL else ALL_BRANCHES
-    if offer.test == MULTIWAY or not nominal:
+        return candidate.missing_branch if candidate.missing_branch != FRACTIONAL else ALL_BRANCHES
+    if candidate.test == MULTIWAY or not nominal:
         return block - 1
-    if node.rules.nominal == ONE_VALUE:
-        return int(histogram.lows[block] != offer.below)
     return 1 - histogram.chosen[block]
 
 
 def make_children(
-    node: SplitContext, histogram: Histogram, growth: Growth, offer: Record, n_blocks: int
+    node: SplitContext, histogram: Histogram, growth: Growth, candidate: Record, n_blocks: int
 ) -> bool:
     """Mark each row's branch and write the children after the last node; False if out of room.
 
     For a nominal column, `histogram` must hold its `n_blocks`.
     """
-    state, column, roster = node.state, growth.columns[offer.column], growth.offers[0]
+    state, column, index = node.state, growth.columns[candidate.column], growth.candidates[0]
     k, width, first, weights = state.n_present, state.n_classes, state.n_nodes, growth.class_weights
     if not column.nominal:
-        n_blocks = _cut_in_blocks(node, histogram, offer)
-    state.n_branches = n_blocks - 1 if offer.test == MULTIWAY else 2
+        n_blocks = _cut_in_blocks(node, histogram, candidate)
+    state.n_branches = n_blocks - 1 if candidate.test == MULTIWAY else 2
     state.nodes_needed = first + state.n_branches
     state.members_needed = state.n_members + n_blocks
     if state.nodes_needed > growth.nodes_room or state.members_needed > growth.members_room:
@@ -83,26 +79,26 @@ def make_children(
     for branch in range(state.n_branches):
         child = growth.nodes[first + branch]
         make_leaf(child)
-        child.category = histogram.lows[branch + 1] - 1 if offer.test == MULTIWAY else 0
+        child.category = histogram.lows[branch + 1] - 1 if candidate.test == MULTIWAY else 0
         growth.branch_rows[branch] = 0
     # The left-out rows are in no block: their branch takes whatever is not marked otherwise.
-    usual, left_out = ALL_BRANCHES, state.n_rows - (offer.stop - offer.start)
+    usual, left_out = ALL_BRANCHES, state.n_rows - (candidate.stop - candidate.start)
     if left_out:
-        block = 1 + (column.common > offer.below)
+        block = 1 + (column.common > candidate.below)
         if column.nominal:
             block = 1
             while histogram.lows[block] != column.common:
                 block += 1
-        usual = _branch_of(node, histogram, offer, column.nominal, block)
+        usual = _branch_of(node, histogram, candidate, column.nominal, block)
         growth.branch_rows[usual] = left_out
-        _mark(node, growth, roster.start, roster.stop, usual)
-    unknown, start = histogram.known, offer.start
-    state.n_missing = histogram.ends[0] - start if offer.missing_branch == FRACTIONAL else 0
+        _mark(node, growth, index.start, index.stop, usual)
+    unknown, start = histogram.known, candidate.start
+    state.n_missing = histogram.ends[0] - start if candidate.missing_branch == FRACTIONAL else 0
     for slot in range(k):
         unknown[slot], histogram.by_slot[slot] = 0.0, node.totals[slot]
     for block in range(n_blocks):
         branch, stop = (
-            _branch_of(node, histogram, offer, column.nominal, block),
+            _branch_of(node, histogram, candidate, column.nominal, block),
             histogram.ends[block],
         )
         if branch != ALL_BRANCHES:
@@ -127,7 +123,7 @@ def make_children(
 
 def _weigh_usual(node: SplitContext, histogram: Histogram, growth: Growth, usual: int) -> None:
     """Find the class weights of the branch that has the left-out rows."""
-    state, roster = node.state, growth.offers[0]
+    state, index = node.state, growth.candidates[0]
     first = (state.n_nodes + usual) * state.n_classes
     if state.unit:
         for slot in range(state.n_present):
@@ -135,7 +131,7 @@ def _weigh_usual(node: SplitContext, histogram: Histogram, growth: Growth, usual
         return
     # Subtracting fractions would leave a trace of absent classes.
     shift, few = state.class_shift, state.n_branches <= FEW_BRANCHES
-    for i in range(roster.start, roster.stop):
+    for i in range(index.start, index.stop):
         row, label = node.entries[i] & ((1 << shift) - 1), node.entries[i] >> shift
         here = growth.sides[row] == 1 << usual if few else growth.branches[row] == usual
         growth.class_weights[first + label] += node.weights[row] * here
@@ -158,27 +154,21 @@ def _share_unknown(node: SplitContext, histogram: Histogram, growth: Growth) -> 
             weights[at] += share * histogram.known[slot]
 
 
-def _reserved(state: Record, growth: Growth, offer: Record, branch: int) -> int:
+def _reserved(state: Record, growth: Growth, candidate: Record, branch: int) -> int:
     """Return the space for a child's list: enough for its entries and one stray write."""
-    return min(offer.stop - offer.start, growth.branch_rows[branch] + state.n_missing) + 1
+    return min(candidate.stop - candidate.start, growth.branch_rows[branch] + state.n_missing) + 1
 
 
-def plan_tasks(node: SplitContext, growth: Growth, offer: Record) -> bool:
+def plan_tasks(node: SplitContext, growth: Growth, candidate: Record) -> bool:
     """Replace the top task by those of its unsettled children; False if out of room."""
-    state, offers, targets = node.state, growth.offers, growth.branch_targets
+    state, candidates, targets = node.state, growth.candidates, growth.branch_targets
     task, n_lists, n_missing = growth.tasks[state.n_tasks - 1], 0, state.n_missing
     kept, settled_weight, n_growing = -1, 0.0, 0
     for branch in range(state.n_branches):
-        weight = majority = 0.0
-        for slot in range(state.n_present):
-            at = (state.n_nodes + branch) * state.n_classes + node.present[slot]
-            weight, majority = (
-                weight + growth.class_weights[at],
-                max(majority, growth.class_weights[at]),
-            )
-        targets[branch] = -1
-        if is_settled(node.rules, weight, majority, task.depth + 1):
-            settled_weight += weight
+        first = (state.n_nodes + branch) * state.n_classes
+        counts, targets[branch] = growth.class_weights[first : first + state.n_classes], -1
+        if decisions.stop(node.params, counts, task.depth + 1) != Stop.GO_ON:
+            settled_weight += total(counts)
         else:
             targets[branch], n_growing = n_growing, n_growing + 1
             if kept < 0 or growth.branch_rows[branch] > growth.branch_rows[kept]:
@@ -189,11 +179,11 @@ def plan_tasks(node: SplitContext, growth: Growth, offer: Record) -> bool:
     if kept >= 0:
         targets[kept] = 0
     free = task.free_entry
-    for i in range(state.n_offers):
-        n_lists += offers[i].alive
-        for branch in range(state.n_branches if n_missing and offers[i].alive else 0):
+    for i in range(state.n_candidates):
+        n_lists += candidates[i].alive
+        for branch in range(state.n_branches if n_missing and candidates[i].alive else 0):
             if targets[branch] > 0:
-                free += _reserved(state, growth, offers[i], branch)
+                free += _reserved(state, growth, candidates[i], branch)
     state.entries_needed, state.tasks_needed = free, state.n_tasks + n_growing
     state.lists_needed = task.first_list + n_growing * n_lists
     state.fractions_needed = task.free_fraction + n_missing
@@ -209,15 +199,15 @@ def plan_tasks(node: SplitContext, growth: Growth, offer: Record) -> bool:
     state.first_growing = state.n_tasks - 1
     state.n_tasks += n_growing - 1
     if n_missing:
-        _save_fractions(node, growth, offer.start, n_missing, task.free_fraction)
+        _save_fractions(node, growth, candidate.start, n_missing, task.free_fraction)
     _push_tasks(state, growth, n_lists, n_missing)
     return True
 
 
 def _save_fractions(node: SplitContext, growth: Growth, start: int, count: int, first: int) -> None:
-    rows, roster = (1 << node.state.class_shift) - 1, growth.offers[0]
+    rows, index = (1 << node.state.class_shift) - 1, growth.candidates[0]
     if node.state.unit:
-        for i in range(roster.start, roster.stop):
+        for i in range(index.start, index.stop):
             node.weights[node.entries[i] & rows] = 1.0
     for i in range(count):
         row = node.entries[start + i] & rows
@@ -225,7 +215,7 @@ def _save_fractions(node: SplitContext, growth: Growth, start: int, count: int, 
 
 
 def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> None:
-    parent, offers = growth.tasks[state.first_growing], growth.offers
+    parent, candidates = growth.tasks[state.first_growing], growth.candidates
     depth, seed, first_list = parent.depth, parent.seed, parent.first_list
     first_entry, first_fraction = parent.free_entry, parent.free_fraction
     free = first_entry
@@ -242,30 +232,36 @@ def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> 
         task.free_entry = state.entries_needed if target else first_entry
         task.free_fraction = first_fraction + (n_missing if target else 0)
         at = task.first_list
-        for i in range(state.n_offers):
-            if offers[i].alive:
-                growth.lists[at].column, growth.lists[at].start = offers[i].column, offers[i].start
+        for i in range(state.n_candidates):
+            if candidates[i].alive:
+                growth.lists[at].column, growth.lists[at].start = (
+                    candidates[i].column,
+                    candidates[i].start,
+                )
                 if n_missing and target:
                     growth.lists[at].start = free
-                    free += _reserved(state, growth, offers[i], branch)
-                offers[i].place = at - task.first_list
+                    free += _reserved(state, growth, candidates[i], branch)
+                candidates[i].place = at - task.first_list
                 at += 1
 
 
 def record_test(
-    node: SplitContext, histogram: Histogram, growth: Growth, offer: Record, n_blocks: int
+    node: SplitContext, histogram: Histogram, growth: Growth, candidate: Record, n_blocks: int
 ) -> None:
     """Write the test into the current node. A cut is left as the ranks on either side."""
     state = node.state
     record = growth.nodes[state.node]
-    record.test, record.feature, record.gain = offer.test, offer.column, offer.gain
+    record.test, record.feature, record.gain = candidate.test, candidate.column, candidate.gain
     record.first_child, record.n_children = state.n_nodes, state.n_branches
-    record.missing_branch, record.first_member = offer.missing_branch, state.n_members
-    if offer.test == CUT:
-        record.below, record.above = offer.below, offer.above
-    elif offer.test == GROUP and growth.columns[offer.column].nominal:
+    record.missing_branch, record.first_member = candidate.missing_branch, state.n_members
+    if node.params.whole_missing and histogram.ends[0] == candidate.start:
+        # No row here is missing, so any that comes later takes the heavier branch.
+        record.missing_branch = int(growth.branch_shares[1] >= growth.branch_shares[0])
+    if candidate.test == CUT:
+        record.below, record.above = candidate.below, candidate.above
+    elif candidate.test == GROUP and growth.columns[candidate.column].nominal:
         for block in range(1, n_blocks):
-            if _branch_of(node, histogram, offer, True, block) == 0:
+            if _branch_of(node, histogram, candidate, True, block) == 0:
                 growth.members[state.n_members] = histogram.lows[block] - 1
                 state.n_members += 1
     record.n_members = state.n_members - record.first_member

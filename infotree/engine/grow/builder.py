@@ -6,33 +6,31 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.data.encoding import Encoded
+from infotree.algorithms import c45, decisions
+from infotree.algorithms.splits import SplitParams, Stop
+from infotree.data.encoding import Encoded, Ranked
 from infotree.data.schema import Kind
+from infotree.engine.buffers import enlarged
 from infotree.engine.grow import kernel
-from infotree.engine.grow.apply_split import is_settled
 from infotree.engine.grow.histogram import whole_terms
 from infotree.engine.grow.records import (
+    CANDIDATE,
     COLUMN,
     LIST,
-    OFFER,
-    RULES,
     STATE,
     TASK,
     Growth,
     Histogram,
     PartitionBuffer,
     SplitContext,
-    SplitParams,
 )
 from infotree.engine.grow.select_split import SMALLEST_BLOCK
 from infotree.engine.grow.sorted_lists import Lists, with_room
-from infotree.engine.jit.types import record_of
-from infotree.measures.formulas import EPSILON
+from infotree.engine.jit.types import OUT_OF_ROOM, record_of
 from infotree.model.grafting import grafted_arrays
 from infotree.model.node_record import NODE_RECORD
 from infotree.model.tree import Floats, make_leaves
 
-MANY_VALUED_SHARE = 0.3
 MAX_TABLE_CELLS = 500_000_000
 NODES_PER_ROW, SPARE_NODES = 4, 1_000_000  # Without missing values, there are under two per row.
 NO_LIMIT = 2**62
@@ -54,22 +52,55 @@ class Grown(NamedTuple):
         return Grown(*grafted_arrays(self, subtrees))
 
 
-def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """Return `array`, or a copy with room to spare if it is shorter than `length`."""
-    if length <= len(array):
-        return array
-    longer = np.empty(2 * length, array.dtype)  # Untouched space costs nothing.
-    longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # Records copy slowly by field.
-    return longer
+def described(
+    columns: list[Ranked], params: SplitParams, table_weight: float
+) -> tuple[NDArray[Any], Floats]:
+    """Return COLUMN records and, end to end by rank, the values of those that `min_gap` affects."""
+    records = np.zeros(len(columns), COLUMN)
+    nominal = np.array([each.column.kind == Kind.NOMINAL for each in columns])
+    n_values: Any = np.array([each.n_ranks - 1 for each in columns])
+    records["nominal"], records["first_level"] = nominal, -1
+    records["many_valued"] = nominal & c45.is_many_valued(n_values, table_weight)
+    levels, start = [np.zeros(0)], 0
+    for j, each in enumerate(columns if params.min_gap else ()):
+        if each.column.kind in (Kind.NUMBER, Kind.INTEGER):
+            values = np.append(-np.inf, each.levels())
+            if not (values[1:-1] + params.min_gap < values[2:]).all():
+                records["first_level"][j] = start
+                levels.append(values)
+                start += len(values)
+    records["by_value"] = (
+        nominal | (records["first_level"] >= 0) | decisions.scores_every_cut(params)
+    )
+    return records, np.concatenate(levels)
+
+
+def new_histogram(n_blocks: int, n_classes: int) -> Histogram:
+    by_block = [*np.empty((5, n_blocks)), *np.empty((5, n_blocks), np.int64)]
+    by_class = np.empty((3, 2 * n_classes + 8))  # Apart from other threads' memory.
+    return Histogram(*np.empty((3, n_blocks * n_classes)), *by_block, *by_class)
+
+
+def new_context(
+    state: Any, params: SplitParams, levels: Floats, entries: Any, weights: Floats
+) -> SplitContext:
+    k = state["n_classes"].item()
+    by_class = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k)
+    return SplitContext(state, params, entries, weights, *by_class, whole_terms(), levels)
 
 
 class Setting:
     """What all the subtrees of one tree share."""
 
     def __init__(
-        self, table: Encoded, lists: Lists, rules: SplitParams, total_weight: float
+        self,
+        table: Encoded,
+        lists: Lists,
+        params: SplitParams,
+        table_weight: float,
+        monotonic: Any = 0,
     ) -> None:
-        self.rules, self.rules_array = rules, record_of(RULES, rules)
+        self.params = params
         self.n_rows, self.n_classes = len(table.labels), len(table.schema.classes)
         self.table_state = (
             self.n_classes,
@@ -77,18 +108,14 @@ class Setting:
             lists.class_shift,
             lists.rank_shift,
         )
-        self.columns = np.zeros(len(table.columns), COLUMN)
-        self.columns["common"], self.columns["first_level"] = lists.commons, -1
-        nominal = np.array([each.column.kind == Kind.NOMINAL for each in table.columns])
-        n_ranks = np.array([each.n_ranks for each in table.columns])
-        many = nominal & (MANY_VALUED_SHARE * total_weight - (n_ranks - 1) < EPSILON)
-        self.columns["nominal"], self.columns["many_valued"] = nominal, many
-        self.levels = self._close_levels(table, rules.min_gap)
-        by_value = nominal | (self.columns["first_level"] >= 0) | rules.every_cut
+        self.columns, self.levels = described(table.columns, params, table_weight)
+        self.columns["common"], self.columns["monotonic"] = lists.commons, monotonic
+        self.columns["by_value"] |= self.columns["monotonic"] != 0
+        n_ranks = self.columns["by_value"] * [each.n_ranks for each in table.columns]
         in_blocks = min(self.n_rows // SMALLEST_BLOCK, 2 * int(self.n_rows**0.5))
-        self.n_blocks = 5 + max(in_blocks, min(int((n_ranks * by_value).max()), self.n_rows))
+        self.n_blocks = 5 + max(in_blocks, min(int(n_ranks.max()), self.n_rows))
         if self.n_blocks * self.n_classes > MAX_TABLE_CELLS:
-            name = table.schema.names[(n_ranks * by_value).argmax()]
+            name = table.schema.names[n_ranks.argmax()]
             raise ValueError(
                 f"Column {name!r} has too many values for {self.n_classes:,} classes: the limit is "
                 f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
@@ -96,27 +123,12 @@ class Setting:
         self.n_nodes = 0  # In all the subtrees.
         self._local = threading.local()
 
-    def _close_levels(self, table: Encoded, min_gap: float) -> Floats:
-        """Return, end to end and by rank, the values of columns where `min_gap` forbids a cut."""
-        parts, start = [np.zeros(0)], 0
-        for j, each in enumerate(table.columns if min_gap else ()):
-            if each.column.kind in (Kind.NUMBER, Kind.INTEGER):
-                values = np.append(-np.inf, each.levels())
-                if not (values[1:-1] + min_gap < values[2:]).all():
-                    self.columns["first_level"][j] = start
-                    parts.append(values)
-                    start += len(values)
-        return np.concatenate(parts)
-
     def scratch(self) -> tuple[Histogram, PartitionBuffer]:
         """Return the calling thread's own working space."""
         if not hasattr(self._local, "scratch"):
-            blocks, k = self.n_blocks, self.n_classes
-            by_block = [*np.empty((5, blocks)), *np.empty((5, blocks), np.int64)]
-            self._local.scratch = (
-                Histogram(*np.empty((3, blocks * k)), *by_block, *np.empty((3, k + 8))),
-                PartitionBuffer(np.empty(self.n_rows + 1, np.int64), np.empty(blocks, np.int64)),
-            )
+            spill = np.empty(self.n_rows + 1, np.int64), np.empty(self.n_blocks, np.int64)
+            histogram = new_histogram(self.n_blocks, self.n_classes)
+            self._local.scratch = histogram, PartitionBuffer(*spill)
         return self._local.scratch
 
     def marks(self) -> tuple[NDArray[Any], ...]:
@@ -138,7 +150,7 @@ class Grower:
         depth: int = 0,
         seed: int = 0,
     ) -> None:
-        """Start at a node with these lists. `weights` follows the roster, the first of them."""
+        """Start at a node with these lists. `weights` follows the row index, the first of them."""
         self.setting, self._state = setting, record_of(STATE, setting.table_state)
         self.state = self._state[()]
         k, n_rows, self.size = setting.n_classes, int(lists["stop"][0]), int(lists["stop"][-1])
@@ -155,37 +167,31 @@ class Grower:
         self.fraction_rows[:n_weighted] = entries[:n_weighted] & (
             (1 << int(self.state["class_shift"])) - 1
         )
-        self.tasks, self.offers = np.zeros(64, TASK), np.zeros(len(lists) + 1, OFFER)
+        self.tasks, self.candidates = np.zeros(64, TASK), np.zeros(len(lists) + 1, CANDIDATE)
         self.tasks[0] = (
             0, depth, seed, 0, len(lists), 0, n_weighted, 1.0, weights is None, self.size, 0, 0
         )  # fmt: skip
-        weight, majority = class_weights.sum(), class_weights.max()
         self.state["n_nodes"] = self._counted = 1
-        self.state["n_tasks"] = not is_settled(setting.rules, weight, majority, depth)
+        self.state["n_tasks"] = (
+            decisions.stop(setting.params, class_weights.tolist(), depth) == Stop.GO_ON
+        )
 
     def take_up(self, marks: tuple[NDArray[Any], ...]) -> Self:
         """Get ready to advance, using `marks`, which nothing else may use meanwhile."""
         self.weights, self.sides, self.branches = marks
-        k, blocks = self.setting.n_classes, self.setting.n_blocks
-        self._by_class = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k)
+        setting, blocks = self.setting, self.setting.n_blocks
+        self.node = new_context(
+            self._state, setting.params, setting.levels, self.entries, self.weights
+        )
         self._by_branch = np.empty(blocks, np.int64), np.empty(blocks), np.empty(blocks, np.int64)
         self._gather_arguments()
         return self
 
     def _gather_arguments(self) -> None:
-        setting = self.setting
-        self.node = SplitContext(
-            self._state,
-            setting.rules_array,
-            self.entries,
-            self.weights,
-            *self._by_class,
-            whole_terms(),
-            setting.levels,
-        )
+        self.node = self.node._replace(entries=self.entries)
         self.growth = Growth(
-            setting.columns,
-            self.offers,
+            self.setting.columns,
+            self.candidates,
             self.tasks,
             self.lists,
             self.nodes,
@@ -220,7 +226,7 @@ class Grower:
             )
             if steps & kernel.SPLIT:
                 self._count_nodes()
-            if result != kernel.OUT_OF_ROOM:
+            if result != OUT_OF_ROOM:
                 return result
             for name in ELASTIC:
                 setattr(self, name, enlarged(getattr(self, name), self.state[f"{name}_needed"]))
@@ -247,13 +253,13 @@ class Grower:
         """Give up the task just entered; return its node, and a grower for its subtree."""
         state, k = self.state, self.setting.n_classes
         state["n_tasks"] -= 1
-        task, offers = self.tasks[self.n_tasks], self.offers[: state["n_offers"]]
-        lengths = offers["stop"] - offers["start"]
-        lists = np.empty(len(offers), LIST)
-        lists["column"], lists["stop"] = offers["column"], lengths.cumsum()
+        task, candidates = self.tasks[self.n_tasks], self.candidates[: state["n_candidates"]]
+        lengths = candidates["stop"] - candidates["start"]
+        lists = np.empty(len(candidates), LIST)
+        lists["column"], lists["stop"] = candidates["column"], lengths.cumsum()
         lists["start"] = lists["stop"] - lengths
         entries = with_room(size := int(state["n_entries"]))
-        ranges = zip(offers["start"].tolist(), offers["stop"].tolist(), strict=True)
+        ranges = zip(candidates["start"].tolist(), candidates["stop"].tolist(), strict=True)
         np.concatenate([self.entries[start:stop] for start, stop in ranges], out=entries[:size])
         rows = (1 << int(state["class_shift"])) - 1
         weights = None if task["unit"] else self.weights[entries[: lengths[0]] & rows]
@@ -267,3 +273,22 @@ class Grower:
         count, k = self.state["n_nodes"], self.setting.n_classes
         class_weights = self.class_weights[: count * k].reshape(count, k)
         return Grown(self.nodes[:count], class_weights, self.members[: self.state["n_members"]])
+
+
+def root_grower(
+    table: Encoded,
+    lists: Lists,
+    weights: Floats | None,
+    params: SplitParams,
+    seed: int = 0,
+    table_weight: float | None = None,
+    monotonic: Any = 0,
+) -> Grower:
+    """Return a grower at the root of the rows in `lists`. `weights` covers the whole table."""
+    labels, n_rows = table.labels, lists.lists["stop"][0]
+    if n_rows < len(labels):
+        rows = lists.entries[:n_rows] & ((1 << lists.class_shift) - 1)
+        labels, weights = labels[rows], None if weights is None else weights[rows]
+    totals = np.bincount(labels, weights, len(table.schema.classes)).astype(np.float64)
+    setting = Setting(table, lists, params, table_weight or totals.sum(), monotonic)
+    return Grower(setting, lists.entries, lists.lists, totals, weights, seed=seed)

@@ -2,102 +2,76 @@
 
 import math
 
+from infotree.algorithms import c45, decisions
+from infotree.algorithms.criteria import gain
+from infotree.algorithms.splits import Verdict, has_two_branches
 from infotree.engine.grow.histogram import (
-    at_least,
-    gain_of,
-    known_bits,
-    rate,
-    split_information_of,
+    impurity_of,
+    known_impurity,
+    split_information,
     term,
     two_way_gain,
+    two_way_split_information,
 )
 from infotree.engine.grow.records import Histogram, SplitContext
-from infotree.engine.jit.types import (
-    Pointer,
-    Record,
-)
-from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio, total_bits
-from infotree.model.node_record import FRACTIONAL, GROUP, MULTIWAY
+from infotree.engine.jit.types import Pointer, Record
+from infotree.measures.formulas import EPSILON, gain_ratio
+from infotree.model.node_record import GROUP, MULTIWAY
 
 FIRST_DECLARED = 1  # The rank of a column's first category.
 MANY_CLASSES, FEW_ORDERS = 32, 4  # Among so many classes, only a few large ones order the values.
-EXACT_CHOICES = 60  # Beyond this many values, each one simply costs another bit.
 
 
-def offer_every_value(
-    node: SplitContext, histogram: Histogram, offer: Record, n_blocks: int, known: float
+def score_every_value(
+    node: SplitContext, histogram: Histogram, candidate: Record, n_blocks: int, known: float
 ) -> None:
-    """Offer a branch for each value, if two of them hold enough weight."""
-    k, terms = node.state.n_present, node.terms
-    size_terms = count_terms = 0.0
-    large = 0
+    """Score the test that has a branch for each value."""
+    if not has_two_branches(histogram.sizes[1:n_blocks], node.params.min_cases):
+        return
+    k, size_terms, after = node.state.n_present, 0.0, 0.0
     for block in range(1, n_blocks):
-        large += at_least(histogram.sizes[block], node.rules.min_cases)
-    if large >= 2:
-        for block in range(1, n_blocks):
-            size_terms += term(terms, histogram.sizes[block])
-        for cell in range(k, n_blocks * k):
-            count_terms += term(terms, histogram.counts[cell])
-        offer.test, after = MULTIWAY, total_bits(size_terms, count_terms)
-        offer.gain = gain_of(known_bits(node, histogram), after, known, node.state.weight)
-        rate(node, offer, size_terms, known)
+        size_terms += term(node.terms, histogram.sizes[block])
+        after += impurity_of(node, histogram.counts, block * k, (block + 1) * k)
+    candidate.admissible, candidate.test = True, MULTIWAY
+    candidate.gain = gain(known_impurity(node, histogram), after, known, node.state.weight)
+    candidate.split_information = split_information(node, size_terms, known)
 
 
-def _gain_against_rest(
-    node: SplitContext,
-    histogram: Histogram,
-    counts: Pointer,
-    first: int,
-    size: float,
-    known: float,
-    before: float,
-) -> float:
-    """Return the gain of parting counts[first:] from the rest; −∞ if a side is too light."""
-    if not at_least(min(size, known - size), node.rules.min_cases):
-        return -math.inf
-    count_terms = 0.0
-    for slot in range(node.state.n_present):
-        part = counts[first + slot]
-        count_terms += term(node.terms, part) + term(node.terms, histogram.known[slot] - part)
-    return two_way_gain(node, before, count_terms, size, known)
-
-
-def offer_one_value(
-    node: SplitContext, histogram: Histogram, offer: Record, n_blocks: int, known: float
+def find_one_value(
+    node: SplitContext, histogram: Histogram, candidate: Record, n_blocks: int, known: float
 ) -> None:
-    """Offer the value that has the best gain ratio against the rest, as J48 -B does."""
-    k, record = node.state.n_present, 0.0
-    before = known_bits(node, histogram)
+    """Find the value that has the best gain ratio against the rest, as J48 -B does."""
+    k, before, record = node.state.n_present, known_impurity(node, histogram), 0.0
     for block in range(1, n_blocks):
-        size = histogram.sizes[block]
-        gained = _gain_against_rest(
-            node, histogram, histogram.counts, block * k, size, known, before
-        )
-        histogram.gains[block] = gained
+        size, rank = histogram.sizes[block], histogram.lows[block]
+        for slot in range(k):
+            histogram.left[slot] = histogram.counts[block * k + slot]
+        gained = histogram.gains[block] = two_way_gain(node, histogram, before, size, known)
         if gained > -math.inf:
-            offer.made, offer.test = True, GROUP
-            size_terms = term(node.terms, size) + term(node.terms, known - size)
-            ratio = gain_ratio(gained, split_information_of(node, size_terms, known))
-            if ratio > record + EPSILON or histogram.lows[block] == FIRST_DECLARED:
-                record, offer.gain, offer.below = ratio, gained, histogram.lows[block]
-                rate(node, offer, size_terms, known)
+            candidate.admissible, candidate.test = True, GROUP
+            split = two_way_split_information(node, size, known)
+            if c45.value_takes_over(gain_ratio(gained, split), record, rank == FIRST_DECLARED):
+                record, candidate.below = gain_ratio(gained, split), rank
+                candidate.gain, candidate.split_information = gained, split
+    for block in range(1, n_blocks):
+        histogram.chosen[block] = int(histogram.lows[block] == candidate.below)
 
 
-def offer_two_groups(
+def find_two_groups(
     node: SplitContext,
     histogram: Histogram,
-    offer: Record,
+    candidate: Record,
     first_block: int,
     n_blocks: int,
     known: float,
 ) -> None:
-    """Offer the best group found among single values and, in each class's order, prefixes.
+    """Find the best group among single values and, in each class's order, prefixes.
 
     With two classes this finds the best of all groups (Breiman et al., 1984). `histogram.chosen`
     marks the lighter side, so that values unseen here go with the heavier.
     """
-    k, n_values = node.state.n_present, n_blocks - first_block
-    before = known_bits(node, histogram)
+    params, k, n_values = node.params, node.state.n_present, n_blocks - first_block
+    before = known_impurity(node, histogram)
     best, best_size, orders = -math.inf, 0.0, 0
     for turn in range(1 if n_values <= 3 else 2 if k == 2 else k + 1):
         if turn and k > MANY_CLASSES:
@@ -119,8 +93,8 @@ def offer_two_groups(
             for slot in range(k):
                 earlier = histogram.left[slot] if adding else 0.0
                 histogram.left[slot] = earlier + histogram.counts[block * k + slot]
-            gained = _gain_against_rest(node, histogram, histogram.left, 0, size, known, before)
-            if gained > best + EPSILON:
+            gained = two_way_gain(node, histogram, before, size, known)
+            if gained > best + params.tolerance:
                 best, best_size, start, stop = gained, size, 0 if turn else i, i + 1
         for i in range(n_values if stop else 0):
             histogram.chosen[histogram.order[i]] = int(
@@ -128,12 +102,13 @@ def offer_two_groups(
             )
     if best == -math.inf:
         return
-    weight, exact = node.state.weight, min(n_values, EXACT_CHOICES)
-    cost = choice_cost(float((1 << (exact - 1)) - 1), weight) + (n_values - exact) / weight
-    offer.test, offer.gain, offer.charge = GROUP, best, node.rules.group_charge * cost
-    offer.missing_branch = FRACTIONAL if first_block else 1 - histogram.chosen[0]
-    if best - offer.charge >= EPSILON or not node.rules.must_gain:
-        rate(node, offer, term(node.terms, best_size) + term(node.terms, known - best_size), known)
+    penalty = decisions.group_penalty(params, n_values, node.state.weight)
+    candidate.test, candidate.gain, candidate.penalty = GROUP, best, penalty
+    if first_block == 0:
+        candidate.missing_branch = 1 - histogram.chosen[0]
+    candidate.admissible = decisions.is_admissible(params, best, penalty)
+    candidate.verdict = Verdict.UNDER_PENALTY
+    candidate.split_information = two_way_split_information(node, best_size, known)
 
 
 def _sort(order: Pointer, count: int, keys: Pointer) -> None:

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.algorithms.criteria import Criterion, at_least, gain, impurity
 from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.records import Histogram, SplitContext
 from infotree.engine.jit.types import (
     Pointer,
-    Record,
 )
-from infotree.measures.formulas import EPSILON, gain, gain_ratio, total_bits, xlog2x
+from infotree.measures.formulas import EPSILON, total_bits, xlog2x
 
 N_TERMS = 2**18
 PACKED_CLASSES, PACKED_ROWS = 12, 6
@@ -41,46 +41,55 @@ def bits_of(terms: Pointer, counts: Pointer, start: int, stop: int) -> float:
     return total_bits(term(terms, size), count_terms)
 
 
-def known_bits(node: SplitContext, histogram: Histogram) -> float:
-    """Return n·H of the rows that a test divides."""
-    if histogram.sizes[0] == 0:
-        return node.state.bits
-    return bits_of(node.terms, histogram.known, 0, node.state.n_present)
+def impurity_of(node: SplitContext, counts: Pointer, start: int, stop: int) -> float:
+    """Return `criteria.impurity` of counts[start:stop], looking up what can be looked up."""
+    if node.params.criterion == Criterion.ENTROPY:
+        return bits_of(node.terms, counts, start, stop)
+    return impurity(node.params.criterion, counts[start:stop])
 
 
-def gain_of(before: float, after: float, known: float, weight: float) -> float:
-    """Return the gain of a test, or 0 if it is within J48's tolerance of that."""
-    gained = gain(before, after, weight)
-    return gained if abs(gained * known) >= EPSILON else 0.0
+def enter_counts(node: SplitContext, class_weights: Pointer, first: int) -> None:
+    """Make the current node one that has the class weights from `first` on."""
+    state, n_present, weight = node.state, 0, 0.0
+    for label in range(state.n_classes):
+        total = class_weights[first + label]
+        node.slots[label] = n_present if total > 0 else 0  # Any row of the others weighs nothing.
+        node.present[n_present], node.totals[n_present] = label, total
+        n_present += total > 0
+        weight += total
+    state.n_present, state.weight, state.weight_term = n_present, weight, term(node.terms, weight)
+    state.impurity = impurity_of(node, node.totals, 0, n_present)
+
+
+def known_impurity(node: SplitContext, histogram: Histogram) -> float:
+    """Return the impurity of the rows that a test divides."""
+    if histogram.sizes[0] == 0 or node.params.whole_missing:
+        return node.state.impurity
+    return impurity_of(node, histogram.known, 0, node.state.n_present)
 
 
 def two_way_gain(
-    node: SplitContext, before: float, count_terms: float, left: float, known: float
+    node: SplitContext, histogram: Histogram, before: float, left: float, known: float
 ) -> float:
-    """Return the gain of sending the weight `left` one way and the rest of `known` the other."""
-    size_terms = term(node.terms, left) + term(node.terms, known - left)
-    return gain_of(before, total_bits(size_terms, count_terms), known, node.state.weight)
+    """Return the gain of parting `histogram.left`, which weighs `left`, from the rest."""
+    k, halves = node.state.n_present, histogram.left
+    if not at_least(min(left, known - left), node.params.min_cases):
+        return -math.inf
+    for slot in range(k):
+        halves[k + slot] = histogram.known[slot] - halves[slot]
+    after = impurity_of(node, halves, 0, k) + impurity_of(node, halves, k, 2 * k)
+    return gain(before, after, known, node.state.weight)
 
 
-def split_information_of(node: SplitContext, size_terms: float, known: float) -> float:
+def split_information(node: SplitContext, size_terms: float, known: float) -> float:
     """Return the entropy of a test's branch sizes, the unknown rows being one more branch."""
     weight = node.state.weight
     bits = total_bits(node.state.weight_term, size_terms + term(node.terms, weight - known))
     return bits / weight if bits >= EPSILON else 0.0
 
 
-def rate(node: SplitContext, offer: Record, size_terms: float, known: float) -> None:
-    """Make an offer whose gain and charge are set, given Σ xlog2x of its branch sizes."""
-    split, power = split_information_of(node, size_terms, known), node.rules.ratio_power
-    offer.made = True
-    offer.split_information = split
-    # The usual powers are spelled out because the general one is slow.
-    divisor = split if power == 1 else math.sqrt(split) if power == 0.5 else split**power
-    offer.score = gain_ratio(offer.gain - offer.charge, divisor)
-
-
-def at_least(weight: float, minimum: float) -> bool:
-    return minimum - weight < EPSILON
+def two_way_split_information(node: SplitContext, left: float, known: float) -> float:
+    return split_information(node, term(node.terms, left) + term(node.terms, known - left), known)
 
 
 def end_of_rank(entries: Pointer, at: int, stop: int, rank: int, rank_shift: int) -> int:

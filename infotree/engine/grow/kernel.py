@@ -1,19 +1,29 @@
-"""The growing loop: take the top task, collect offers, split, and partition."""
+"""The growing loop: take the top task, score its columns, split it, and partition its lists."""
 
 import math
+from typing import Annotated, Any, NamedTuple
 
+from infotree.algorithms import decisions
+from infotree.algorithms.splits import NO_WINNER
 from infotree.engine.grow.apply_split import FEW_BRANCHES, make_children, plan_tasks, record_test
-from infotree.engine.grow.histogram import bits_of, term
+from infotree.engine.grow.histogram import enter_counts
 from infotree.engine.grow.partition import partition_few, partition_many
-from infotree.engine.grow.records import Growth, Histogram, PartitionBuffer, SplitContext
-from infotree.engine.grow.select_split import choose, draw_offer, make_offer
+from infotree.engine.grow.records import (
+    CANDIDATE,
+    COLUMN,
+    Growth,
+    Histogram,
+    PartitionBuffer,
+    SplitContext,
+)
+from infotree.engine.grow.select_split import draw_column, examine_list, find_test
 from infotree.engine.jit.kernel import kernel
-from infotree.measures.formulas import EPSILON
+from infotree.engine.jit.types import ARRAY, OUT_OF_ROOM, Float64s, Int64s
 
-# The steps of the loop. OFFER and PARTITION can be shared among threads, by column.
-ENTER, OFFER, SPLIT, PARTITION = 1, 2, 4, 8
-ALL_STEPS = ENTER | OFFER | SPLIT | PARTITION
-OUT_OF_ROOM, TOO_LARGE = -1, -2
+# The steps of the loop. SCORE and PARTITION can be shared among threads, by column.
+ENTER, SCORE, SPLIT, PARTITION = 1, 2, 4, 8
+ALL_STEPS = ENTER | SCORE | SPLIT | PARTITION
+TOO_LARGE = -2
 WORK_PER_LIST = 30  # In entries.
 
 
@@ -33,57 +43,29 @@ def advance(
 
     With ALL_STEPS, go on to further tasks until `budget` entries are done, or return TOO_LARGE on
     entering one with more than `largest`. Return OUT_OF_ROOM if a split must be tried again with
-    longer arrays, and otherwise the number of blocks in `histogram`.
+    longer arrays.
     """
-    here, grown, counted, spilled = node, growth, histogram, spill
-    state, rules, n_blocks = here.state, here.rules, 0
-    by_gain_alone = not (
-        rules.ratio_power or rules.charge or rules.above_average or rules.every_cut
-    )
-    # The steps are spelled out here because numba optimises a function again in every caller.
+    state = node.state
     while True:
         if steps & ENTER:
-            _enter(here, grown)
+            _enter(node, growth)
             if state.n_entries > largest:
                 return TOO_LARGE
-            budget -= state.n_entries + WORK_PER_LIST * state.n_offers
-        stop = min(last, state.n_offers)
-        if steps & OFFER:
-            seed, tried, found = grown.tasks[state.n_tasks - 1].seed, 0, False
-            rival = -math.inf
-            for place in range(max(first, 1), stop):
-                if rules.max_features:
-                    if tried >= rules.max_features and found:
-                        break
-                    seed = draw_offer(grown.offers, place, stop, seed)
-                offer = grown.offers[place]
-                offer.rival = rival
-                n_blocks = make_offer(here, counted, grown.columns[offer.column], offer)
-                rival = max(rival, offer.gain) if by_gain_alone and offer.made else rival
-                tried += offer.alive
-                found = found or (offer.made and (offer.score > EPSILON or not rules.must_gain))
-        if steps & SPLIT:
-            state.winner = choose(state, rules, grown.columns, grown.offers)
-            offer = grown.offers[state.winner]
-            if state.winner:
-                if grown.columns[offer.column].nominal:  # Its count table has been overwritten.
-                    n_blocks = make_offer(here, counted, grown.columns[offer.column], offer)
-                if not make_children(here, counted, grown, offer, n_blocks):
-                    return OUT_OF_ROOM
-                if not plan_tasks(here, grown, offer):
-                    return OUT_OF_ROOM
-                record_test(here, counted, grown, offer, n_blocks)
-            else:
-                state.finished_weight += state.weight
-                state.n_tasks, state.n_growing = state.n_tasks - 1, 0
+            budget -= state.n_entries + WORK_PER_LIST * state.n_candidates
+        stop = min(last, state.n_candidates)
+        if steps & SCORE:
+            _score(node, growth, histogram, max(first, 1), stop)
+        if steps & SPLIT and not _split(node, growth, histogram):
+            return OUT_OF_ROOM
         if steps & PARTITION and state.n_growing:
             for place in range(first, stop):
-                if grown.offers[place].alive and state.n_branches <= FEW_BRANCHES:
-                    partition_few(here, grown, spilled, grown.offers[place])
-                elif grown.offers[place].alive:
-                    partition_many(here, grown, spilled, grown.offers[place])
+                candidate = growth.candidates[place]
+                if candidate.alive and state.n_branches <= FEW_BRANCHES:
+                    partition_few(node, growth, spill, candidate)
+                elif candidate.alive:
+                    partition_many(node, growth, spill, candidate)
         if steps != ALL_STEPS or state.n_tasks == 0 or budget <= 0:
-            return n_blocks
+            return 0
 
 
 def _enter(node: SplitContext, growth: Growth) -> None:
@@ -94,23 +76,89 @@ def _enter(node: SplitContext, growth: Growth) -> None:
     # Only a sibling's subtree can have changed these weights, and no other row's.
     for i in range(task.first_fraction, task.first_fraction + task.n_fractions):
         node.weights[growth.fraction_rows[i]] = growth.fraction_weights[i] * task.share
-    n_present, weight = 0, 0.0
-    for label in range(state.n_classes):
-        total = growth.class_weights[task.node * state.n_classes + label]
-        node.slots[label] = n_present if total > 0 else 0  # Any row of the others weighs nothing.
-        node.present[n_present], node.totals[n_present] = label, total
-        n_present += total > 0
-        weight += total
-    n_offers = size = 0
+    enter_counts(node, growth.class_weights, task.node * state.n_classes)
+    count = size = 0
     for i in range(task.first_list, task.first_list + task.n_lists):
-        each, offer = growth.lists[i], growth.offers[n_offers]
-        offer.column, offer.start, offer.stop = each.column, each.start, each.stop
-        offer.alive, offer.made = True, False
-        n_offers += each.stop > each.start
+        each, candidate = growth.lists[i], growth.candidates[count]
+        candidate.column, candidate.start, candidate.stop = each.column, each.start, each.stop
+        candidate.alive, candidate.admissible = True, False
+        count += each.stop > each.start
         size += each.stop - each.start
-    state.n_present, state.weight, state.n_offers = n_present, weight, n_offers
-    state.weight_term, state.bits = (
-        term(node.terms, weight),
-        bits_of(node.terms, node.totals, 0, n_present),
-    )
-    state.n_rows, state.n_entries = growth.offers[0].stop - growth.offers[0].start, size
+    state.n_candidates, state.n_entries = count, size
+    state.n_rows = growth.candidates[0].stop - growth.candidates[0].start
+
+
+def _score(node: SplitContext, growth: Growth, histogram: Histogram, first: int, stop: int) -> None:
+    """Find the candidates of some lists. Random columns are tried until one of them gains."""
+    params, seed = node.params, growth.tasks[node.state.n_tasks - 1].seed
+    best_so_far, tried, found = -math.inf, 0, False
+    for place in range(first, stop):
+        if params.max_features:
+            if tried >= params.max_features and found:
+                break
+            seed = draw_column(growth.candidates, place, stop, seed)
+        candidate = growth.candidates[place]
+        candidate.best_so_far = best_so_far
+        examine_list(node, histogram, growth.columns[candidate.column], candidate)
+        if candidate.admissible and decisions.highest_gain_wins(params):
+            best_so_far = max(best_so_far, candidate.gain)
+        tried += candidate.alive
+        found |= candidate.admissible
+
+
+def _split(node: SplitContext, growth: Growth, histogram: Histogram) -> bool:
+    """Have the algorithm choose, and make its test or a leaf; return False if out of room."""
+    state, n_blocks = node.state, 0
+    winner = decisions.choose(node.params, growth.candidates[1 : state.n_candidates])
+    if winner == NO_WINNER:
+        state.finished_weight += state.weight
+        state.n_tasks, state.n_growing = state.n_tasks - 1, 0
+        return True
+    candidate = growth.candidates[1 + winner]
+    if growth.columns[candidate.column].nominal:  # Its counts have been overwritten.
+        n_blocks = examine_list(node, histogram, growth.columns[candidate.column], candidate)
+    if not make_children(node, histogram, growth, candidate, n_blocks):
+        return False
+    if not plan_tasks(node, growth, candidate):
+        return False
+    record_test(node, histogram, growth, candidate, n_blocks)
+    return True
+
+
+class CountTables(NamedTuple):
+    """One node's counts: column after column, a line for its missing rows and for each value."""
+
+    class_weights: Float64s
+    columns: Annotated[Any, ARRAY, COLUMN]
+    starts: Int64s  # By column, and one more.
+    ranks: Int64s  # By line.
+    counts: Float64s  # lines × classes
+    # The results.
+    candidates: Annotated[Any, ARRAY, CANDIDATE]
+    gains: Float64s  # By line: of the cut after it, or of its value against the rest.
+    chosen: Int64s  # By line: whether its value is in the best group.
+
+
+@kernel
+def score_tables(
+    node: SplitContext, histogram: Histogram, tables: CountTables, n_columns: int
+) -> int:
+    """Find each column's candidate from counts alone, and return the algorithm's choice."""
+    enter_counts(node, tables.class_weights, 0)
+    k, width = node.state.n_present, node.state.n_classes
+    for j in range(n_columns):
+        first, n_blocks = tables.starts[j], tables.starts[j + 1] - tables.starts[j]
+        for block in range(n_blocks):
+            histogram.lows[block] = histogram.highs[block] = tables.ranks[first + block]
+            histogram.sizes[block], histogram.gains[block] = 0.0, -math.inf
+            histogram.chosen[block] = 0
+            for slot in range(k):
+                count = tables.counts[(first + block) * width + node.present[slot]]
+                histogram.counts[block * k + slot] = count
+                histogram.sizes[block] += count
+        tables.candidates[j].column = j
+        find_test(node, histogram, tables.columns[j], tables.candidates[j], n_blocks)
+        for block in range(n_blocks):
+            tables.gains[first + block] = histogram.gains[block]
+            tables.chosen[first + block] = histogram.chosen[block]
+    return decisions.choose(node.params, tables.candidates[0:n_columns])

@@ -8,59 +8,57 @@ import math
 
 import numpy as np
 
+from infotree.algorithms import decisions
+from infotree.algorithms.criteria import at_least, gain
+from infotree.algorithms.splits import Verdict
 from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.histogram import (
-    at_least,
     count_classes,
-    known_bits,
-    rate,
+    known_impurity,
     term,
     two_way_gain,
+    two_way_split_information,
 )
 from infotree.engine.grow.records import Histogram, SplitContext
-from infotree.engine.jit.types import (
-    Record,
-)
-from infotree.measures.formulas import EPSILON, choice_cost, gain
-from infotree.model.node_record import CUT, GROUP
+from infotree.engine.jit.types import Record
+from infotree.measures import formulas
+from infotree.measures.formulas import EPSILON, total_bits
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP
 
-MAX_SIDE_MINIMUM = 25.0  # C4.5 never asks more of a side than this.
 BOUND_SLACK = 1e-4  # Bits per class; it covers the weights that `term` takes for zero.
 TINY = 1e-200  # In place of a zero that would be divided by.
 FIRST_MARGIN, MARGIN_GROWTH = 4 * EPSILON, 64
 
 
-def offer_cut(
+def find_cut(
     node: SplitContext,
     histogram: Histogram,
-    offer: Record,
-    first_level: int,
+    candidate: Record,
+    column: Record,
     first_block: int,
     n_blocks: int,
     known: float,
-    missing_branch: int,
 ) -> None:
-    """Offer the best cut that sends blocks from `first_block` on left, if it betters the offer."""
-    rules = node.rules
-    by_size = rules.side_share * known / node.state.n_declared_classes
-    side = offer.side_minimum = max(rules.min_cases, min(by_size, MAX_SIDE_MINIMUM))
-    before = known_bits(node, histogram)
-    best_end, top, choices = _survey(
-        node, histogram, first_level, first_block, n_blocks, known, side, before
-    )
-    if choices == 0:
+    """Find the best cut that sends blocks from `first_block` on left; keep it if it is better."""
+    params = node.params
+    side = decisions.side_minimum(params, known, node.state.n_declared_classes)
+    candidate.side_minimum, before = side, known_impurity(node, histogram)
+    if column.by_value:
+        n_cuts = _score_every_cut(node, histogram, column, first_block, n_blocks, known, side)
+        best_end = top = -math.inf
+    else:
+        best_end, top, n_cuts = _survey(node, histogram, first_block, n_blocks, known, side, before)
+    if n_cuts == 0:
         return
-    charge = rules.charge * choice_cost(float(choices), node.state.weight) if rules.charge else 0.0
-    needed = charge if rules.must_gain else -math.inf
-    if top < max(needed, offer.rival) and not rules.every_cut:
+    penalty = decisions.cut_penalty(params, n_cuts, node.state.weight)
+    needed = penalty if decisions.must_gain(params) else -math.inf
+    if not column.by_value and top < max(needed, candidate.best_so_far):
         return
-    # This scan only rules a column out: the rival depends on the threads, and no result may.
-    rival = offer.rival - EPSILON
-    if best_end < rival:
-        _, top, _, _, _, _ = _scan(
-            node, histogram, first_block, n_blocks, known, side, before, rival
-        )
-        if top < offer.rival:
+    # This scan only rules a column out: the best so far depends on the threads, and no result may.
+    floor = candidate.best_so_far - EPSILON
+    if not column.by_value and best_end < floor:
+        top = _scan(node, histogram, first_block, n_blocks, known, side, before, floor)[1]
+        if top < candidate.best_so_far:
             return
     # Near-ties go to the earlier cut, so cuts a little below the best can change the winner.
     margin, sure = FIRST_MARGIN, False
@@ -73,19 +71,61 @@ def offer_cut(
         )
         sure = sure or top < needed
         margin *= MARGIN_GROWTH
-    if offer.made and best - charge <= offer.gain - offer.charge + EPSILON:
+    earlier = candidate.gain - candidate.penalty
+    if candidate.admissible and best - penalty <= earlier + params.tolerance:
         return
-    offer.gain, offer.charge, offer.choices = best, charge, choices
-    offer.below, offer.above, offer.missing_branch = below, above, missing_branch
-    offer.test = CUT if below != UNKNOWN else GROUP
-    if best - needed >= EPSILON:
-        rate(node, offer, term(node.terms, left) + term(node.terms, known - left), known)
+    candidate.gain, candidate.penalty, candidate.n_cuts = best, penalty, n_cuts
+    candidate.below, candidate.above = below, above
+    candidate.missing_branch = first_block if params.whole_missing else FRACTIONAL
+    candidate.test = CUT if below != UNKNOWN else GROUP
+    candidate.admissible = decisions.is_admissible(params, best, penalty)
+    candidate.verdict = Verdict.UNDER_PENALTY if best else Verdict.NO_GAIN
+    if candidate.admissible:
+        candidate.split_information = two_way_split_information(node, left, known)
+
+
+def _score_every_cut(
+    node: SplitContext,
+    histogram: Histogram,
+    column: Record,
+    first_block: int,
+    n_blocks: int,
+    known: float,
+    side: float,
+) -> int:
+    """Score the cut after each block, by any criterion, and return how many are allowed."""
+    k, levels, lefts = node.state.n_present, node.levels, histogram.left
+    before, left, n_cuts = known_impurity(node, histogram), 0.0, 0
+    for slot in range(k):
+        lefts[slot] = 0.0
+    for block in range(first_block, n_blocks):
+        histogram.gains[block] = histogram.bounds[block] = -math.inf
+        left += histogram.sizes[block]
+        for slot in range(k):
+            lefts[slot] += histogram.counts[block * k + slot]
+        if block + 1 == n_blocks or not at_least(min(left, known - left), side):
+            continue
+        if column.first_level >= 0:
+            low = levels[column.first_level + histogram.highs[block]]
+            if low + node.params.min_gap >= levels[column.first_level + histogram.lows[block + 1]]:
+                continue
+        if column.monotonic * block * (histogram.known[k - 1] * left - lefts[k - 1] * known) >= 0:
+            histogram.gains[block] = two_way_gain(node, histogram, before, left, known)
+            n_cuts += 1
+    return n_cuts
+
+
+def _gain(
+    node: SplitContext, before: float, count_terms: float, left: float, known: float
+) -> float:
+    """Return the information gain of a cut, given Σ xlog2x of the class weights on both sides."""
+    size_terms = term(node.terms, left) + term(node.terms, known - left)
+    return gain(before, total_bits(size_terms, count_terms), known, node.state.weight)
 
 
 def _survey(
     node: SplitContext,
     histogram: Histogram,
-    first_level: int,
     first_block: int,
     n_blocks: int,
     known: float,
@@ -101,7 +141,7 @@ def _survey(
     for slot in range(k):
         at = first_block * k + slot
         histogram.lefts[at], histogram.cells[at] = 0.0, term(terms, histogram.known[slot])
-    best, top, choices, left = -math.inf, -math.inf, 0, 0.0
+    best, top, n_cuts, left = -math.inf, -math.inf, 0, 0.0
     for block in range(first_block, n_blocks):
         start, left = left, left + histogram.sizes[block]
         inside = 0
@@ -122,20 +162,14 @@ def _survey(
             )
             least_bits -= max(histogram.cells[at], cell - slope * moved)
             count_terms += cell
-        bound = gain(before, least_bits - k * BOUND_SLACK, weight)
+        bound = formulas.gain(before, least_bits - k * BOUND_SLACK, weight)
         histogram.bounds[block] = bound if inside else -math.inf
         histogram.gains[block] = -math.inf
-        choices, top = choices + inside, max(top, histogram.bounds[block])
+        n_cuts, top = n_cuts + inside, max(top, histogram.bounds[block])
         if block + 1 < n_blocks and at_least(min(left, known - left), side):
-            low_at, high_at = (
-                first_level + histogram.highs[block],
-                first_level + histogram.lows[block + 1],
-            )
-            if first_level < 0 or node.levels[low_at] + node.rules.min_gap < node.levels[high_at]:
-                histogram.gains[block] = two_way_gain(node, before, count_terms, left, known)
-                best = max(best, histogram.gains[block])
-                choices += 1
-    return best, max(top, best), choices
+            histogram.gains[block] = _gain(node, before, count_terms, left, known)
+            best, n_cuts = max(best, histogram.gains[block]), n_cuts + 1
+    return best, max(top, best), n_cuts
 
 
 def _count_cuts(
@@ -175,15 +209,16 @@ def _scan(
     state, entries, terms, lefts = node.state, node.entries, node.terms, histogram.left
     k, unit, shift, rank_shift = state.n_present, state.unit, state.class_shift, state.rank_shift
     rows, classes = (1 << shift) - 1, (1 << (rank_shift - shift)) - 1
-    record = top = 0.0 if node.rules.must_gain else -math.inf
+    record = top = 0.0 if decisions.must_gain(node.params) else -math.inf
+    tolerance = node.params.tolerance
     sure, below, above, best_left, passed = True, 0, 0, 0.0, 0.0
     for block in range(first_block, n_blocks):
-        skipped, wanted = histogram.bounds[block], max(floor, record + EPSILON)
+        skipped, wanted = histogram.bounds[block], max(floor, record + tolerance)
         if skipped > wanted:
             first, last = _narrow(node, histogram, block, before - wanted * state.weight)
             skipped = wanted
             if first < last:
-                sure, top = sure and skipped <= record + EPSILON, max(top, skipped)
+                sure, top = sure and skipped <= record + tolerance, max(top, skipped)
                 for slot in range(k):
                     lefts[slot] = histogram.lefts[block * k + slot]
                 count_classes(node, histogram.ends[block - 1], first, lefts, 0)
@@ -206,16 +241,16 @@ def _scan(
                     histogram.by_slot[slot] = cell
                     low, high = entries[i] >> rank_shift, entries[i + 1] >> rank_shift
                     if low < high and at_least(min(left, known - left), side):
-                        gained = two_way_gain(node, before, count_terms, left, known)
-                        if gained > record + EPSILON:
-                            sure = sure or gained > top + EPSILON
+                        gained = _gain(node, before, count_terms, left, known)
+                        if gained > record + tolerance:
+                            sure = sure or gained > top + tolerance
                             record, below, above, best_left = gained, low, high, left
                         top = max(top, gained)
-        sure, top = sure and skipped <= record + EPSILON, max(top, skipped)
+        sure, top = sure and skipped <= record + tolerance, max(top, skipped)
         passed += histogram.sizes[block]
         gained = histogram.gains[block]
-        if gained > record + EPSILON:
-            sure = sure or gained > top + EPSILON
+        if gained > record + tolerance:
+            sure = sure or gained > top + tolerance
             record, best_left = gained, passed
             below, above = histogram.highs[block], histogram.lows[block + 1]
         top = max(top, gained)

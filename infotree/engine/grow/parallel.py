@@ -6,11 +6,16 @@ Every node sees the same numbers in the same order whoever handles it, so the tr
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
-from infotree.engine.grow.builder import Grower, Grown
-from infotree.engine.grow.kernel import ALL_STEPS, OFFER, PARTITION, SPLIT, TOO_LARGE
+from infotree.algorithms.splits import SplitParams
+from infotree.data.encoding import Encoded
+from infotree.engine.grow.builder import Grower, Grown, root_grower
+from infotree.engine.grow.kernel import ALL_STEPS, PARTITION, SCORE, SPLIT, TOO_LARGE
+from infotree.engine.grow.sorted_lists import Lists
+from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
 # Sizes, in list entries.
@@ -19,6 +24,27 @@ WORTH_HANDING_OVER = 12_000
 WORTH_SPLITTING_FIRST = 80_000  # Handed over whole, it could leave the others waiting.
 WORTH_SHARING = 400_000
 SUBTREES_PER_THREAD, PIECES_PER_THREAD, QUEUED_PER_HELPER = 6, 3, 3
+
+
+def grow_tree(
+    table: Encoded,
+    lists: Lists,
+    weights: Floats | None,
+    params: SplitParams,
+    pool: ThreadPool,
+    *,
+    seed: int = 0,
+    table_weight: float | None = None,
+    monotonic: Any = 0,
+    report: Callable[[float], None] = lambda _: None,
+) -> Grown:
+    """Grow a tree on the rows and columns of `lists`, which it consumes.
+
+    Rows that are one node of a larger tree need that tree's `table_weight`. `monotonic` is ±1 for
+    each column whose cuts may only raise, or lower, the share of the second of two classes.
+    """
+    root = root_grower(table, lists, weights, params, seed, table_weight, monotonic)
+    return grow_all(root, pool, report)
 
 
 def grow_all(root: Grower, pool: ThreadPool, report: Callable[[float], None]) -> Grown:
@@ -61,7 +87,7 @@ def grow_all(root: Grower, pool: ThreadPool, report: Callable[[float], None]) ->
             elif size > WORTH_SHARING:
                 _split_together(root, pool)
             else:
-                root.advance(OFFER | SPLIT | PARTITION)
+                root.advance(SCORE | SPLIT | PARTITION)
         report(root.state["finished_weight"] + sum(finished))
     parts = {node: finish(subtree) for node, subtree in waiting[::-1] if futures[node].cancel()}
     parts |= {node: future.result() for node, future in futures.items() if node not in parts}
@@ -69,11 +95,11 @@ def grow_all(root: Grower, pool: ThreadPool, report: Callable[[float], None]) ->
 
 
 def _split_together(grower: Grower, pool: ThreadPool) -> None:
-    offers = grower.offers[: grower.state["n_offers"]]
-    sizes = (offers["stop"] - offers["start"]).cumsum()
-    count = 1 if grower.setting.rules.max_features else PIECES_PER_THREAD * pool.size
+    candidates = grower.candidates[: grower.state["n_candidates"]]
+    sizes = (candidates["stop"] - candidates["start"]).cumsum()
+    count = 1 if grower.setting.params.max_features else PIECES_PER_THREAD * pool.size
     ends = np.unique(sizes.searchsorted(np.arange(1, count + 1) * sizes[-1] // count) + 1).tolist()
     pieces = list(zip([0, *ends], ends, strict=False))
-    pool.map(lambda piece: grower.advance(OFFER, *piece), pieces)
+    pool.map(lambda piece: grower.advance(SCORE, *piece), pieces)
     grower.advance(SPLIT)
     pool.map(lambda piece: grower.advance(PARTITION, *piece), pieces)

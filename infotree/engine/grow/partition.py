@@ -10,17 +10,17 @@ from infotree.engine.jit.types import Pointer, Record
 
 
 def partition_few(
-    node: SplitContext, growth: Growth, spill: PartitionBuffer, offer: Record
+    node: SplitContext, growth: Growth, spill: PartitionBuffer, candidate: Record
 ) -> None:
     """Sift out one child after another, the heaviest first."""
     state, entries, spilled, sides = node.state, node.entries, spill.entries, growth.sides
     rows, later = (1 << state.class_shift) - 1, 0
     for target in range(state.n_growing):
         later |= 1 << growth.tasks[state.first_growing + target].branch
-    source, first, last, end = entries, offer.start, offer.stop, offer.start
+    source, first, last, end = entries, candidate.start, candidate.stop, candidate.start
     for target in range(state.n_growing):
         task = growth.tasks[state.first_growing + target]
-        each, own, n_spilled = growth.lists[task.first_list + offer.place], 1 << task.branch, 0
+        each, own, n_spilled = growth.lists[task.first_list + candidate.place], 1 << task.branch, 0
         later -= own
         each.start = end = each.start if state.n_missing else end
         if target and not later:
@@ -40,7 +40,7 @@ def partition_few(
 
 
 def partition_many(
-    node: SplitContext, growth: Growth, spill: PartitionBuffer, offer: Record
+    node: SplitContext, growth: Growth, spill: PartitionBuffer, candidate: Record
 ) -> None:
     """Deal the entries out, into stretches of the spill as long as each branch has rows."""
     state, entries, spilled, cursors = node.state, node.entries, spill.entries, spill.cursors
@@ -49,16 +49,18 @@ def partition_many(
     for branch in range(state.n_branches):
         cursors[branch + 1] = at
         at += growth.branch_rows[branch]
-    for i in range(offer.start, offer.stop):
+    for i in range(candidate.start, candidate.stop):
         entry = entries[i]
         place = branches[entry & rows] - ALL_BRANCHES
         at = cursors[place]
         spilled[at], cursors[place] = entry, at + 1
-    first, end, n_missing = state.n_missing, offer.start, cursors[0]
+    first, end, n_missing = state.n_missing, candidate.start, cursors[0]
     for branch in range(state.n_branches):
         target = growth.branch_targets[branch]
         if target >= 0:
-            each = growth.lists[growth.tasks[state.first_growing + target].first_list + offer.place]
+            each = growth.lists[
+                growth.tasks[state.first_growing + target].first_list + candidate.place
+            ]
             each.start = end = each.start if state.n_missing else end
             each.stop = end = _merge(spilled, first, cursors[branch + 1], n_missing, entries, end)
         first += growth.branch_rows[branch]

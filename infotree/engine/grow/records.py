@@ -2,12 +2,12 @@
 
 A node has one *list* for each column that may still split it: its rows as 64-bit entries
 `rank | class | row`, in rank order. Rows with the column's commonest value are left out, since
-their counts follow from the node's totals. One more list, the *roster*, has all the node's rows.
+their counts follow from the node's totals. One more list, the *row index*, has all of them.
 """
 
-import math
 from typing import Annotated, Any, NamedTuple
 
+from infotree.algorithms.splits import SplitParams
 from infotree.engine.jit.types import (
     ARRAY,
     RECORD,
@@ -17,72 +17,44 @@ from infotree.engine.jit.types import (
     UInt8s,
     record_type,
 )
-from infotree.measures.formulas import EPSILON
 from infotree.model.node_record import NODE_RECORD
 
-ROSTER = -1  # The roster's column.
+ROW_INDEX = -1  # In place of a list's column.
 NO_RANK = -1
-
-# How a nominal column is tested.
-EVERY_VALUE = 0  # A branch for each value.
-ONE_VALUE = 1  # One value against the rest.
-TWO_GROUPS = 2  # Some values against the rest.
-
-
-class SplitParams(NamedTuple):
-    """How tests are offered and chosen. The defaults are ID3's."""
-
-    ratio_power: float = 0.0  # The score is gain ÷ split information to this power.
-    min_cases: float = 2 * EPSILON  # Two branches must each hold this weight.
-    side_share: float = 0.0  # A cut's sides also need this share of the weight per class.
-    charge: float = 0.0  # How much of the cost of choosing a cut comes off its gain.
-    group_charge: float = 1.0  # The same, for the cost of choosing a group of categories.
-    must_gain: bool = False  # Whether a test needs a score above zero.
-    above_average: bool = False  # Whether a test needs at least the average gain.
-    min_score: float = 0.0
-    min_errors: float = EPSILON  # A node with less weight outside its majority is a leaf.
-    max_depth: int = 2**62
-    nominal: int = EVERY_VALUE
-    min_gap: float = 0.0  # No cut falls between values this close.
-    # Missing values take one side whole if being missing tells this many bits about the class.
-    missing_bits: float = math.inf
-    missing_bits_per_class: float = 0.0
-    max_features: int = 0  # If positive, each node tries only this many random columns.
-    every_cut: bool = (
-        False  # Whether to score even the cuts that cannot win, in order to show them.
-    )
-
-
-RULES = record_type(**SplitParams.__annotations__)
 
 COLUMN = record_type(
     common=int,  # The rank left out of the column's lists, or NO_RANK.
     first_level=int,  # Its place in `SplitContext.levels`; -1 if `min_gap` forbids no cut.
+    monotonic=int,  # ±1 if a cut may only raise, or lower, the second class's share.
     nominal=bool,
-    many_valued=bool,  # Left out of the average gain.
+    many_valued=bool,
+    by_value=bool,  # Whether each value is counted in a block of its own.
 )
 
 LIST = record_type(column=int, start=int, stop=int)
 
 # A list of the current node, and the best test of its column.
-OFFER = record_type(
+CANDIDATE = record_type(
     column=int,
     start=int,
     stop=int,
     alive=bool,  # Whether the column could be tested here or below.
     place=int,  # Its position among each child's lists, if it is alive.
-    made=bool,  # Whether there is a test.
+    admissible=bool,
+    many_valued=bool,
+    verdict=int,
     test=int,
     below=int,  # The ranks on either side of a cut; a ONE_VALUE test's rank.
     above=int,
     missing_branch=int,
-    choices=int,  # How many cuts were admissible.
+    n_cuts=int,  # How many cuts were admissible.
     side_minimum=float,
-    rival=float,  # A gain that it must pass to matter.
+    best_so_far=float,  # A gain that it must pass to matter.
     gain=float,
-    charge=float,
+    penalty=float,
     split_information=float,
     score=float,
+    p_value=float,
 )
 
 # A node waiting to be split.
@@ -117,10 +89,8 @@ STATE = record_type(
     n_present=int,
     weight=float,
     weight_term=float,  # xlog2x of that.
-    bits=float,  # n·H
-    n_offers=int,
-    average_gain=float,
-    winner=int,
+    impurity=float,
+    n_candidates=int,
     # Its children that will be split in turn: the tasks from `first_growing` up.
     n_branches=int,
     n_growing=int,
@@ -145,7 +115,7 @@ class SplitContext(NamedTuple):
     """The node being split. Its classes are numbered among those present: their *slots*."""
 
     state: Annotated[Any, RECORD, STATE]
-    rules: Annotated[Any, RECORD, RULES]
+    params: SplitParams
     entries: Int64s
     weights: Float64s  # By row; valid for this node's rows unless `state.unit`.
     slots: Int64s  # By class.
@@ -177,7 +147,7 @@ class Histogram(NamedTuple):
     chosen: Int64s  # Whether it is in the best group.
     # By slot.
     known: Float64s  # The weight that the test divides,
-    left: Float64s  # the part of it in the first branch,
+    left: Float64s  # the part of it in the first branch and then that in the second,
     by_slot: Float64s  # and working space.
 
 
@@ -192,7 +162,7 @@ class Growth(NamedTuple):
     """The tree so far and the work that remains."""
 
     columns: Annotated[Any, ARRAY, COLUMN]
-    offers: Annotated[Any, ARRAY, OFFER]
+    candidates: Annotated[Any, ARRAY, CANDIDATE]
     tasks: Annotated[Any, ARRAY, TASK]
     lists: Annotated[Any, ARRAY, LIST]
     nodes: Annotated[Any, ARRAY, NODE_RECORD]
@@ -211,3 +181,6 @@ class Growth(NamedTuple):
     nodes_room: int
     members_room: int
     fractions_room: int
+
+
+ONE_VALUE, TWO_GROUPS = 1, 2  # TEMPORARY

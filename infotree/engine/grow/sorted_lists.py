@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.encoding import UNKNOWN, Encoded
-from infotree.engine.grow.records import LIST, NO_RANK, ROSTER
+from infotree.engine.grow.records import LIST, NO_RANK, ROW_INDEX
 from infotree.engine.grow.sort_kernel import SortBuffers, counting_sort, select_rows
 from infotree.threads import ThreadPool
 
@@ -17,10 +17,10 @@ SAMPLED_ROWS, COMMON_SHARE = 48, 0.1
 
 @dataclass(frozen=True)
 class Lists:
-    """The roster and the columns' lists for some rows of a table. Growing consumes them."""
+    """The index and the columns' lists for some rows of a table. Growing consumes them."""
 
     entries: NDArray[np.int64]
-    lists: NDArray[Any]  # LIST records, the roster's first.
+    lists: NDArray[Any]  # LIST records, the index's first.
     commons: NDArray[np.int64]  # By column.
     class_shift: int
     rank_shift: int
@@ -59,10 +59,10 @@ def sort_columns(table: Encoded, pool: ThreadPool, columns: Any = None) -> Lists
         )
     commons = _common_ranks(ranks)
     lists = np.empty(1 + (n_columns if columns is None else len(columns)), LIST)
-    lists["column"] = [ROSTER, *(range(n_columns) if columns is None else columns)]
+    lists["column"] = [ROW_INDEX, *(range(n_columns) if columns is None else columns)]
     lengths = [
         n_rows
-        if j == ROSTER or commons[j] == NO_RANK
+        if j == ROW_INDEX or commons[j] == NO_RANK
         else np.count_nonzero(ranks[j] != int(commons[j]))
         for j in lists["column"].tolist()
     ]

@@ -16,12 +16,17 @@ os.environ["NUMBA_OPT"] = "0"  # numba would optimise each function again in eve
 os.environ["NUMBA_CPU_NAME"] = "generic"
 
 import llvmlite.binding as llvm
-import numpy as np
 from llvmlite import ir
 from numba import from_dtype, njit, types
 from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import (
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 from infotree.engine.jit import machine_code
 from infotree.engine.jit.kernel import Kernel
@@ -46,8 +51,8 @@ class Bundle(types.Type):
 
 def numba_type(kind: Any) -> Any:
     """Return the type that an annotation from `jit.types` stands for."""
-    if kind in (int, float):
-        return from_dtype(np.dtype(kind))
+    if kind in (int, bool, float):
+        return types.float64 if kind is float else types.int64
     if inspect.isclass(kind):
         return Bundle(kind)
     role, dtype = kind.__metadata__
@@ -86,6 +91,28 @@ def _copy_record(_: Any, builder: Any, __: Any, arguments: Any) -> None:
     builder.store(builder.load(arguments[2]), builder.gep(arguments[0], [arguments[1]]))
 
 
+@type_callable(operator.getitem)
+def _slice_type(_: Any) -> Any:
+    def typer(pointer: Any, part: Any) -> Any:
+        is_slice = isinstance(pointer, types.CPointer) and isinstance(part, types.SliceType)
+        return types.Array(pointer.dtype, 1, "C") if is_slice else None
+
+    return typer
+
+
+@lower_builtin(operator.getitem, types.CPointer, types.SliceType)
+def _slice(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    part = context.make_helper(builder, signature.args[1], arguments[1])
+    array = context.make_array(signature.return_type)(context, builder)
+    size = context.get_abi_sizeof(context.get_data_type(signature.return_type.dtype))
+    data = builder.bitcast(builder.gep(arguments[0], [part.start]), array.data.type)
+    shape, strides = [builder.sub(part.stop, part.start)], [ir.IntType(64)(size)]
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None
+    )
+    return array._getvalue()
+
+
 type_callable(array_at)(lambda _: lambda address, kind: types.CPointer(kind.instance_type))
 
 
@@ -120,7 +147,8 @@ def compile_module(name: str) -> bytes:
     members = vars(importlib.import_module(name)).values()
     kernels = [k for k in members if isinstance(k, Kernel) and k.function.__module__ == name]
     for other in machine_code.imported_by(name):
-        for function in vars(sys.modules[other]).values() if ".jit." not in other else ():
+        for member in vars(sys.modules[other]).values() if ".jit." not in other else ():
+            function = member.function if isinstance(member, Kernel) else member
             if inspect.isfunction(function) and function.__module__ == other:
                 register_jitable(forceinline=hasattr(function, "inlined"), **OPTIONS)(function)
     module = translated(kernels)

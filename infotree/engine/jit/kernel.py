@@ -11,7 +11,7 @@ from typing import Any
 from infotree.engine.jit import machine_code
 from infotree.engine.jit.types import RECORD
 
-C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double}
+C_TYPES = {int: ctypes.c_int64, bool: ctypes.c_int64, float: ctypes.c_double}
 
 
 class Kernel:
@@ -61,7 +61,7 @@ def _checked(kind: Any, array: Any) -> Any:
 
 def _as_word(kind: Any, value: Any, buffers: list[Any]) -> Any:
     """Return a number, or the address of an array or of a named tuple's words."""
-    if kind is int or kind is float:
+    if kind is int or kind is float or kind is bool:
         return kind(value)
     if not isinstance(value, tuple):
         return _checked(kind, value).ctypes.data
@@ -72,7 +72,7 @@ def _as_word(kind: Any, value: Any, buffers: list[Any]) -> Any:
 
 
 def _as_python(kind: Any, value: Any) -> Any:
-    if kind is int or kind is float:
+    if kind is int or kind is float or kind is bool:
         return kind(value)
     if isinstance(value, tuple):
         return kind(*map(_as_python, _layout(kind)[0], value))

@@ -1,7 +1,7 @@
 """The annotations that tell the compiler what a kernel is given.
 
-An argument is an int, a float, an array, a record, or a named tuple of these. Inside a kernel an
-array is a `Pointer`: it has items, but no length, no shape and no negative indices.
+An argument is an int, a bool, a float, an array, a record, or a named tuple of these. Inside a
+kernel an array is a `Pointer`: it has items and slices [start:stop], but no length of its own.
 """
 
 import ctypes
@@ -21,6 +21,8 @@ UInt8s = Annotated[Any, ARRAY, np.dtype(np.uint8)]
 Int32s = Annotated[Any, ARRAY, np.dtype(np.int32)]
 Int64s = Annotated[Any, ARRAY, np.dtype(np.int64)]
 Float64s = Annotated[Any, ARRAY, np.dtype(np.float64)]
+
+OUT_OF_ROOM = -1  # A kernel's answer when the caller must enlarge an array and call again.
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:

@@ -1,21 +1,20 @@
-"""C4.5's collapsing and pessimistic pruning, with subtree raising."""
+"""Visiting a tree from the leaves up, to gather the estimates that `c45.prune` decides by."""
 
 import math
 
-from infotree.engine.estimates import estimated_errors
-from infotree.engine.grow.apply_split import make_leaf
-from infotree.engine.grow.histogram import at_least, bits_of, gain_of
-from infotree.engine.grow.kernel import OUT_OF_ROOM
+from infotree.algorithms import c45
+from infotree.algorithms.c45 import Pruning
+from infotree.algorithms.costs import estimated_cost, training_cost
+from infotree.algorithms.criteria import Criterion, gain_of_branches, total
 from infotree.engine.jit.kernel import kernel
-from infotree.engine.jit.types import (
-    Record,
-)
-from infotree.engine.prune.subtree_raising import (
+from infotree.engine.jit.types import OUT_OF_ROOM, Pointer, Record
+from infotree.engine.leaves import make_leaf
+from infotree.engine.prune.rerouting import (
     ANY_RANK,
     NO_CHILD,
     ROW_MASK,
     SLOT_SHIFT,
-    Pruning,
+    PruneBuffers,
     add_item,
     bring_forward,
     divide,
@@ -24,23 +23,18 @@ from infotree.engine.prune.subtree_raising import (
 from infotree.measures.formulas import EPSILON
 from infotree.model.node_record import LEAF, MULTIWAY
 
-COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
-PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
-
 FIRST_SAMPLE, LEAST_SAMPLED, SAMPLE_SURPLUS = 16, 400, 1.3
 
-COLLAPSE = -1  # As a budget: collapse instead of pruning.
-ARRIVED, DESCENDING, ESTIMATING, DECIDING = range(4)  # The stages of a frame.
-KEEP, REPLACE, RAISE = 0, 1, 2  # The verdicts on a node.
+ARRIVED, DESCENDING, ESTIMATING, DECIDING, DECIDED = range(5)  # The stages of a frame.
 
 
 @kernel
-def advance(work: Pruning, budget: int) -> int:
-    """Prune, children first, up to the first decision after `budget` items have been routed."""
+def advance(work: PruneBuffers, budget: int) -> int:
+    """Prune, children first, until `budget` items have been routed.
+
+    It stops at a decision, which `state` then holds and the next call carries out.
+    """
     state = work.state
-    if budget == COLLAPSE:
-        _collapse(work)
-        return 0
     while state.n_frames:
         frame = work.frames[state.n_frames - 1]
         if not _has_room(work, frame):
@@ -55,9 +49,12 @@ def advance(work: Pruning, budget: int) -> int:
         elif frame.stage == DECIDING and _trial_is_open(state):
             _start_trial(work, frame)
         elif frame.stage == DECIDING:
-            _decide(work, frame)
+            state.verdict = c45.prune(state.as_leaf, state.as_subtree, state.as_raised)
+            frame.stage = DECIDED
             if budget <= 0:
                 break
+        elif frame.stage == DECIDED:
+            _carry_out(work, frame)
         elif frame.node == NO_CHILD or work.nodes[frame.node].test == LEAF:
             _visit_leaf(work, frame)
             state.n_frames -= 1
@@ -69,29 +66,33 @@ def advance(work: Pruning, budget: int) -> int:
     return 0
 
 
-def _weight_and_errors(work: Pruning, node: int, added: bool) -> tuple[float, float]:
-    """Return those of a node as a leaf, with `work.counts` added to its class weights if asked."""
-    k, weight, majority = work.state.n_classes, 0.0, 0.0
-    for label in range(k):
-        total = work.class_weights[node * k + label] if node != NO_CHILD else 0.0
-        total += work.counts[label] if added else 0.0
-        weight, majority = weight + total, max(majority, total)
-    return weight, weight - majority
+def _weight(work: PruneBuffers, node: int) -> float:
+    k = work.state.n_classes
+    return total(work.class_weights[node * k : (node + 1) * k])
 
 
-def _collapse(work: Pruning) -> None:
-    """Make a leaf of each subtree that saves no training errors; note those as its `estimate`."""
+def _as_leaf(work: PruneBuffers, class_weights: Pointer, node: int) -> float:
+    state, costs = work.state, work.costs[0 : work.n_costs]
+    counts = class_weights[node * state.n_classes : (node + 1) * state.n_classes]
+    return estimated_cost(counts, costs, state.confidence, state.z)
+
+
+@kernel
+def collapse(work: PruneBuffers) -> None:
+    """Collapse the tree, and note the training errors of each node's leaves as its `estimate`."""
+    k, costs = work.state.n_classes, work.costs[0 : work.n_costs]
     for index in range(work.state.n_nodes - 1, -1, -1):
-        node, (_, errors) = work.nodes[index], _weight_and_errors(work, index, False)
+        node = work.nodes[index]
+        errors = training_cost(work.class_weights[index * k : (index + 1) * k], costs)
         below = errors if node.test == LEAF else 0.0
         for child in range(node.first_child, node.first_child + node.n_children):
             below += work.notes[child].estimate
         work.notes[index].estimate = below
-        if below >= errors - COLLAPSE_SLACK:
+        if c45.collapses(errors, below):
             make_leaf(node)
 
 
-def _has_room(work: Pruning, frame: Record) -> bool:
+def _has_room(work: PruneBuffers, frame: Record) -> bool:
     state, size, items, saved, branches = work.state, frame.stop - frame.start, 0, 0, 0
     if frame.stage == DECIDING:
         items = frame.first_free + size
@@ -113,37 +114,51 @@ def _has_room(work: Pruning, frame: Record) -> bool:
     )
 
 
-def _push(work: Pruning, node: int, trial: bool, start: int, stop: int) -> None:
+def _push(work: PruneBuffers, node: int, trial: bool, start: int, stop: int) -> None:
     parent, frame = work.frames[work.state.n_frames - 1], work.frames[work.state.n_frames]
     frame.node, frame.start, frame.stop = node, start, stop
     frame.trial, frame.raised, frame.stage = trial, parent.raised, ARRIVED
     work.state.n_frames += 1
 
 
-def _visit_leaf(work: Pruning, frame: Record) -> None:
-    state, k = work.state, work.state.n_classes
+def _visit_leaf(work: PruneBuffers, frame: Record) -> None:
+    k = work.state.n_classes
     for label in range(k):
         work.counts[label] = 0.0
     items, counts, labels, weights = work.items, work.counts, work.labels, work.weights
     for i in range(frame.start, frame.stop if frame.trial or frame.raised else frame.start):
         counts[labels[items[i] & ROW_MASK]] += weights[items[i] >> SLOT_SHIFT]
-    for label in range(k if frame.raised and not frame.trial else 0):
-        work.class_weights[frame.node * k + label] = counts[label]
-    weight, errors = _weight_and_errors(work, frame.node, frame.trial)
-    estimate = estimated_errors(weight, errors, state.confidence, state.z)
-    if not frame.trial:
-        work.notes[frame.node].estimate = estimate
+    if frame.trial:
+        _note_arrival(work, frame)
     else:
-        before = work.notes[frame.node].estimate if frame.node != NO_CHILD else 0.0
-        state.as_raised += estimate - before
+        for label in range(k if frame.raised else 0):
+            work.class_weights[frame.node * k + label] = counts[label]
+        work.notes[frame.node].estimate = _as_leaf(work, work.class_weights, frame.node)
 
 
-def _start_of(work: Pruning, frame: Record, b: int) -> int:
+def _note_arrival(work: PruneBuffers, frame: Record) -> None:
+    """Add to the trial what a leaf's estimate becomes with the new rows in `work.counts`."""
+    state, k = work.state, work.state.n_classes
+    if frame.node != NO_CHILD:
+        state.as_raised -= work.notes[frame.node].estimate
+        for label in range(k):
+            work.counts[label] += work.class_weights[frame.node * k + label]
+    state.as_raised += _as_leaf(work, work.counts, 0)
+    if state.n_arrivals < work.arrivals_room:
+        arrival, above = work.arrivals[state.n_arrivals], work.frames[state.n_frames - 2]
+        arrival.node, arrival.parent = frame.node, above.node
+        arrival.rank = work.branches[above.first_branch + above.next_branch - 1].rank
+        for label in range(k):
+            work.arrived[state.n_arrivals * k + label] = work.counts[label]
+    state.n_arrivals += 1
+
+
+def _start_of(work: PruneBuffers, frame: Record, b: int) -> int:
     """Return where a branch's items start while the missing ones stand before them."""
     return work.branches[frame.first_branch + b - 1].stop - frame.n_saved if b else frame.start
 
 
-def _descend(work: Pruning, frame: Record) -> None:
+def _descend(work: PruneBuffers, frame: Record) -> None:
     """Enter a frame's next branch or, after the last, finish with the frame's rows."""
     state, b = work.state, frame.next_branch
     if b and frame.n_saved and (b < frame.n_branches or not frame.trial):
@@ -166,45 +181,44 @@ def _descend(work: Pruning, frame: Record) -> None:
         frame.stage = ESTIMATING
 
 
-def _reweigh(work: Pruning, frame: Record) -> None:
+def _reweigh(work: PruneBuffers, frame: Record) -> None:
     """Bring a node's class weights and gain into line with the rows that it has now."""
-    k, weights, missing, terms = work.state.n_classes, work.class_weights, work.counts, work.terms
-    own, note, missing_weight = frame.node * k, work.notes[frame.node], 0.0
+    k, weights, missing = work.state.n_classes, work.class_weights, work.counts
+    own, note = frame.node * k, work.notes[frame.node]
     note.first_saved, note.n_saved = frame.first_saved, frame.n_saved
+    known, branches = missing[k : 2 * k], missing[2 * k : (2 + frame.n_branches) * k]
     for label in range(k):
-        weights[own + label] = missing[label] = missing[k + label] = 0.0
+        weights[own + label] = missing[label] = known[label] = 0.0
     for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
         missing[work.labels[work.saved[i].code & ROW_MASK]] += work.saved[i].weight
-        missing_weight += work.saved[i].weight
-    after = known = 0.0
-    for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
-        child, share, size = work.branches[b].child, work.branches[b].share, 0.0
+    for b in range(frame.n_branches):
+        branch, size = work.branches[frame.first_branch + b], 0.0
         for label in range(k):
-            weights[own + label] += weights[child * k + label]
-            part = missing[2 * k + label] = weights[child * k + label] - share * missing[label]
-            missing[k + label] += part
+            weights[own + label] += weights[branch.child * k + label]
+            part = weights[branch.child * k + label] - branch.share * missing[label]
+            branches[b * k + label] = part
+            known[label] += part
             size += part
-        after += bits_of(terms, missing, 2 * k, 3 * k) if frame.raised else 0.0
-        work.notes[child].known, work.notes[child].share = size, share
-        known += size
+        work.notes[branch.child].known, work.notes[branch.child].share = size, branch.share
     if frame.raised:
-        before = bits_of(terms, missing, k, 2 * k)
-        work.nodes[frame.node].gain = gain_of(before, after, known, known + missing_weight)
+        weight = _weight(work, frame.node)
+        work.nodes[frame.node].gain = gain_of_branches(
+            Criterion.ENTROPY.value, branches, known, weight
+        )
 
 
-def _estimate(work: Pruning, frame: Record) -> None:
+def _estimate(work: PruneBuffers, frame: Record) -> None:
     """Estimate a node's errors as a leaf and as a subtree, and find its heaviest child."""
     state, most = work.state, 0.0
-    weight, errors = _weight_and_errors(work, frame.node, False)
-    state.node, state.as_subtree = frame.node, 0.0
-    state.as_leaf = estimated_errors(weight, errors, state.confidence, state.z)
+    state.node, state.as_subtree, state.n_arrivals = frame.node, 0.0, 0
+    state.as_leaf = _as_leaf(work, work.class_weights, frame.node)
     for b in range(frame.n_branches):
         child = work.branches[frame.first_branch + b].child
         state.as_subtree += work.notes[child].estimate
-        weight, _ = _weight_and_errors(work, child, False)
-        # A tie goes to the last branch; those that raising added are not in order.
+        weight = _weight(work, child)
+        # The branches that raising added are not in order.
         later = not b or work.nodes[child].category >= work.nodes[state.heaviest].category
-        if weight - most > EPSILON or (later and at_least(weight, most)):
+        if c45.is_heavier(weight, most, later):
             frame.next_branch, most, state.heaviest = b, weight, child
     state.as_raised, state.sampled = state.as_leaf if state.raising else math.inf, 1.0
     if state.raising and work.nodes[state.heaviest].test != LEAF:
@@ -213,11 +227,11 @@ def _estimate(work: Pruning, frame: Record) -> None:
 
 def _trial_is_open(state: Record) -> bool:
     """Return whether more rows must be tried. More never lower an estimate, if none is missing."""
-    lost = state.sampling and not at_least(state.as_subtree + PRUNING_SLACK, state.as_raised)
+    lost = state.sampling and c45.prune(math.inf, state.as_subtree, state.as_raised) == Pruning.KEEP
     return state.sampled < 1 and not lost
 
 
-def _start_trial(work: Pruning, frame: Record) -> None:
+def _start_trial(work: PruneBuffers, frame: Record) -> None:
     """Send the other branches' rows, or enough of them to lose, down the heaviest branch."""
     state, b, share = work.state, frame.next_branch, 1.0
     heaviest, alone = work.branches[frame.first_branch + b], work.notes[state.heaviest].estimate
@@ -241,18 +255,18 @@ def _start_trial(work: Pruning, frame: Record) -> None:
     _push(work, state.heaviest, True, first, state.n_items)
 
 
-def _decide(work: Pruning, frame: Record) -> None:
+def _carry_out(work: PruneBuffers, frame: Record) -> None:
     state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
     state.n_items, state.n_branches = frame.first_free, frame.first_branch
-    if at_least(min(state.as_subtree, state.as_raised) + PRUNING_SLACK, state.as_leaf):
-        state.verdict, note.estimate, state.n_saved = REPLACE, state.as_leaf, frame.first_saved
+    if state.verdict == Pruning.KEEP:
+        note.estimate = state.as_subtree
+        state.n_frames -= 1
+    elif state.verdict == Pruning.REPLACE:
+        note.estimate, state.n_saved = state.as_leaf, frame.first_saved
         make_leaf(node)
-    elif at_least(state.as_subtree + PRUNING_SLACK, state.as_raised):
-        state.verdict, frame.stage, state.n_saved = RAISE, ARRIVED, frame.first_saved
-        frame.raised, work.nodes[state.heaviest].category = True, node.category
+        state.n_frames -= 1
+    else:  # The node takes its heaviest child's test, and is visited again.
+        frame.stage, frame.raised, state.n_saved = ARRIVED, True, frame.first_saved
+        work.nodes[state.heaviest].category = node.category
         work.nodes[frame.node] = work.nodes[state.heaviest]
         note.origin, note.cut = work.notes[state.heaviest].origin, work.notes[state.heaviest].cut
-        return
-    else:
-        state.verdict, note.estimate = KEEP, state.as_subtree
-    state.n_frames -= 1

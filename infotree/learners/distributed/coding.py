@@ -1,7 +1,6 @@
 """One encoding for all the partitions, worked out from the survey.
 
-A *cell* numbers a combination of column, rank and class. A row is stored as one cell per column,
-so counting cells makes all of a node's count tables at once.
+A row is stored as one cell for each column; see `count_tables`.
 """
 
 from dataclasses import dataclass
@@ -21,11 +20,12 @@ from infotree.data.encoding import (
     Ranked,
     encode,
 )
-from infotree.data.labels import encode_labels
+from infotree.data.labels import encode_labels, refuse_amounts
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source
 from infotree.data.values import distinct
 from infotree.data.weights import training_weights
+from infotree.learners.count_tables import first_cells
 from infotree.learners.distributed.partitions import Part
 from infotree.learners.distributed.survey import Request, Sketch, Survey, quantile_places
 from infotree.measures.counting import as_column
@@ -98,8 +98,7 @@ class Coding:
     @cached_property
     def first_cells(self) -> NDArray[np.int64]:
         """Where each column's cells start, and after those how many there are."""
-        n_ranks = [len(each.levels) + 1 for each in self.scales]
-        return np.cumsum([0, *n_ranks]) * len(self.schema.classes)
+        return first_cells([each.ranked() for each in self.scales], len(self.schema.classes))
 
     def table(self, columns: list[Ranked], ranks: Any, labels: Any) -> Encoded:
         return Encoded(self.schema, ranks, columns, labels, self.n_declared_classes)
@@ -133,6 +132,7 @@ def coding_of(found: Survey, request: Request, class_weight: Any) -> Coding:
     labels, kept = encode_labels(y, len(y), keep), slice(None) if keep is None else keep
     totals = np.ones(len(labels.codes)) if totals is None else totals
     n_rows, order = int(rows[kept].sum()), labels.codes.argsort()
+    refuse_amounts(labels, n_rows)
     totals = totals / min(totals.sum() / n_rows, 1)
     factors = totals / sampled[kept]
     unit = found.lightest == found.heaviest and np.allclose(factors * found.lightest, 1, 1e-14, 0)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from infotree.learners.count_tables import Counts, tallied
 from infotree.learners.distributed.coding import Coding
 from infotree.learners.distributed.partitions import Part
 from infotree.learners.distributed.trunk import Trunk, Visit
 from infotree.model.tree import Floats
 
 CHUNK_CELLS = 2**19  # Bounds the temporary arrays.
-DENSE_RATIO = 8  # With more possible cells than this per cell met, sorting beats counting.
 
 
 class Block(NamedTuple):
@@ -20,14 +20,6 @@ class Block(NamedTuple):
 
     cells: NDArray[Any]  # rows × columns
     weights: Floats | None
-
-
-class Counts(NamedTuple):
-    """The cells that occur at one node, ascending."""
-
-    cells: NDArray[Any]
-    rows: NDArray[Any]
-    weights: NDArray[Any] | None  # None if they equal `rows`.
 
 
 def encode_part(part: Part, coding: Coding) -> tuple[Block, list[NDArray[Any]]]:
@@ -64,9 +56,10 @@ def narrowed(block: Block, coding: Coding, trunk: Trunk, nodes: list[int]) -> Bl
 def count(block: Block, coding: Coding, trunk: Trunk, nodes: list[int]) -> dict[int, Counts]:
     """Return the count tables of those of `nodes` that the block's rows reach."""
     n_cells, width = coding.first_cells[-1], block.cells.shape[1]
-    step, tables = max(CHUNK_CELLS, n_cells) // width + 1, {}
+    step = max(CHUNK_CELLS, n_cells) // width + 1
+    tables: dict[int, Counts] = {}
     for node, rows, weights in _visits(block, coding, trunk, nodes):
-        chunks = []
+        chunks = [tables[node]] if node in tables else []
         for start in range(0, len(rows), step):
             cells = block.cells.take(rows[start : start + step], axis=0).reshape(-1)
             spread = None if weights is None else weights[start : start + step].repeat(width)
@@ -83,8 +76,8 @@ def merge_counts(tables: Sequence[dict[int, Counts]]) -> dict[int, Counts]:
 def _visits(block: Block, coding: Coding, trunk: Trunk, nodes: list[int]) -> Iterator[Visit]:
     first_cells, k = coding.first_cells.tolist(), len(coding.schema.classes)
 
-    def ranks_of(test: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
-        return (block.cells[rows, test["feature"]] - first_cells[test["feature"]]) // k
+    def ranks_of(column: int) -> NDArray[Any]:
+        return (block.cells[:, column] - first_cells[column]) // k
 
     return trunk.visits(nodes, len(block.cells), block.weights, ranks_of)
 
@@ -97,17 +90,3 @@ def _summed(tables: Sequence[Counts]) -> Counts:
         weights = np.concatenate([t.rows if t.weights is None else t.weights for t in tables])
     cells, rows, _ = zip(*tables, strict=True)
     return tallied(np.concatenate(cells), np.concatenate(rows), weights)
-
-
-def tallied(cells: NDArray[Any], rows: NDArray[Any] | None, weights: Floats | None) -> Counts:
-    """Add up the rows (by default one each) and the weights of equal cells."""
-    found, places = None, cells
-    if cells.max(initial=0) > DENSE_RATIO * len(cells):
-        found, places = np.unique(cells, return_inverse=True)
-    totals = np.bincount(places, rows)
-    met = np.flatnonzero(totals)
-    return Counts(
-        met.astype(cells.dtype) if found is None else found,
-        totals[met].astype(np.min_scalar_type(int(totals.max(initial=0)))),
-        None if weights is None else np.bincount(places, weights)[met],
-    )

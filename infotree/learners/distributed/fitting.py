@@ -1,5 +1,6 @@
 """The passes of a fit, in order."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,23 +9,25 @@ import numpy as np
 from dask.delayed import Delayed
 from numpy.typing import NDArray
 
+from infotree.algorithms import decisions
+from infotree.algorithms.splits import Algorithm, SplitParams, Stop
 from infotree.data.encoding import Ranked, encode
+from infotree.data.ranks import UNKNOWN
 from infotree.data.schema import Kind
 from infotree.data.tables import source_of
-from infotree.engine.grow.apply_split import is_settled
-from infotree.engine.grow.builder import Grown
+from infotree.engine import Grown
+from infotree.learners.count_tables import Counts, NodeScorer
 from infotree.learners.distributed import counts
 from infotree.learners.distributed.coding import CHANGED, coding_of
-from infotree.learners.distributed.deciding import split_of
 from infotree.learners.distributed.partitions import parts_of
 from infotree.learners.distributed.passes import Passes, merged, shared
 from infotree.learners.distributed.raising import plan_trials, raised, run_trials
 from infotree.learners.distributed.subtrees import Job, Simplify, Subtree, subtree_tasks
 from infotree.learners.distributed.survey import Request, merge_surveys, survey
 from infotree.learners.distributed.trunk import Trunk
-from infotree.learners.induction import Draft, GrowthParams, best_first, limited
+from infotree.learners.induction import Draft, best_first, limited
 from infotree.learners.thresholds import place_thresholds
-from infotree.model.tree import NODE, Tree, breadth_first, make_leaves
+from infotree.model.tree import Floats, Tree, breadth_first, make_leaves
 from infotree.threads import ThreadPool
 
 SUBTREE_ROWS = "infotree.subtree-rows"  # A key of Dask's configuration.
@@ -50,7 +53,8 @@ class Fit:
         class_weight: Any,
         categorical_features: Any,
         max_bins: int,
-        recipe: GrowthParams,
+        params: Callable[[float, float], SplitParams],
+        max_leaves: int | None,
         verbose: bool,
     ) -> None:
         self.parts = parts_of(X, y, sample_weight, class_weight)
@@ -65,9 +69,14 @@ class Fit:
         fitting = int(self.memory // (BYTES_PER_ROW + BYTES_PER_CELL * width))
         fair = max(coding.n_rows // FEWEST_SUBTREES, SMALL_CELLS // width)
         self.most_rows = int(dask.config.get(SUBTREE_ROWS, min(fitting, fair)))
-        self.limit = recipe.max_leaf_nodes
-        self.recipe = replace(recipe, rules=limited(recipe.rules, max_leaves=self.limit))
-        self.trunk = Trunk.root(coding.class_weights, coding.n_rows)
+        lightest = 1.0 if coding.factors is None else found.lightest * coding.factors.min()
+        self.limit = max_leaves
+        self.params = limited(params(lightest, coding.class_weights.sum()), max_leaves=max_leaves)
+        self.trunk = Trunk.root(coding.schema, coding.class_weights, coding.n_rows)
+        columns, weights = [each.ranked() for each in coding.scales], coding.class_weights
+        self.scorer = NodeScorer(
+            columns, len(weights), coding.n_declared_classes, weights.sum(), self.params
+        )
         self.subtrees: dict[int, Subtree] = {}
         self.blocks: list[Delayed] = []
         self.stored_rows = coding.n_rows
@@ -113,10 +122,9 @@ class Fit:
         self.blocks = []
 
     def _unsettled(self, nodes: list[int]) -> list[int]:
-        rules, depths = self.recipe.rules, self.trunk.places["depth"]
-        weights = self.trunk.grown.class_weights
+        weights, depths = self.trunk.grown.class_weights, self.trunk.places["depth"]
         return [
-            n for n in nodes if not is_settled(rules, weights[n].sum(), weights[n].max(), depths[n])
+            n for n in nodes if decisions.stop(self.params, weights[n], depths[n]) == Stop.GO_ON
         ]
 
     def _within_limit(self, nodes: list[int]) -> list[int]:
@@ -184,18 +192,32 @@ class Fit:
             size = trunk.places["n_rows"][node] * len(coding.scales)
             if node not in tables or tables[node].rows.sum() != size:
                 raise ValueError(CHANGED)
-            weights = trunk.grown.class_weights[node]
-            if split := split_of(tables.pop(node), weights, coding, self.recipe.rules):
+            if split := self._best_split(tables.pop(node), trunk.grown.class_weights[node]):
                 splits[node] = split
         self.trunk = trunk.extended(splits)
         return nodes
+
+    def _best_split(
+        self, found: Counts, class_weights: Floats
+    ) -> tuple[Grown, NDArray[Any]] | None:
+        """Return the stump that the algorithm chooses, if any, and the rows of each branch."""
+        scored = self.scorer.score(found, class_weights)
+        if (j := scored.winner) is None:
+            return None
+        split, first = scored.splits[j], self.coding.first_cells[j : j + 2]
+        cells = slice(*found.cells.searchsorted(first))
+        ranks = (found.cells[cells] - first[0]) // len(class_weights)
+        known, rows = ranks != UNKNOWN, found.rows[cells].astype(np.int64)
+        sides = split.sides[split.table.ranks.searchsorted(ranks[known])]
+        n_rows = np.bincount(sides, rows[known]) + rows[~known].sum()
+        return split.stump(scored.candidates["gain"][j]), n_rows
 
     def _finish(self, leaf_limits: dict[int, int | None], simplify: Simplify | None) -> None:
         nodes = np.array(list(leaf_limits), dtype=np.intp)
         waves = self.trunk.places["n_rows"][nodes].cumsum() // (MOST_COPIES * self.coding.n_rows)
         for wave in np.unique(waves):
             limits = {node: leaf_limits[node] for node in nodes[waves == wave].tolist()}
-            job = Job(self.coding, self.trunk, self.recipe, limits, simplify)
+            job = Job(self.coding, self.trunk, self.params, limits, simplify)
             steps = subtree_tasks(self.parts, job, self.most_rows)
             results, _ = self.passes.run("finishing subtrees", steps, steps)
             found = {node: subtree for each in results for node, subtree in each.items()}
@@ -204,7 +226,6 @@ class Fit:
             self.subtrees |= found
 
     def _grafted(self, top: Grown) -> Grown:
-        top = top._replace(nodes=top.nodes.view(NODE))
         return top.grafted({node: each.grown for node, each in self.subtrees.items()})
 
     def _draft(self) -> Draft:
@@ -235,7 +256,10 @@ class Fit:
             ends = np.stack([next(lows) if scale.binned else scale.levels, scale.levels], axis=1)
             columns.append(Ranked(scale.column, ends.size + 1, ends.ravel, all_observed=True))
         nodes["below"], nodes["above"] = 2 * nodes["below"], (2 * nodes["above"] - 1).clip(min=0)
-        table, observed = self.coding.table(columns, None, None), self.recipe.observed_thresholds
+        table, observed = (
+            self.coding.table(columns, None, None),
+            self.params.algorithm == Algorithm.C45,
+        )
         return place_thresholds(table, nodes, observed=observed, pool=ThreadPool())[0]
 
 

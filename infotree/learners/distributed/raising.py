@@ -5,23 +5,21 @@ that arrive at each leaf. One pass holds the trials of all the large nodes.
 """
 
 from dataclasses import replace
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from infotree.algorithms import c45, costs
+from infotree.algorithms.criteria import Criterion, gain_of_branches
 from infotree.data.ordering import spans
 from infotree.data.rows import Rows
 from infotree.data.values import Numbers
-from infotree.engine.estimates import estimated_errors
-from infotree.engine.grow.histogram import at_least
-from infotree.engine.predict.predictor import Predictor
-from infotree.engine.prune.kernel import PRUNING_SLACK
+from infotree.engine import Predictor
+from infotree.learners.count_tables import Counts, tallied
 from infotree.learners.distributed.coding import Coding
-from infotree.learners.distributed.counts import Counts, tallied
 from infotree.learners.distributed.partitions import Part
-from infotree.measures.formulas import EPSILON, gain, total_bits, xlog2x
+from infotree.measures.formulas import EPSILON
 from infotree.model.tree import LEAF, Floats, Indices, Tree, breadth_first
 from infotree.threads import ThreadPool
 
@@ -55,9 +53,11 @@ def plan_trials(tree: Tree, least_weight: float) -> Trials:
     large = (tree.weights > least_weight) & (tree.nodes["test"] != LEAF)
     heaviest = {}
     for node in np.flatnonzero(large).tolist():
-        children = _children(tree, node)
-        weights = tree.weights[children]
-        child = children[np.flatnonzero(weights.max() - weights < EPSILON)[-1]]
+        child, *others = _children(tree, node)
+        for other in others:
+            child = (
+                other if c45.is_heavier(tree.weights[other], tree.weights[child], True) else child
+            )
         if tree.nodes["test"][child] != LEAF:
             heaviest[node] = child
     top_nodes = np.flatnonzero(np.append(True, large[tree.parents[1:]]))
@@ -108,13 +108,14 @@ def run_trials(part: Part, coding: Coding, trials: Trials) -> dict[int, Counts]:
 
 def raised(trials: Trials, results: dict[int, Counts], confidence: float) -> tuple[Tree, float]:
     """Raise the subtrees that together save the most estimated errors; return that saving too."""
-    tree, z = trials.tree, -NormalDist().inv_cdf(confidence)
+    tree, z = trials.tree, c45.normal_deviate(confidence)
     k, leaf = len(tree.schema.classes), tree.nodes["test"] == LEAF
+    prices = costs.in_errors(tree.costs)
 
     def estimates(class_weights: Floats) -> Floats:
-        sizes = class_weights.sum(axis=1)
-        pairs = zip(sizes.tolist(), (sizes - class_weights.max(axis=1)).tolist(), strict=True)
-        return np.array([estimated_errors(*pair, confidence, z) for pair in pairs])
+        return np.array(
+            [costs.estimated_cost(each, prices, confidence, z) for each in class_weights.tolist()]
+        )
 
     own = np.zeros(len(tree))
     own[leaf] = estimates(tree.class_weights[leaf])
@@ -132,9 +133,10 @@ def raised(trials: Trials, results: dict[int, Counts], confidence: float) -> tup
         if lost > EPSILON + ROUNDING * tree.weights[node]:
             continue  # Some rows would need a branch that the subtree lacks.
         changes = estimates(tree.class_weights[nodes] + added) - own[nodes]
-        saving = as_subtree[node] - as_subtree[heaviest] - changes.sum()
-        if at_least(saving + PRUNING_SLACK, best[node][0]):
-            best[node] = saving, [node]
+        as_raised = as_subtree[heaviest] + changes.sum()
+        # Making it a leaf has been considered already, without the rows.
+        if c45.prune(np.inf, as_subtree[node] - best[node][0], as_raised) == c45.Pruning.RAISE:
+            best[node] = as_subtree[node] - as_raised, [node]
     saving, chosen = best[0]
     return _with_raises(trials, results, chosen), saving
 
@@ -155,20 +157,15 @@ def _with_raises(trials: Trials, results: dict[int, Counts], chosen: list[int]) 
         heaviest = trials.heaviest[node]
         moved = breadth_first(tree.nodes, heaviest)
         class_weights[moved] += arrived[moved]
-        children, inner = moved[1:], moved[~leaf[moved, 0]]
-        parents = tree.parents[children]
-        known = class_weights[children] - tree.shares[children, None] * missing[parents]
-        after = np.bincount(parents, _bits(known))[inner]
-        before = _bits(class_weights[inner] - missing[inner])
-        nodes["gain"][inner] = gain(before, after, class_weights[inner].sum(axis=1)).clip(min=0)
+        for inner in moved[~leaf[moved, 0]].tolist():
+            below = _children(tree, inner)
+            branches = (class_weights[below] - np.outer(tree.shares[below], missing[inner])).ravel()
+            known, weight = class_weights[inner] - missing[inner], class_weights[inner].sum()
+            gained = gain_of_branches(Criterion.ENTROPY, branches.tolist(), known.tolist(), weight)
+            nodes["gain"][inner] = max(gained, 0)
         nodes["category"][heaviest] = nodes["category"][node]
         nodes[node], thresholds[node] = nodes[heaviest], thresholds[heaviest]
     return replace(tree, nodes=nodes, class_weights=class_weights, thresholds=thresholds).pruned()
-
-
-def _bits(class_weights: Floats) -> Floats:
-    class_weights = class_weights.clip(min=0)
-    return total_bits(xlog2x(class_weights.sum(axis=1)), xlog2x(class_weights).sum(axis=1))
 
 
 def _by_node(counts: Counts, n_classes: int) -> tuple[Indices, Floats]:

@@ -1,7 +1,6 @@
 """Bringing a node's rows to one worker, which finishes its subtree in memory."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import dask
@@ -11,13 +10,14 @@ import pandas as pd
 from dask.delayed import Delayed
 from numpy.typing import NDArray
 
+from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import UNKNOWN, Encoded
-from infotree.engine.grow.builder import Grown
+from infotree.engine import Grown
 from infotree.learners.distributed.coding import CHANGED, Coding, encode_alone
 from infotree.learners.distributed.partitions import Part, release_memory
 from infotree.learners.distributed.passes import shared
 from infotree.learners.distributed.trunk import Trunk
-from infotree.learners.induction import Draft, GrowthParams, finished, grow
+from infotree.learners.induction import Draft, finished, grow
 from infotree.model.tree import Floats, Indices, Tree
 from infotree.threads import ThreadPool
 
@@ -35,7 +35,7 @@ class Job(NamedTuple):
 
     coding: Coding
     trunk: Trunk
-    recipe: GrowthParams
+    params: SplitParams
     leaf_limits: dict[int, int | None]  # By node.
     simplify: Simplify | None  # None leaves the subtrees as they are grown.
 
@@ -65,13 +65,11 @@ def _labelled(part: Part, number: int, job: Job, batches: dict[int, int]) -> pd.
     for scale, values in zip(coding.scales, part.columns, strict=True):
         columns.append(scale.read(values) if scale.binned else (scale.rank(values)[0], None))
 
-    def ranks_of(test: Any, rows: Indices) -> NDArray[Any]:
-        values, missing = columns[test["feature"]]
+    def ranks_of(column: int) -> NDArray[Any]:
+        values, missing = columns[column]
         if missing is None:
-            return values[rows]
-        below = int(test["below"])  # Only the side matters.
-        right = values[rows] > coding.scales[test["feature"]].levels[below - 1]
-        return np.where(missing[rows], UNKNOWN, below + right)
+            return values
+        return np.where(missing, UNKNOWN, 1 + coding.scales[column].levels.searchsorted(values))
 
     visits = list(job.trunk.visits(list(batches), len(labels), weights, ranks_of))
     rows = np.concatenate([np.zeros(0, np.intp), *(each[1] for each in visits)])
@@ -134,8 +132,8 @@ def _subtree(frame: pd.DataFrame, rows: Indices, job: Job) -> Subtree:
     table = coding.table(columns, ranks, frame["label"].to_numpy()[rows].astype(np.int32))
     weights = frame["weight"].to_numpy()[rows]
     weights = None if (weights == 1).all() else weights
-    rules = job.recipe.rules._replace(max_depth=job.recipe.rules.max_depth - int(place["depth"]))
-    recipe = replace(job.recipe, rules=rules, max_leaf_nodes=job.leaf_limits[node])
-    draft = grow(table, weights, recipe, ThreadPool(), table_weight=coding.class_weights.sum())
+    params = job.params._replace(max_depth=job.params.max_depth - int(place["depth"]))
+    limit, whole = job.leaf_limits[node], coding.class_weights.sum()
+    draft = grow(table, weights, params, ThreadPool(), max_leaves=limit, table_weight=whole)
     tree = job.simplify(draft, table, weights) if job.simplify else finished(draft.tree)
     return Subtree(Grown(tree.nodes, tree.class_weights, tree.members), tree.thresholds)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from infotree.model.aligning import aligned
+from infotree.model.text_table import aligned
 from infotree.model.wording import visible
 from infotree.teach.blocks import (
     Block,

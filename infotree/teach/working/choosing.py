@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from infotree.engine.grow.builder import MANY_VALUED_SHARE
-from infotree.engine.grow.select_split import AVERAGE_SLACK
+from infotree.algorithms import decisions
+from infotree.algorithms.c45 import AVERAGE_SLACK, MANY_VALUED_SHARE
+from infotree.algorithms.splits import Stop
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
 from infotree.model.tree import Floats, winners
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
-from infotree.teach.candidates import Candidate, Choice, Verdict, settled
+from infotree.teach.candidates import Candidate, Choice, Verdict
 from infotree.teach.training import Reach, Training
 from infotree.teach.working.figures import MOST_ROWS, Formatter, abridged, agreeing, terms_of
 from infotree.teach.working.scoring import objection, scoring, sharing
@@ -61,7 +62,7 @@ def contest(
     if others:
         yield Heading(3, "Compare the candidates")
         yield _comparison(pen, _best(others, MOST_ROWS), ratio)
-        if training.recipe.rules.above_average:
+        if training.is_c45:
             yield from _average(pen, training, choice)
 
 
@@ -85,7 +86,7 @@ def _comparison(pen: Formatter, candidates: list[Candidate], ratio: bool) -> Tab
         figures = [
             pen.number(getattr(each, key)) if each.exists else "" for key in columns.values()
         ]
-        score = "gain ratio" if each.training.recipe.rules.ratio_power else "gain"
+        score = "gain ratio" if each.training.by_ratio else "gain"
         rows.append([each.name, *figures, each.verdict.replace("score", score)])
     chosen = (i for i, each in enumerate(candidates) if each.verdict == Verdict.CHOSEN)
     return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
@@ -120,9 +121,8 @@ def decision(
     pen: Formatter, training: Training, choice: Choice, winner: Candidate
 ) -> Iterator[Block]:
     """Yield why a test wins, and what it does with rows whose value is missing."""
-    rules = training.recipe.rules
-    score = "gain ratio" if rules.ratio_power else "gain"
-    field = " of the tests that remain" * rules.above_average
+    score = "gain ratio" if training.by_ratio else "gain"
+    field = " of the tests that remain" * training.is_c45
     text = f"It has the highest {score}{field}, {pen.number(winner.score)}."
     if tied := [each.name for each in choice.candidates if each.verdict == Verdict.TIED]:
         text = (
@@ -165,10 +165,13 @@ def stop(
     pen: Formatter, training: Training, counts: Floats, depth: int, choice: Choice | None
 ) -> Block:
     """Return why a node is a leaf. One that is `settled` has no `choice`."""
-    rules = training.recipe.rules
-    if counts.sum() - counts.max() < rules.min_errors:
+    rules = training.params
+    reason = decisions.stop(rules, counts.tolist(), depth)
+    if reason == Stop.PURE:
         return Paragraph(f"Leaf: {_majority(pen, counts)}. Every row here has this class.", True)
-    if choice is None and settled(rules, counts, 0) and rules.max_depth:
+    if reason == Stop.FRACTION:
+        why = "Only a small fraction of a row is at stake, which is no reason to split."
+    elif reason == Stop.TOO_FEW:
         why = (
             f"A test needs two branches of at least {pen.rows(rules.min_cases)} each, and this "
             f"node has only {pen.rows(counts.sum())}."
@@ -178,13 +181,13 @@ def stop(
     elif choice.winner:
         why = (
             f"The best test is {choice.winner.name}, but max_leaf_nodes allows only "
-            f"{training.recipe.max_leaf_nodes} leaves. Splits take them in order of gain × rows, "
-            "and too few are left for this one."
+            f"{training.algorithm.max_leaf_nodes} leaves. Splits take them in order of gain × "
+            "rows, and too few are left for this one."
         )
     elif all(each.verdict == Verdict.CONSTANT for each in choice.candidates):
         why = "The classes differ, but no column tells these rows apart."
     elif any(each.verdict == Verdict.BELOW_MINIMUM for each in choice.candidates):
-        why = f"No test scores as much as min_gain, {rules.min_score:g}."
+        why = f"No test scores as much as min_gain, {rules.min_gain:g}."
     else:
         why = "Every test is ruled out."
     return Paragraph(f"Leaf with the commonest class: {_majority(pen, counts)}. {why}", strong=True)

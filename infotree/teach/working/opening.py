@@ -36,7 +36,7 @@ def data_table(pen: Formatter, training: Training) -> Iterator[Block]:
 
 def method(pen: Formatter, training: Training) -> Iterator[Block]:
     """Yield what the figures mean and how the algorithm uses them."""
-    rules = training.recipe.rules
+    rules = training.params
     yield Paragraph(
         "Entropy, −Σ p·log₂(p) over the shares p of the classes, says in bits how uncertain the "
         "class is. A test divides a node's rows among branches. Its conditional entropy is the "
@@ -45,7 +45,7 @@ def method(pen: Formatter, training: Training) -> Iterator[Block]:
         "sizes, and its gain ratio is gain / split information. A class or a value that no row "
         "has adds nothing to these sums, and is left out."
     )
-    if rules.above_average:
+    if training.is_c45:
         yield Paragraph(
             "At each node C4.5 takes the test with the highest gain ratio, among those that put "
             f"at least {pen.rows(rules.min_cases)} in each of two branches and gain at least the "

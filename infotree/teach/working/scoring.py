@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from infotree.algorithms.c45 import MAX_SIDE_MINIMUM, SIDE_SHARE
+from infotree.algorithms.criteria import at_least
 from infotree.data.schema import Kind
-from infotree.engine.grow.histogram import at_least
-from infotree.engine.grow.numeric_split import MAX_SIDE_MINIMUM
 from infotree.measures.formulas import EPSILON
 from infotree.model.tree import CUT, GROUP, Floats
 from infotree.model.wording import value_text
@@ -79,7 +79,7 @@ def _formulas(pen: Formatter, candidate: Candidate, ratio: bool) -> Iterator[tup
     if candidate.missing:
         drop = f"{pen.fraction(known, candidate.weight)}·({drop})"
     yield "Gain", f"{drop} = {gain}"
-    if candidate.test == CUT and candidate.training.recipe.rules.charge:
+    if candidate.test == CUT and candidate.training.is_c45:
         count, charge = np.isfinite(candidate.table.gains).sum(), number(candidate.charge)
         yield (
             f"Charge for {count:,} allowed cut{'s' * int(count != 1)}",
@@ -135,15 +135,15 @@ def _thresholds(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
 
 
 def _side_rule(pen: Formatter, candidate: Candidate) -> str:
-    rules, least = candidate.training.recipe.rules, candidate.side_minimum
-    if not rules.side_share:
+    rules, least = candidate.training.params, candidate.side_minimum
+    if not candidate.training.is_c45:
         return ""
     text = f" A cut is allowed if it leaves at least {pen.rows(least)} on each side"
     if least == MAX_SIDE_MINIMUM > rules.min_cases:
         text += ", which is the most that C4.5 asks of a large node"
     elif least > rules.min_cases:
         known, k = pen.amount(candidate.known.sum()), candidate.training.table.n_declared_classes
-        text += f" (a tenth of the known rows per class: {rules.side_share}·{known}/{k})"
+        text += f" (a tenth of the known rows per class: {SIDE_SHARE}·{known}/{k})"
     apart = f" and parts values more than {rules.min_gap:g} apart" if rules.min_gap else ""
     return f"{text}{apart}."
 
@@ -189,7 +189,7 @@ def objection(pen: Formatter, candidate: Candidate) -> Iterator[Block]:
         yield Paragraph(f"Ruled out: two branches must each hold at least {least}, and {count}.")
     elif candidate.verdict == Verdict.TOO_FEW:
         yield Paragraph("Ruled out: no test on this column is allowed.")
-    elif candidate.verdict == Verdict.UNDER_CHARGE:
+    elif candidate.verdict == Verdict.UNDER_PENALTY:
         yield Paragraph("Ruled out: the charge uses up all the gain.")
     elif candidate.verdict == Verdict.NO_GAIN:
         yield Paragraph("Ruled out: it gains nothing.")

@@ -1,24 +1,22 @@
-"""C4.5's collapsing and pruning, one decision at a time.
-
-The engine's pruner makes the decisions and gives their totals. They are followed here in the terms
-of the grown tree, so that its nodes keep their numbers however they are moved.
-"""
+"""C4.5's collapsing and pruning, worded from the decisions that the pruner reports."""
 
 from collections.abc import Collection, Iterator
-from itertools import pairwise
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from infotree.engine.estimates import estimated_errors
-from infotree.engine.prune.kernel import KEEP, PRUNING_SLACK, RAISE, REPLACE
-from infotree.engine.prune.pruner import Pruner
+from infotree.algorithms import costs
+from infotree.algorithms.c45 import PRUNING_SLACK, Pruning, estimated_errors, normal_deviate
+from infotree.data.costs import cost_matrix
+from infotree.engine import Decision, Outcome, Pruner
 from infotree.model.node import Node
-from infotree.model.tree import CUT, LEAF, Tree
+from infotree.model.node_record import CUT, LEAF
+from infotree.model.tree import Floats, Tree, decide
 from infotree.model.wording import leaves_text, value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Table
 from infotree.teach.locating import path_text
-from infotree.teach.training import Reach, Training, branches_by_key
+from infotree.teach.training import Training
 from infotree.teach.working.figures import MOST_ROWS, MOST_TERMS, Formatter, terms_of
 
 
@@ -35,13 +33,13 @@ class Simplifying:
             cuts[i] = training.rank_of(grown.nodes["feature"][i], grown.thresholds[i])
         raising = self.model.pruning and self.model.subtree_raising
         rows = (training.table, training.weights, cuts) if raising else ()
-        self.pruner = Pruner(grown, self.model.confidence, *rows)
-        self.confidence, self.z = self.model.confidence, float(self.pruner.state["z"])
+        self.costs = cost_matrix(self.model.costs, grown.schema.classes)
+        self.prices = costs.in_errors(self.costs)
+        self.pruner = Pruner(replace(grown, costs=self.costs), self.model.confidence, *rows)
+        self.confidence, self.z = self.model.confidence, normal_deviate(self.model.confidence)
         self.leaf_errors = self.pruner.collapse()
-        self.is_leaf = self.pruner.nodes["test"][: len(grown)] == LEAF
-        self.successors: dict[int, int] = {}  # The node that was raised into each one's place.
-        self.estimates: dict[int, float] = {}  # Of the subtrees that were kept.
-        self._reaches: dict[int, Reach] = {}
+        self.is_leaf = self.pruner.draft().nodes["test"] == LEAF
+        self.judged: set[int] = set()
 
     def collapsing(self) -> Iterator[Block]:
         pen, grown, rows = self.pen, self.grown, []
@@ -73,49 +71,13 @@ class Simplifying:
 
     def pruning(self) -> Iterator[Block]:
         blocks: list[Block] = []
-        pruner, more = self.pruner, not self.is_leaf[0]
-        while more:
-            more, state = pruner.advance(0), pruner.state
-            # After a raising, the node already carries its heaviest child's test.
-            origin = int(pruner.notes["origin"][state["node"]])
-            node = Node(self.grown, origin)
-            if state["verdict"] == RAISE:
-                node = self._above(node)
-            if node.id in self.shown:
-                blocks += self._decision(node)
-            if state["verdict"] == RAISE:
-                self.successors[node.id] = origin
-                self._reaches.clear()
-            self.is_leaf[node.id] = state["verdict"] == REPLACE
-            self.estimates[node.id] = float(state["as_subtree"])
+        for decision in self.pruner.decisions(self.shown):
+            if decision.node in self.shown:
+                blocks += self._decision(decision)
+            self.judged.add(decision.node)
         if blocks:
             yield from self._rules()
             yield from blocks
-
-    def _above(self, node: Node) -> Node:
-        """Return the node that is now a node's parent."""
-        return next(above for above in node.path[-2::-1] if above.id not in self.successors)
-
-    def _branches(self, node: Node, reach: Reach) -> Iterator[tuple[str, Node | None, Reach]]:
-        """Yield each branch's condition, the node now there (None for a new leaf), and its rows."""
-        children = branches_by_key(node)
-        for key, part in self.training.divide(reach, node).items():
-            if (child := children.get(key)) is None:
-                yield str(node.children[key].condition), None, part
-                continue
-            now = child.id
-            while now in self.successors:
-                now = self.successors[now]
-            yield str(child.condition), Node(self.grown, now), part
-
-    def _reach(self, node: Node) -> Reach:
-        path = [each for each in node.path if each.id not in self.successors]
-        self._reaches[path[0].id] = self.training.root
-        for parent, child in pairwise(path):
-            if child.id not in self._reaches:
-                branches = self._branches(parent, self._reaches[parent.id])
-                self._reaches |= {below.id: part for _, below, part in branches if below}
-        return self._reaches[node.id]
 
     def _rules(self) -> Iterator[Block]:
         z, square, half, quarter = map(
@@ -149,16 +111,15 @@ class Simplifying:
             + f" The simpler option wins unless its expected errors are over {PRUNING_SLACK} more."
         )
 
-    def _leaf(self, name: str, reach: Reach) -> tuple[list[list[str]], float]:
-        """Return the lines that work out a leaf's estimate, and the estimate."""
-        counts, pen = self.training.class_weights(reach), self.pen
-        weight = float(counts.sum())
-        errors = weight - float(counts.max())
+    def _leaf(self, name: str, counts: Floats) -> list[list[str]]:
+        """Return the lines that work out a leaf's estimate."""
+        pen, weight = self.pen, float(counts.sum())
+        errors = float(costs.mistakes(counts, self.prices)[0])
         lines = [[name, pen.amount(weight), pen.amount(errors), self._formula(weight, errors)]]
         if 0 < errors < 1:
             lines += [["", pen.amount(weight), str(e), self._formula(weight, e)] for e in (0, 1)]
             lines[1][0], lines[2][0] = "   where E(N, 0) is", "   and E(N, 1) is"
-        return lines, estimated_errors(weight, errors, self.confidence, self.z)
+        return lines
 
     def _formula(self, weight: float, errors: float) -> str:
         number, amount, z = self.pen.number, self.pen.amount, self.z
@@ -178,21 +139,13 @@ class Simplifying:
             worked = f"{n}·({h} + {number(z * z / 2)} + {spread}) / ({n} + {number(z * z)})"
         return Math(f"{worked} = {estimate(errors)}")
 
-    def _raised_leaves(self, heaviest: Node, reach: Reach) -> list[tuple[str, Reach]]:
-        """Return the leaves of a subtree that is given these rows; none if they are too many."""
-        leaves: list[tuple[str, Reach]] = []
-        pending: list[tuple[str, Node | None, Reach]] = [("", heaviest, reach)]
-        while pending and len(leaves) + len(pending) <= MOST_TERMS:
-            path, node, reach = pending.pop()
-            if node is None or self.is_leaf[node.id]:
-                leaves.append((path.removeprefix(", "), reach))
-            else:
-                below = self._branches(node, reach)
-                pending += [(f"{path}, {step}", child, part) for step, child, part in below][::-1]
-        return [] if pending else leaves
+    def _path(self, outcome: Outcome) -> str:
+        return ", ".join(
+            str(Node(self.grown, n).children[key].condition) for n, key in outcome.path
+        )
 
     def _introduction(self, node: Node, heaviest: Node | None) -> Iterator[Block]:
-        again, sentences = node.id in self.estimates, []
+        again, sentences = node.id in self.judged, []
         yield Heading(3, f"Node {node.id}{' again' * again}, which tests {node.feature}")
         if again:
             sentences.append("Raising has given this node more rows, so it is judged afresh.")
@@ -204,52 +157,47 @@ class Simplifying:
             sentences.append("Its heaviest branch is a leaf, so there is nothing to raise.")
         yield Paragraph(" ".join(sentences) or "This is the root.")
 
-    def _decision(self, node: Node) -> Iterator[Block]:
-        state, number, reach = self.pruner.state, self.pen.number, self._reach(node)
-        origin = int(self.pruner.notes["origin"][state["heaviest"]])
-        heaviest = Node(self.grown, origin)
-        raisable = self.model.subtree_raising and origin >= 0 and not self.is_leaf[origin]
-        yield from self._introduction(node, heaviest if raisable else None)
-        rows, kept = self._leaf("As a leaf", reach)[0], []
-        for condition, child, part in self._branches(node, reach):
-            if child is None or self.is_leaf[child.id]:
-                lines, estimate = self._leaf(f"Kept: {condition}", part)
+    def _decision(self, decision: Decision) -> Iterator[Block]:
+        number, node = self.pen.number, Node(self.grown, decision.node)
+        heaviest = None if decision.heaviest is None else Node(self.grown, decision.heaviest)
+        yield from self._introduction(node, heaviest)
+        rows = self._leaf("As a leaf", decision.class_weights)
+        for each in decision.kept[:MOST_TERMS]:
+            name = f"Kept: {self._path(each)}"
+            if each.subtree is None:
+                rows += self._leaf(name, each.class_weights)
             else:
-                estimate = self.estimates[child.id]
-                source = f"{number(estimate)}, the total for the subtree of node {child.id}"
-                lines = [[f"Kept: {condition}", self.pen.amount(part.weights.sum()), "", source]]
-            kept.append(number(estimate))
-            rows += lines if len(kept) <= MOST_TERMS else []
-        totals = [("As a leaf", number(state["as_leaf"]))]
-        totals.append(("Kept", f"{terms_of(kept)} = {number(state['as_subtree'])}"))
-        if raisable:
-            leaves = [
-                self._leaf(f"Raised: {path}", part)
-                for path, part in self._raised_leaves(heaviest, reach)
-            ]
-            rows += [line for lines, _ in leaves for line in lines]
-            terms = terms_of([number(estimate) for _, estimate in leaves])
-            name = f"With node {origin} raised" + ", summed over its leaves" * (not leaves)
-            totals.append((name, f"{terms} = {number(state['as_raised'])}".removeprefix(" = ")))
+                source = (
+                    f"{number(each.estimate)}, the total for the subtree of node {each.subtree}"
+                )
+                rows.append([name, self.pen.amount(each.class_weights.sum()), "", source])
+        kept = terms_of([number(each.estimate) for each in decision.kept])
+        totals = [("As a leaf", number(decision.as_leaf))]
+        totals.append(("Kept", f"{kept} = {number(decision.as_subtree)}"))
+        if heaviest:
+            leaves = decision.raised if len(decision.raised) <= MOST_TERMS else []
+            for each in leaves:
+                rows += self._leaf(f"Raised: {self._path(each)}", each.class_weights)
+            terms = terms_of([number(each.estimate) for each in leaves])
+            name = f"With node {heaviest.id} raised" + ", summed over its leaves" * (not leaves)
+            totals.append((name, f"{terms} = {number(decision.as_raised)}".removeprefix(" = ")))
         yield Table(["Option and leaf", "N", "e", "Expected errors, E(N, e)"], rows, "lrrl")
         yield Formulas(totals)
-        yield Paragraph(self._verdict(reach, heaviest if raisable else None), strong=True)
+        yield Paragraph(self._verdict(decision, heaviest), strong=True)
 
-    def _verdict(self, reach: Reach, heaviest: Node | None) -> str:
-        state = self.pruner.state
-        leaf, kept, raised = (
-            self.pen.number(state[name]) for name in ("as_leaf", "as_subtree", "as_raised")
-        )
+    def _verdict(self, decision: Decision, heaviest: Node | None) -> str:
+        figures = decision.as_leaf, decision.as_subtree, decision.as_raised
+        leaf, kept, raised = map(self.pen.number, figures)
         slack = f"+ {PRUNING_SLACK}"
-        if state["verdict"] == REPLACE:
-            label = self.pen.class_name(self.training.class_weights(reach).argmax())
+        if decision.verdict == Pruning.REPLACE:
+            label = self.pen.class_name(decide(decision.class_weights[None], self.costs)[0])
             also = f" and as raising ({leaf} ≤ {raised} {slack})" if heaviest else ""
             why = f"that is as good as keeping ({leaf} ≤ {kept} {slack}){also}"
             return f"Make it a leaf, {label}: {why}."
-        if state["verdict"] == KEEP or heaviest is None:
+        if decision.verdict == Pruning.KEEP or heaviest is None:
             also = f", and so is raising ({raised} > {kept} {slack})" if heaviest else ""
             return f"Keep the subtree: a leaf is worse ({leaf} > {kept} {slack}){also}."
-        best = raised if state["as_raised"] < state["as_subtree"] else kept
+        best = raised if decision.as_raised < decision.as_subtree else kept
         return (
             f"Raise node {heaviest.id}, which tests {heaviest.feature}, into this place: that is "
             f"as good as keeping ({raised} ≤ {kept} {slack}), and a leaf is worse ({leaf} > {best} "

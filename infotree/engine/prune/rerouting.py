@@ -10,7 +10,6 @@ branches' shares, so the missing rows that the subtree already has join them, we
 from typing import Annotated, Any, NamedTuple
 
 from infotree.data.ranks import UNKNOWN
-from infotree.engine.grow.apply_split import make_leaf
 from infotree.engine.jit.types import (
     ARRAY,
     RECORD,
@@ -21,6 +20,7 @@ from infotree.engine.jit.types import (
     Record,
     record_type,
 )
+from infotree.engine.leaves import make_leaf
 from infotree.measures.formulas import EPSILON
 from infotree.model.node_record import CUT, GROUP, NODE_RECORD
 
@@ -56,6 +56,8 @@ FRAME = record_type(
     n_saved=int,
     first_free=int,
 )
+# The rows that a trial brings to a leaf; for a branch that its parent lacks, with their rank.
+ARRIVAL = record_type(node=int, parent=int, rank=int)
 PRUNING = record_type(
     n_rows=int,
     n_classes=int,
@@ -68,6 +70,7 @@ PRUNING = record_type(
     n_items=int,
     n_saved=int,
     n_nodes=int,
+    n_arrivals=int,
     # The latest decision.
     node=int,
     heaviest=int,
@@ -84,7 +87,7 @@ PRUNING = record_type(
 )
 
 
-class Pruning(NamedTuple):
+class PruneBuffers(NamedTuple):
     """A tree being pruned, and its training rows."""
 
     state: Annotated[Any, RECORD, PRUNING]
@@ -107,7 +110,11 @@ class Pruning(NamedTuple):
     cursors: Int64s
     place_of: Int64s  # By row: where it was last seen in `saved`.
     counts: Float64s  # By class.
-    terms: Float64s
+    costs: Float64s  # See `algorithms.costs`.
+    n_costs: int
+    arrivals: Annotated[Any, ARRAY, ARRIVAL]  # Those of the latest trial, as far as there is room,
+    arrived: Float64s  # and their class weights.
+    arrivals_room: int
     items_room: int
     saved_room: int
     branches_room: int
@@ -115,7 +122,9 @@ class Pruning(NamedTuple):
     nodes_room: int
 
 
-def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, high: int) -> int:
+def bring_forward(
+    work: PruneBuffers, feature: int, start: int, stop: int, low: int, high: int
+) -> int:
     """Put first the items whose rank is from `low` to `high`, and return where they end."""
     items, spill, ranks, found = work.items, work.spill, work.ranks, work.places
     offset, end, n_spilled = feature * work.state.n_rows, start, 0
@@ -131,7 +140,7 @@ def bring_forward(work: Pruning, feature: int, start: int, stop: int, low: int, 
     return end
 
 
-def divide(work: Pruning, frame: Record) -> None:
+def divide(work: PruneBuffers, frame: Record) -> None:
     """Order a frame's items as missing, then branch by branch, and find the branches' shares."""
     state, node, note = work.state, work.nodes[frame.node], work.notes[frame.node]
     frame.first_branch, frame.n_branches = state.n_branches, node.n_children
@@ -160,7 +169,7 @@ def divide(work: Pruning, frame: Record) -> None:
         _find_shares(work, frame)
 
 
-def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> None:
+def _add_saved_rows(work: PruneBuffers, frame: Record, note: Record) -> None:
     """Copy a trial's items to new space, behind those of the node's missing rows that it lacks."""
     state, saved, place_of = work.state, work.saved, work.place_of
     first, count, start = frame.first_saved, frame.n_saved, state.n_items
@@ -184,7 +193,7 @@ def _add_saved_rows(work: Pruning, frame: Record, note: Record) -> None:
     state.n_items = frame.stop
 
 
-def add_item(work: Pruning, item: int, weight: float) -> int:
+def add_item(work: PruneBuffers, item: int, weight: float) -> int:
     """Append a copy of an item with a weight of its own, and return it."""
     at = work.state.n_items
     work.items[at], work.weights[at] = at << SLOT_SHIFT | (item & ROW_MASK), weight
@@ -192,7 +201,7 @@ def add_item(work: Pruning, item: int, weight: float) -> int:
     return work.items[at]
 
 
-def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
+def _sort_by_branch(work: PruneBuffers, frame: Record, node: Record) -> int:
     """Order items by a test on categories, adding a branch for each that is new to the node."""
     items, branch_of, branches, first = (
         work.items,
@@ -245,7 +254,7 @@ def _sort_by_branch(work: Pruning, frame: Record, node: Record) -> int:
     return known
 
 
-def _add_children(work: Pruning, frame: Record, node: Record) -> None:
+def _add_children(work: PruneBuffers, frame: Record, node: Record) -> None:
     """Move a node's children to the end of the tree, where the new ones can join them."""
     first = work.state.n_nodes
     for b in range(frame.n_branches):
@@ -264,7 +273,7 @@ def _add_children(work: Pruning, frame: Record, node: Record) -> None:
     work.state.n_nodes += frame.n_branches
 
 
-def _find_shares(work: Pruning, frame: Record) -> None:
+def _find_shares(work: PruneBuffers, frame: Record) -> None:
     start, total = frame.start + frame.n_saved, 0.0
     for b in range(frame.first_branch, frame.first_branch + frame.n_branches):
         branch = work.branches[b]
@@ -278,7 +287,7 @@ def _find_shares(work: Pruning, frame: Record) -> None:
         work.branches[b].share = share if share > EPSILON else 0.0
 
 
-def weigh_missing(work: Pruning, frame: Record, share: float, old_share: float) -> None:
+def weigh_missing(work: PruneBuffers, frame: Record, share: float, old_share: float) -> None:
     """Give a frame's missing items the weights that they have in one branch."""
     for i in range(frame.first_saved, frame.first_saved + frame.n_saved):
         saved = work.saved[i]

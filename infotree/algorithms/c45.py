@@ -1,0 +1,185 @@
+"""C4.5 (Quinlan, 1993, "C4.5: Programs for Machine Learning"; Release 8, 1996), as in Weka's J48.
+
+    Grow (chapters 2 and 3). If a node is pure or small, make a leaf.             `stop`
+      Otherwise, of the tests that gain at least the average,                     `verdict`
+      take the one with the highest gain ratio.                                   `choose`
+    Collapse each subtree that saves no training errors.                          `collapses`
+    Prune (chapter 4). From the leaves up, estimate the errors on new rows,       `estimated_errors`
+      and replace the node by a leaf, raise its heaviest branch, or keep it.      `prune`
+
+A row whose value is missing goes down every branch in part.
+"""
+
+import math
+from enum import IntEnum
+from statistics import NormalDist
+from typing import Any
+
+from infotree.algorithms.criteria import Counts, Criterion, at_least, errors, exceeds, total
+from infotree.algorithms.splits import (
+    Algorithm,
+    Candidate,
+    Candidates,
+    Nominal,
+    SplitParams,
+    Stop,
+    Verdict,
+    best,
+)
+from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
+
+SIDE_SHARE, MAX_SIDE_MINIMUM = 0.1, 25.0
+MANY_VALUED_SHARE = 0.3
+AVERAGE_SLACK = 1e-3  # A gain may fall this far short of the average.
+COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
+PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
+
+
+def params(min_cases: float, binary_splits: bool, min_gap: float) -> SplitParams:
+    return SplitParams(
+        Algorithm.C45,
+        Criterion.ENTROPY,
+        Nominal.ONE_VALUE if binary_splits else Nominal.EVERY_VALUE,
+        whole_missing=False,
+        min_cases=max(min_cases, 2 * EPSILON),
+        min_gap=min_gap,
+    )
+
+
+# Growing
+
+
+def stop(params: SplitParams, counts: Counts) -> Stop:
+    """Return why a node is a leaf: a test needs two classes, and two branches of `min_cases`."""
+    if errors(counts) < EPSILON:
+        return Stop.PURE
+    return Stop.TOO_FEW if exceeds(2 * params.min_cases, total(counts)) else Stop.GO_ON
+
+
+def side_minimum(min_cases: float, known: float, n_classes: int) -> float:
+    """Return the weight that a cut must leave on each side: a tenth of the mean class."""
+    return max(min_cases, min(SIDE_SHARE * known / n_classes, MAX_SIDE_MINIMUM))
+
+
+def cut_penalty(n_cuts: int, weight: float) -> float:
+    """Return what comes off the gain of the best of many cuts, which gains something by luck.
+
+    It is the bits needed to say which cut was chosen (1996).
+    """
+    return choice_cost(float(n_cuts), weight)
+
+
+def pays(gain: float, penalty: float) -> bool:
+    """Return whether a column's best cut is admissible."""
+    return gain - penalty >= EPSILON
+
+
+def threshold(values: Any, midpoints: Any) -> Any:
+    """Return the places, among the whole table's values, of the largest not above each midpoint."""
+    return values.searchsorted(midpoints, side="right") - 1
+
+
+def value_takes_over(ratio: float, record: float, is_first_declared: bool) -> bool:
+    """With binary splits, return whether a value betters those before it against the rest."""
+    return is_first_declared or exceeds(ratio, record)
+
+
+def is_many_valued(n_values: int, table_weight: float) -> bool:
+    """Return whether a column has so many categories that its gain would inflate the average."""
+    return at_least(n_values, MANY_VALUED_SHARE * table_weight)
+
+
+def average_gain(candidates: Candidates) -> float:
+    """Return the mean gain of the admissible tests; of the many-valued, only if no other is."""
+    gains = all_gains = 0.0
+    count = all_count = 0
+    for test in candidates:
+        if test.admissible:
+            all_gains, all_count = all_gains + test.gain - test.penalty, all_count + 1
+            if not test.many_valued:
+                gains, count = gains + test.gain - test.penalty, count + 1
+    return gains / count if count else all_gains / max(all_count, 1)
+
+
+def verdict(test: Candidate, average: float) -> Verdict:
+    """Return whether a test may compete on gain ratio: the average-gain rule.
+
+    Without it, a test that parts a few rows from the rest would win on tiny split information.
+    """
+    if not exceeds(test.score, 0.0):
+        return Verdict.NO_GAIN
+    if test.gain - test.penalty < average - AVERAGE_SLACK:
+        return Verdict.BELOW_AVERAGE
+    return Verdict.ELIGIBLE
+
+
+def choose(candidates: Candidates) -> int:
+    """Return the position of the eligible test with the highest gain ratio."""
+    average = average_gain(candidates)
+    for test in candidates:
+        if test.admissible:
+            test.score = gain_ratio(test.gain - test.penalty, test.split_information)
+            test.verdict = verdict(test, average)
+    return best(candidates, EPSILON)
+
+
+# Pruning
+
+
+class Pruning(IntEnum):
+    KEEP = 0
+    REPLACE = 1
+    RAISE = 2
+
+
+def collapses(errors_as_leaf: float, errors_of_leaves: float) -> bool:
+    """Return whether a subtree is no better than one leaf, even on its training rows."""
+    return errors_of_leaves >= errors_as_leaf - COLLAPSE_SLACK
+
+
+def normal_deviate(confidence: float) -> float:
+    """Return z, which a standard normal variable exceeds with this probability."""
+    return -NormalDist().inv_cdf(confidence)
+
+
+def upper_limit(weight: float, wrong: float, z: float) -> float:
+    """Return the upper confidence limit on one or more errors, by the normal approximation."""
+    h = wrong + 0.5
+    if h >= weight:
+        return max(weight, wrong)
+    spread = z * math.sqrt(h * (1 - h / weight) + z * z / 4)
+    return weight * (h + z * z / 2 + spread) / (weight + z * z)
+
+
+def estimated_errors(weight: float, wrong: float, confidence: float, z: float) -> float:
+    """Return the book's N × U_CF(E, N): the errors that a leaf is expected to make on new rows.
+
+    >>> round(estimated_errors(6, 0, 0.25, normal_deviate(0.25)), 3)
+    1.238
+    """
+    if weight < EPSILON:
+        return 0.0
+    if wrong >= 1:
+        return upper_limit(weight, wrong, z)
+    # For no errors the binomial limit is exact; up to one error, C4.5 interpolates.
+    with_none = weight * (1 - confidence ** (1 / weight))
+    return (1 - wrong) * with_none + wrong * upper_limit(weight, 1.0, z)
+
+
+def is_heavier(weight: float, heaviest: float, is_later: bool) -> bool:
+    """Return whether a branch displaces the heaviest so far. A tie goes to the last."""
+    return at_least(weight, heaviest) if is_later else exceeds(weight, heaviest)
+
+
+def prune(as_leaf: float, as_subtree: float, as_raised: float) -> Pruning:
+    """Return the simplest form of a node that is as good as the others, by estimated errors.
+
+    *Subtree raising* puts the node's heaviest branch in its place. `as_raised` is the estimate
+    for that branch's leaves once all the node's rows have been sent down it. A raised subtree
+    holds new rows, so it is pruned again.
+    """
+    if at_least(min(as_subtree, as_raised) + PRUNING_SLACK, as_leaf):
+        return Pruning.REPLACE
+    if at_least(as_subtree + PRUNING_SLACK, as_raised):
+        return Pruning.RAISE
+    return Pruning.KEEP

@@ -1,0 +1,104 @@
+"""CART (Breiman, Friedman, Olshen and Stone, 1984, "Classification and Regression Trees").
+
+    Grow. If a node is pure or small, make a leaf.                              `stop`
+      Otherwise take the two-way test that lowers the impurity most.            `choose`
+    Prune (chapter 3). Cut off the weakest link again and again,                `weakest_links`
+      for as long as it saves no more than α for each leaf that it adds.
+
+As in scikit-learn, a tree's cost is the impurity of its leaves, and missing values take the better
+side of a test, where the book has surrogate splits.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from infotree.algorithms.criteria import Counts, Criterion, errors, exceeds, total
+from infotree.algorithms.splits import (
+    Algorithm,
+    Candidates,
+    Nominal,
+    SplitParams,
+    Stop,
+    Verdict,
+    best,
+)
+from infotree.measures.formulas import EPSILON
+
+TOLERANCE = 1e-12  # Only rounding error makes a tie.
+
+
+def params(criterion: str, min_samples_split: float, min_samples_leaf: float) -> SplitParams:
+    return SplitParams(
+        Algorithm.CART,
+        Criterion[criterion.upper()],
+        Nominal.TWO_GROUPS,
+        whole_missing=True,
+        min_cases=max(min_samples_leaf, 2 * EPSILON),
+        min_weight=max(min_samples_split, 2 * min_samples_leaf),
+        tolerance=TOLERANCE,
+    )
+
+
+def stop(params: SplitParams, counts: Counts) -> Stop:
+    """Return why a node is a leaf."""
+    if errors(counts) < EPSILON:
+        return Stop.PURE
+    return Stop.TOO_FEW if exceeds(params.min_weight, total(counts)) else Stop.GO_ON
+
+
+def choose(candidates: Candidates) -> int:
+    """Return the position of the test that lowers the impurity most."""
+    for test in candidates:
+        if test.admissible:
+            test.score, test.verdict = test.gain, Verdict.ELIGIBLE
+    return best(candidates, TOLERANCE)
+
+
+class Link(NamedTuple):
+    """One step of pruning. Costs are impurities weighted by the share of the rows."""
+
+    alpha: float  # g(t) = (R(t) − R(T_t)) / (leaves − 1)
+    node: int
+    as_leaf: float  # R(t)
+    as_subtree: float  # R(T_t)
+    n_leaves: int  # Of T_t.
+
+
+def weakest_links(parents: Sequence[int], as_leaf: Sequence[float]) -> Iterator[Link]:
+    """Yield the subtrees in the order in which a rising α prunes them.
+
+    `as_leaf` is each node's R(t). Children follow their parents, and the root's parent is −1.
+    """
+    children: list[list[int]] = [[] for _ in parents]
+    for node, parent in enumerate(parents[1:], 1):
+        children[parent].append(node)
+    as_subtree, n_leaves = list(as_leaf), [1] * len(parents)
+
+    def link(node: int) -> Link:
+        alpha = max(as_leaf[node] - as_subtree[node], 0.0) / (n_leaves[node] - 1)
+        return Link(alpha, node, as_leaf[node], as_subtree[node], n_leaves[node])
+
+    def add_up(node: int) -> None:
+        as_subtree[node] = sum(as_subtree[child] for child in children[node])
+        n_leaves[node] = sum(n_leaves[child] for child in children[node])
+
+    tests = [node for node, below in enumerate(children) if below]
+    for node in reversed(tests):
+        add_up(node)
+    queue = sorted(map(link, tests))
+    while children[0]:
+        weakest = heapq.heappop(queue)
+        if not children[node := weakest.node]:
+            continue
+        if weakest != link(node):  # Pruning below a node has raised its α, so it queues again.
+            heapq.heappush(queue, link(node))
+            continue
+        yield weakest
+        gone = [node]
+        for each in gone:
+            gone += children[each]
+            children[each] = []
+        as_subtree[node], n_leaves[node] = as_leaf[node], 1
+        while (node := parents[node]) >= 0:
+            add_up(node)

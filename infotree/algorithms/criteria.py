@@ -1,0 +1,79 @@
+"""How impure a node is, and how much a test lowers that.
+
+`counts` are class weights. An impurity is kept as a total, n × the textbook's figure, because
+totals add up over branches. To add a criterion, give it a name and a case in `impurity`.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+from infotree.measures import formulas
+from infotree.measures.formulas import EPSILON, xlog2x
+
+Counts = Any  # An array of weights.
+
+
+class Criterion(IntEnum):
+    ENTROPY = 0
+    GINI = 1
+    ERROR = 2
+
+
+def impurity(criterion: int, counts: Counts) -> float:
+    """Return n·H, n·Gini or n·error.
+
+    >>> [round(float(impurity(criterion, [9, 5])) / 14, 3) for criterion in Criterion]
+    [0.94, 0.459, 0.357]
+    """
+    size, terms = total(counts), 0.0
+    if criterion == Criterion.GINI:
+        for count in counts:
+            terms += count * count
+        return formulas.gini_total(size, terms)
+    if criterion == Criterion.ERROR:
+        return errors(counts)
+    for count in counts:
+        terms += xlog2x(max(count, 0.0))
+    return formulas.total_bits(xlog2x(max(size, 0.0)), terms)
+
+
+def total(counts: Counts) -> float:
+    size = 0.0
+    for count in counts:
+        size += count
+    return size
+
+
+def errors(counts: Counts) -> float:
+    """Return the weight that is not of the commonest class."""
+    majority = 0.0
+    for count in counts:
+        majority = max(majority, count)
+    return formulas.error_total(total(counts), majority)
+
+
+def gain(before: float, after: float, known: float, weight: float) -> float:
+    """Return how far a test lowers the impurity, per row, given the totals before and after.
+
+    The totals cover the `known` weight, whose value is not missing. J48 takes a trace for zero.
+    """
+    gained = formulas.gain(before, after, weight)
+    return gained if abs(gained * known) >= EPSILON else 0.0
+
+
+def gain_of_branches(criterion: int, branches: Counts, known: Counts, weight: float) -> float:
+    """Return the gain of dividing the `known` counts into `branches`, which stand end to end."""
+    after, k = 0.0, len(known)
+    for start in range(0, len(branches), k):
+        after += impurity(criterion, branches[start : start + k])
+    return gain(impurity(criterion, known), after, total(known), weight)
+
+
+def exceeds(a: float, b: float) -> bool:
+    """Return a > b, beyond rounding error."""
+    return a - b > EPSILON
+
+
+def at_least(a: float, b: float) -> bool:
+    """Return a ≥ b, up to rounding error."""
+    return b - a < EPSILON

@@ -1,0 +1,72 @@
+"""The questions that growing a tree asks, each passed to the algorithm in `params`."""
+
+from infotree.algorithms import c45, cart, id3, mdl
+from infotree.algorithms.criteria import Counts, Criterion
+from infotree.algorithms.splits import Algorithm, Candidates, SplitParams, Stop
+
+
+def stop(params: SplitParams, counts: Counts, depth: int) -> Stop:
+    """Return why a node is a leaf whatever its columns hold, or GO_ON."""
+    if params.algorithm == Algorithm.ID3:
+        reason = id3.stop(params, counts)
+    elif params.algorithm == Algorithm.C45:
+        reason = c45.stop(params, counts)
+    elif params.algorithm == Algorithm.CART:
+        reason = cart.stop(params, counts)
+    else:
+        reason = mdl.stop(params, counts)
+    return Stop.MAX_DEPTH if reason == Stop.GO_ON and depth >= params.max_depth else reason
+
+
+def side_minimum(params: SplitParams, known: float, n_classes: int) -> float:
+    """Return the weight that a cut must leave on each side."""
+    if params.algorithm == Algorithm.C45:
+        return c45.side_minimum(params.min_cases, known, n_classes)
+    return params.min_cases
+
+
+def cut_penalty(params: SplitParams, n_cuts: int, weight: float) -> float:
+    """Return what comes off the gain of a column's best cut."""
+    if params.algorithm == Algorithm.C45:
+        return c45.cut_penalty(n_cuts, weight)
+    return mdl.cut_penalty(params, n_cuts, weight) if params.algorithm == Algorithm.MDL else 0.0
+
+
+def group_penalty(params: SplitParams, n_values: int, weight: float) -> float:
+    """Return what comes off the gain of a column's best group of values."""
+    return mdl.group_penalty(params, n_values, weight) if params.algorithm == Algorithm.MDL else 0.0
+
+
+def is_admissible(params: SplitParams, gain: float, penalty: float) -> bool:
+    """Return whether a column's best cut, or best group, may compete."""
+    return c45.pays(gain, penalty) or not must_gain(params)
+
+
+def choose(params: SplitParams, candidates: Candidates) -> int:
+    """Give each candidate its score and verdict; return the winner's position, or NO_WINNER."""
+    if params.algorithm == Algorithm.ID3:
+        return id3.choose(params, candidates)
+    if params.algorithm == Algorithm.C45:
+        return c45.choose(candidates)
+    if params.algorithm == Algorithm.CART:
+        return cart.choose(candidates)
+    return mdl.choose(params, candidates)
+
+
+# What the engine may assume, in order to pass over tests that cannot win.
+
+
+def must_gain(params: SplitParams) -> bool:
+    """Return whether a cut that gains less than its penalty is never admissible."""
+    return params.algorithm == Algorithm.C45 or params.algorithm == Algorithm.MDL
+
+
+def highest_gain_wins(params: SplitParams) -> bool:
+    """Return whether a column that cannot match another's gain need not be scored."""
+    return params.algorithm == Algorithm.ID3 and not params.ratio_power
+
+
+def scores_every_cut(params: SplitParams) -> bool:
+    """Return whether cuts are scored one by one. The bound that skips most is entropy's own."""
+    exact = params.algorithm == Algorithm.CART or params.significance < 1
+    return exact or params.criterion != Criterion.ENTROPY

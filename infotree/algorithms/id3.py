@@ -1,0 +1,120 @@
+"""ID3 (Quinlan, 1986, "Induction of Decision Trees").
+
+    If the rows are all of one class, make a leaf.                        `stop`
+    Otherwise test the column with the highest information gain,          `choose`
+    and treat the rows of each branch in the same way.
+
+A column of categories gets a branch for each value, and a numeric one is cut where it gains most.
+A row whose value is missing goes down every branch in part. Nothing is pruned.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from infotree.algorithms.criteria import Counts, Criterion, errors, exceeds, total
+from infotree.algorithms.splits import (
+    Algorithm,
+    Candidate,
+    Candidates,
+    Nominal,
+    SplitParams,
+    Stop,
+    Verdict,
+    best,
+)
+from infotree.measures.formulas import EPSILON, gain_ratio
+
+SLIVER = 1 / 6  # Of a row. The books' worked examples split for as little as a fifth.
+
+
+def params(criterion: str, min_gain: float, significance: float, one_row: float) -> SplitParams:
+    """`criterion` is "gain", "gain_ratio" or an impurity; the lightest row weighs `one_row`."""
+    return SplitParams(
+        Algorithm.ID3,
+        Criterion.ENTROPY if criterion.startswith("gain") else Criterion[criterion.upper()],
+        Nominal.EVERY_VALUE,
+        whole_missing=False,
+        min_weight=one_row,
+        min_gain=min_gain,
+        ratio_power=float(criterion == "gain_ratio"),
+        significance=significance,
+    )
+
+
+def stop(params: SplitParams, counts: Counts) -> Stop:
+    """Return why a node is a leaf. Missing values make fractions of rows, ever smaller."""
+    if errors(counts) < EPSILON:
+        return Stop.PURE
+    one_row = params.min_weight
+    if exceeds(one_row, total(counts)) or exceeds(SLIVER * one_row, errors(counts)):
+        return Stop.FRACTION
+    return Stop.GO_ON
+
+
+def verdict(params: SplitParams, test: Candidate) -> Verdict:
+    """Return whether a test may compete. One that gains nothing may: the tests below it can."""
+    if test.score < params.min_gain - min(EPSILON, params.min_gain / 2):
+        return Verdict.BELOW_MINIMUM
+    if test.p_value > params.significance:
+        return Verdict.NOT_SIGNIFICANT
+    return Verdict.ELIGIBLE
+
+
+def choose(params: SplitParams, candidates: Candidates) -> int:
+    """Return the position of the test with the highest gain or, if asked, gain ratio."""
+    for test in candidates:
+        if test.admissible:
+            ratio = gain_ratio(test.gain, test.split_information)
+            test.score = ratio if params.ratio_power else test.gain
+            test.verdict = verdict(params, test)
+    return best(candidates, EPSILON)
+
+
+def threshold(low: Any, high: Any) -> Any:
+    """Return the midpoints t of arrays of neighbouring values, with low ≤ t < high."""
+    if low.dtype.kind != "f":
+        return low // 2 + high // 2 + (low & high & 1)
+    with np.errstate(invalid="ignore"):
+        middle = low / 2 + high / 2  # Halving first cannot overflow.
+    # Adjacent floats have no midpoint; rounding up would send both left.
+    return np.where((low <= middle) & (middle < high), middle, low)
+
+
+# The χ² rule (section 5): test a column only if chance is unlikely to explain its branches.
+
+
+def chi_square(branches: Counts, known: Counts) -> tuple[float, int]:
+    """Return Σ (observed − expected)² / expected over branches and classes, and its freedom."""
+    statistic, k, n_classes = 0.0, len(known), 0
+    for start in range(0, len(branches), k):
+        share = total(branches[start : start + k]) / total(known)
+        for label in range(k):
+            expected = share * known[label]
+            if expected > 0:
+                statistic += (branches[start + label] - expected) ** 2 / expected
+    for count in known:
+        n_classes += exceeds(count, 0.0)
+    return statistic, (len(branches) // k - 1) * (n_classes - 1)
+
+
+def p_value(statistic: float, freedom: int) -> float:
+    """Return the chance of so large a χ² if the column has nothing to do with the class.
+
+    >>> round(p_value(3.841, 1), 3), round(p_value(9.488, 4), 3)
+    (0.05, 0.05)
+    """
+    if statistic <= 0 or freedom < 1:
+        return 1.0
+    half = statistic / 2
+    # Each two degrees of freedom add one term, e^(−x)·x^a / a!, kept as its logarithm.
+    power, chance, log_term = 0.0, 0.0, -half
+    if freedom % 2:
+        power, chance = 0.5, math.erfc(math.sqrt(half))
+        log_term += math.log(2 * math.sqrt(half / math.pi))
+    for _ in range(freedom // 2):
+        chance += math.exp(log_term)
+        power += 1
+        log_term += math.log(half / power)
+    return min(chance, 1.0)

@@ -1,0 +1,107 @@
+"""What the algorithms have in common: their parameters, their reasons, and picking the best."""
+
+import math
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from infotree.algorithms.criteria import Counts, Criterion, at_least
+from infotree.measures.formulas import EPSILON
+
+# A node has one *candidate* for each column: that column's best test. It is a record that the
+# engine has given a `gain`, a `penalty` and a `split_information`, and marked `admissible` if the
+# test may be made at all. The algorithm gives it a `score` and a `verdict`.
+Candidate = Any
+Candidates = Any
+NO_WINNER = -1
+
+
+class Algorithm(IntEnum):
+    ID3 = 0
+    C45 = 1
+    CART = 2
+    MDL = 3
+
+
+class Nominal(IntEnum):
+    """How a column of unordered categories is tested."""
+
+    EVERY_VALUE = 0  # A branch for each value.
+    ONE_VALUE = 1  # One value against the rest.
+    TWO_GROUPS = 2  # Some values against the rest.
+
+
+class SplitParams(NamedTuple):
+    """An algorithm and its options. Each algorithm's `params` makes these."""
+
+    algorithm: int = Algorithm.MDL
+    criterion: int = Criterion.ENTROPY
+    nominal: int = Nominal.TWO_GROUPS
+    whole_missing: bool = True  # Missing values take the better side, instead of being divided.
+    min_cases: float = 2 * EPSILON  # Two branches must each hold this weight.
+    min_weight: float = 0.0  # A lighter node is a leaf,
+    min_errors: float = EPSILON  # and so is one with less weight outside its majority.
+    max_depth: int = 2**62
+    min_gap: float = 0.0  # No cut falls between values this close.
+    min_gain: float = 0.0
+    ratio_power: float = 0.0  # The score is gain ÷ split information to this power.
+    tolerance: float = EPSILON  # Scores this close are tied.
+    significance: float = 1.0  # ID3's.
+    # The rest belong to `mdl.py`.
+    charge: float = 0.0
+    group_charge: float = 1.0
+    min_bits: float = 0.0
+    max_features: int = 0  # If positive, each node tries only this many random columns.
+    must_gain: bool = True  # TEMPORARY, unused
+    above_average: bool = False  # TEMPORARY, unused
+    missing_bits: float = 0.0  # TEMPORARY, unused
+    missing_bits_per_class: float = 0.0  # TEMPORARY, unused
+    side_share: float = 0.0  # TEMPORARY, unused
+
+
+class Stop(IntEnum):
+    """Why a node is a leaf whatever its columns hold."""
+
+    GO_ON = 0
+    PURE = 1
+    TOO_FEW = 2
+    FRACTION = 3  # Only a fraction of a row is at stake.
+    TOO_LITTLE = 4  # No test could save enough.
+    MAX_DEPTH = 5
+
+
+class Verdict(IntEnum):
+    """What became of a candidate."""
+
+    CONSTANT = 0  # The column has one value here.
+    TOO_FEW = 1
+    NO_GAIN = 2
+    UNDER_PENALTY = 3
+    BELOW_AVERAGE = 4
+    BELOW_MINIMUM = 5
+    NOT_SIGNIFICANT = 6
+    ELIGIBLE = 7  # Until `best` makes it one of the next three.
+    BEATEN = 8
+    TIED = 9
+    CHOSEN = 10
+
+
+def has_two_branches(sizes: Counts, min_cases: float) -> bool:
+    """Return whether a test leaves enough rows in at least two of its branches."""
+    large = 0
+    for size in sizes:
+        large += at_least(size, min_cases)
+    return large >= 2
+
+
+def best(candidates: Candidates, tolerance: float) -> int:
+    """Return the position of the eligible candidate that scores most. A tie goes to the first."""
+    winner, record = NO_WINNER, -math.inf
+    for place, test in enumerate(candidates):
+        if test.verdict == Verdict.ELIGIBLE and test.score > record + tolerance:
+            winner, record = place, test.score
+    for place, test in enumerate(candidates):
+        if place == winner:
+            test.verdict = Verdict.CHOSEN
+        elif test.verdict == Verdict.ELIGIBLE:
+            test.verdict = Verdict.TIED if test.score >= record - tolerance else Verdict.BEATEN
+    return winner

@@ -1,0 +1,10 @@
+from .grow.builder import Grown as Grown
+from .grow.one_node import CountScorer as CountScorer
+from .grow.one_node import score_rows as score_rows
+from .grow.parallel import grow_tree as grow_tree
+from .grow.sorted_lists import Lists as Lists
+from .grow.sorted_lists import sort_columns as sort_columns
+from .predict.predictor import Predictor as Predictor
+from .prune.pruner import Pruner as Pruner
+from .prune.report import Decision as Decision
+from .prune.report import Outcome as Outcome

@@ -1,0 +1,15 @@
+"""Arrays that grow when a kernel runs out of room."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """Return `array`, or a copy with room to spare if it is shorter than `length`."""
+    if length <= len(array):
+        return array
+    longer = np.empty(2 * length, array.dtype)  # Untouched space costs nothing.
+    longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # Records copy slowly by field.
+    return longer
