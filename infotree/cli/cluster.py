@@ -14,7 +14,8 @@ from typer import Option
 import infotree
 from infotree.cli.learners import Learner
 from infotree.cli.options import chosen
-from infotree.cli.tables import Reading, named_target, split_columns
+from infotree.cli.tables import Reading, Weighted, named_target, split_columns
+from infotree.cli.terminal import note
 
 Scheduler = Annotated[
     str | None,
@@ -86,18 +87,23 @@ def connected(scheduler: str | None, reading: Reading, learner: Learner) -> Iter
 
 def partitioned_rows(name: str, target: str | None, ignore: list[str] | None) -> tuple[Any, Any]:
     """Return the features and the class of some Parquet files, as Dask collections."""
-    import dask.dataframe as dd
+    return weighted_partitions(name, target, ignore, None)[:2]
 
-    path = Path(name).expanduser().absolute()
-    # Given the folder itself, Dask passes over files such as _SUCCESS.
-    paths = str(path) if path.exists() else list(map(str, files_in(name) or [path]))
-    try:
-        table = dd.read_parquet(paths)
-        named = table.index.name is not None and table.index.name not in table.columns
-    except ValueError as error:
-        raise ValueError(f"Cannot read {name!r} as Parquet: {error}") from None
-    if named:  # As in a single file, it counts as the first column.
-        table = table.reset_index()
-    if len(set(table.columns) - set(ignore or [])) < 2:
+
+def weighted_partitions(
+    name: str, target: str | None, ignore: list[str] | None, weight: str | None
+) -> Weighted:
+    """Return what `partitioned_rows` does, and the weights in the column `weight`."""
+    from infotree.io.parquet_folder import read_folder
+
+    path, ignore = Path(name).expanduser().absolute(), ignore or []
+    root = next(each for each in (path, *path.parents) if each.is_dir())
+    notes: list[str] = []
+    table, last = read_folder(files_in(name) or [path], root, notes)
+    for message in notes:
+        note(message)
+    if len(set(table.columns) - {weight, *ignore}) < 2:
         raise ValueError(f"{name!r} must hold Parquet files with a class and another column.")
-    return split_columns(table, named_target(target, table.columns), ignore or [], None)[:2]
+    if target is None and last is None:
+        raise ValueError(f"The files of {name!r} end in different columns. Give --target.")
+    return split_columns(table, named_target(target, table.columns), ignore, weight)

@@ -8,21 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from infotree.io.arff import parse_arff
+from infotree.checking import OptionError
+from infotree.io.contents import FORMATS, ZIP_START, decoded, unpacked
 from infotree.io.delimited import split_text
 from infotree.io.layout import build_table
+from infotree.io.orange import read_orange
 from infotree.io.request import Request
-from infotree.io.trained import follow_model
-from infotree.io.typed import apply_types, parse_parquet
-from infotree.io.workbook import split_workbook
 
 __all__ = ["read_table"]
 
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-ARFF_START = re.compile(rb"(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-MARKUP_START = re.compile(rb'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
-NOT_PLAIN = (b"\0", b"\x1b")  # UTF-16 and ISO 2022 have these among bytes that look like ASCII.
-FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
+WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
+C45_SUFFIXES = (".names", ".data", ".test")
+ARFF_START = re.compile(r"(?:\s++|%.*+)*+@relation\s", re.IGNORECASE)
+MARKUP_START = re.compile(r'\s*+(?:\[\s*+[{\[]|\{\s*+"|<[!?]|<html|<table)', re.IGNORECASE)
 
 
 def read_table(
@@ -38,7 +36,7 @@ def read_table(
     types: Mapping[str, str] | None = None,
     model: Any = None,
 ) -> pd.DataFrame:
-    """Return the table in a CSV, TSV, space-separated, xlsx, Parquet or ARFF file.
+    """Return the table in a text, workbook, Parquet, ARFF, C4.5, KEEL or Orange file.
 
     An option left at None is worked out from the file. Where the file could mean two things,
     a ValueError names the option to set. What was decided is in ``table.attrs["notes"]``.
@@ -77,47 +75,41 @@ def read_table(
         types={} if types is None else types,
     )
     if model is not None:
-        follow_model(request, model)
+        request.follow(model)
     path = Path(path).expanduser()
     try:
         table = _read(path, request)
     except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+        raise OptionError(f"{path.name}: ", getattr(error, "message", str(error))) from None
     table.attrs["notes"] = request.notes
     return table
 
 
 def _read(path: Path, request: Request) -> pd.DataFrame:
-    data = path.read_bytes()
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
-        return apply_types(parse_parquet(data), request)
+    data, path = unpacked(path)
+    suffix = path.suffix.lower()
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or suffix == ".parquet"):
+        from infotree.io.parquet import read_parquet
+
+        return read_parquet(data, request)
     if data.startswith(WORKBOOK_STARTS):
-        return build_table(split_workbook(data, request), request)
-    data = _as_utf8(data, request)
-    if path.suffix.lower() == ".arff" or ARFF_START.match(data):
-        as_text = {name for name, kind in request.types.items() if kind == "text"}
-        return apply_types(parse_arff(data.decode(), as_text), request)
-    if MARKUP_START.match(data):
-        raise ValueError(f"This looks like JSON, XML or a web page. {FORMATS}.")
-    return build_table(split_text(data, request), request)
+        from infotree.io.workbook import split_workbook
 
+        grid = split_workbook(data, request)
+    else:
+        text = decoded(data, request)
+        del data
+        if suffix == ".arff" or ARFF_START.match(text):
+            from infotree.io.arff import read_arff
 
-def _as_utf8(data: bytes, request: Request) -> bytes:
-    # Most files are plain ASCII, and need neither the detector nor the time to import it.
-    if not request.encoding and data.isascii() and not any(mark in data for mark in NOT_PLAIN):
-        return data
-    import chardet
+            return read_arff(text, request)
+        if suffix in C45_SUFFIXES:
+            from infotree.io.c45_files import read_c45
 
-    encoding = request.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
-    if encoding is None:
-        raise ValueError(f"This is not text. {FORMATS}, or set encoding= if it is text after all.")
-    if request.encoding or encoding != "ascii":  # ASCII is UTF-8 already.
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except (UnicodeError, LookupError) as error:
-            raise ValueError(
-                f"Cannot read it as {encoding} ({error}). Set encoding=, or save it as UTF-8."
-            ) from None
-        if not (request.encoding or encoding.lower().startswith("utf")):
-            request.notes.append(f"Read as {encoding}. If letters look wrong, set encoding=.")
-    return data.replace(b"\0", b"") if b"\0" in data else data  # Fixed-width exports pad with NUL.
+            if (table := read_c45(text, path, request)) is not None:
+                return table
+        if MARKUP_START.match(text):
+            raise ValueError(f"This looks like JSON, XML or a web page. {FORMATS}.")
+        grid = split_text(text, request)
+    table = read_orange(grid, suffix, request)
+    return build_table(grid, request) if table is None else table

@@ -1,171 +1,140 @@
 """Deciding what each column of text holds, and converting it."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from infotree.checking import OptionError, Setting
+from infotree.data.text import MISSING_MARKERS, is_padded
 from infotree.io import numbers, times
-from infotree.io.grid import HEAD_ROWS, fits, only, tidy
+from infotree.io.cells import Cells, as_list, replaced, shapes_of
+from infotree.io.grid import HEAD_ROWS, Grid
 from infotree.io.request import Request
-from infotree.io.shortcuts import (
-    MAX_COMPARED_SPELLINGS,
-    MISSING,
-    NO_VALUE,
-    Column,
-    blanked,
-    read_quickly,
-)
-from infotree.io.spellings import in_one_case, note_near_twins
-from infotree.io.trained import respelled
+from infotree.io.spellings import note_near_twins, trained_spellings, usual_spellings
 from infotree.threads import ThreadPool, thread_count
 
 WORTH_THREADS = 5_000  # Rows. Arrow frees the GIL, but on short columns only to wait for it again.
 MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3, 4, 5more.
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
+MAX_COMPARED_SPELLINGS = 1000
+GRADE = re.compile(r"\d\d?[-+]")
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
-NOT_A_WORD = r"(?s).*[\d０-９].*|true|false|[-+]?inf\w*"
+DATE_IN_NAME = re.compile(r"(?i)(?<![a-z])date(?![a-z])")
+PANDAS_TEXT = pd.Series([""]).dtype  # Python objects before pandas 3.
 QUESTIONS = {
-    "decimal": "has a mark that could be a decimal mark or group thousands. "
-    "Set decimal=',' or decimal='.' to say which marks decimals.",
-    "dayfirst": "could have the day or the month first. Set dayfirst=True or dayfirst=False.",
+    "decimal": ("has a mark that could be a decimal mark or group thousands", ",", "."),
+    "dayfirst": ("could have the day or the month first", True, False),
 }
 
 
 @dataclass
-class Cells:
-    """A column as its distinct values, so that each is examined once."""
+class Readings:
+    """A column's possible values, by the value of the option that would choose between them."""
 
-    name: str
-    values: pa.Array
-    codes: pa.Array
-    lines: np.ndarray
-    present: np.ndarray = field(init=False)  # Which values are no kind of missing marker.
-
-    def __post_init__(self) -> None:
-        known = self.values.is_valid().to_numpy(zero_copy_only=False)
-        self.present = known & ~fits(self.values, NO_VALUE)
-
-    def expand(self, values: pd.Series) -> pd.Series:
-        """Return the column whose distinct values are `values`."""
-        return values.take(self.codes.to_numpy()).reset_index(drop=True)
-
-    def first(self, among: np.ndarray) -> str:
-        """Return where the first of the values marked in `among` is, and what it is."""
-        codes = self.codes.to_numpy()
-        row = among[codes].argmax()
-        return f"Line {self.lines[row]}: {self.values[codes[row]].as_py()!r} in {self.name!r}"
-
-    def refuse(self, strays: np.ndarray, kind: str) -> NoReturn:
-        """Raise the error for values that are not of the column's kind."""
-        raise ValueError(
-            f"{self.first(strays)} is not a {kind} like the rest of that column. Correct it, "
-            f"write ? if it is missing, or set types={ {self.name: 'text'} }."
-        )
+    arrays: dict[Any, Any]
+    option: str | None = None
+    example: str = ""
+    default: Any = None  # The choice when nothing in the file speaks for another.
 
 
-def convert(
-    columns: dict[str, pa.ChunkedArray], lines: np.ndarray, request: Request, separator: str | None
-) -> dict[str, pd.Series]:
+def convert(grid: Grid, places: dict[str, int], request: Request) -> dict[str, Any]:
     """Return each column in its own type. One column can settle another's marks or date order."""
+    shapes, height = shapes_of(grid.cells), len(grid)
+    threads = thread_count(None, height * len(places) if height > WORTH_THREADS else 0)
 
-    def read_one(name: str) -> tuple[Column, list[str]]:
-        own = replace(request, notes=[])  # So that the notes come in the columns' order.
-        return _read(name, columns[name], lines, own, separator), own.notes
+    def read(name: str) -> tuple[Readings, list[str]]:
+        own = replace(request, notes=[]) if threads > 1 else request  # To keep notes in order.
+        k = places[name]
+        cells = Cells(name, grid.column(k), grid.lines, shapes.slice(k * height, height))
+        return _read(cells, own), own.notes if threads > 1 else []
 
-    cells = len(lines) * len(columns) if len(lines) > WORTH_THREADS else 0
-    with ThreadPool(thread_count(None, cells)) as pool:
-        results = pool.map(read_one, columns)
-    read = [column for column, _ in results]
-    request.notes += [note for _, notes in results for note in notes]
+    with ThreadPool(threads) as pool:
+        results = pool.map(read, places)
     shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
-    for column in read:
-        if len(column.readings) == 1:
-            shown[column.option].update(column.readings)
+    for column, notes in results:
+        request.notes.extend(notes)
+        if len(column.arrays) == 1:
+            shown[column.option].update(column.arrays)
     table = {}
-    for column in read:
-        choices = set(column.readings)
-        if column.option and len(choices) > 1:
-            choices = shown[column.option] or {column.default} - {None}
-            if len(choices) != 1 and column.default is not None:
-                choices = {column.default}
-            if len(choices) != 1:
-                raise ValueError(f"{column.example} {QUESTIONS[column.option]}")
-            if column.default not in choices:
-                request.notes.append(
-                    f"Read {column.name!r} with {column.option}={min(choices)!r}, "
-                    "as other columns are written."
-                )
-            elif separator != "," and not shown[column.option]:
-                request.notes.append(
-                    f"{column.example} was read with a decimal point. "
-                    "If the point groups thousands, set decimal=','."
-                )
-        table[column.name] = column.readings[choices.pop()]
-        _note_day_counts(column.name, table[column.name], request)
+    for name, (column, _) in zip(places, results, strict=True):
+        choice = _choice(name, column, shown[column.option], grid.separator, request)
+        table[name] = column.arrays[choice]
+        _note_day_counts(name, table[name], request)
     return table
 
 
-def _note_day_counts(name: str, column: pd.Series, request: Request) -> None:
-    """Point out dates that lost their format. As numbers they keep their order, so they stay."""
-    named = name not in request.types and re.search(r"(?i)(?<![a-z])date(?![a-z])", name)
-    if (
-        named
-        and column.dtype.kind in "if"
-        and SERIALS[0] < column.min() <= column.max() < SERIALS[1]
-    ):
-        request.notes.append(
-            f"{name!r} seems to hold a spreadsheet's day counts, which were read as numbers. "
-            "To see dates, format the column as dates and save it again."
+def _choice(
+    name: str, column: Readings, shown: set[Any], separator: str | None, request: Request
+) -> Any:
+    """Return which reading of a column holds, given those that other columns have `shown`."""
+    if column.option is None or len(column.arrays) == 1:
+        return next(iter(column.arrays))
+    default = None if separator == ";" else column.default
+    if len(shown) == 1 and default not in shown:
+        setting = Setting(column.option, *shown)
+        request.note(f"Read {name!r} with ", setting, ", as other columns are written.")
+        return setting.value
+    if default is None:
+        doubt, *answers = QUESTIONS[column.option]
+        one, other = (Setting(column.option, answer) for answer in answers)
+        raise OptionError(f"{column.example} {doubt}. Set ", one, " or ", other, ".")
+    if separator != "," and not shown:
+        request.note(
+            f"{column.example} was read with a decimal point. If the point groups thousands, set ",
+            Setting("decimal", ","),
+            ".",
         )
+    return default
 
 
-def _read(
-    name: str, raw: pa.ChunkedArray, lines: np.ndarray, request: Request, separator: str | None
-) -> Column:
-    wanted = request.types.get(name, request.other_type)
-    if column := read_quickly(name, raw, wanted, request):
-        return column
-    # Arrow cannot always combine the chunks of an empty dictionary.
-    encoded = (
-        raw.dictionary_encode().combine_chunks()
-        if len(raw)
-        else pc.dictionary_encode(pa.array([], raw.type))
-    )
-    values = blanked(tidy(encoded.dictionary), MISSING)
-    if wanted == "text" and name in request.categories:
-        values = respelled(encoded.dictionary, values, request.categories[name])
-    cells = Cells(name, values, encoded.indices, lines)
-    if not cells.present.any() and wanted is None:
-        wanted = "text" if len(values.drop_null()) else "number"
-    readers = {
-        "boolean": _booleans,
-        "datetime": _datetimes,
-        "number": _numbers,
-        "duration": _durations,
-    }
-    # Ruling out ordinary words at once spares each reader its own, longer test.
-    words = wanted is None and not _worth_trying(cells, NOT_A_WORD)
-    for kind, reader in () if words else readers.items():
+def _note_day_counts(name: str, values: Any, request: Request) -> None:
+    """Point out dates that lost their format. As numbers they keep their order, so they stay."""
+    if values.dtype.kind in "if" and name not in request.types and DATE_IN_NAME.search(name):
+        known = values[~pd.isna(values)]
+        if len(known) and SERIALS[0] < known.min() <= known.max() < SERIALS[1]:
+            request.note(
+                f"{name!r} seems to hold a spreadsheet's day counts, which were read as numbers. "
+                "To see dates, format the column as dates and save it again."
+            )
+
+
+def _read(cells: Cells, request: Request) -> Readings:
+    wanted = request.type_for(cells.name)
+    if wanted is None and not cells.shapes:
+        wanted = "number" if set(cells.all_shapes).issubset(MISSING_MARKERS) else "text"
+    for kind, reader in READERS.items():
         if wanted in (None, kind) and (column := reader(cells, request, wanted == kind)):
-            if kind == "number" and separator != ";" and _has_only_points(values):
-                column.default = "."
             return column
-    if len(values) <= MAX_COMPARED_SPELLINGS:
-        if wanted is None or name in request.categories:
-            values = in_one_case(name, values, encoded.indices, request)
-        note_near_twins(name, values, request)
-    text = raw if values.equals(encoded.dictionary) else values.take(encoded.indices)
-    return Column(name, {None: text.to_pandas()})
+    text = _text(cells, request, wanted == "text")
+    if isinstance(PANDAS_TEXT, np.dtype):
+        return Readings({None: text.to_numpy(zero_copy_only=False)})
+    return Readings({None: PANDAS_TEXT.__from_arrow__(text)})
 
 
-def _has_only_points(values: pa.Array) -> bool:
-    return not fits(values, ".*,.*").any()
+def _text(cells: Cells, request: Request, wanted: bool) -> pa.Array:
+    if (column := request.trained.get(cells.name)) and column.texts:
+        return replaced(cells.raw, trained_spellings(as_list(cells.raw.unique()), column))
+    changes: dict[str, Any] = {each: None for each in MISSING_MARKERS if each in cells.all_shapes}
+    few = len(cells.all_shapes) <= MAX_COMPARED_SPELLINGS
+    if few and len(distinct := cells.text.unique()) <= MAX_COMPARED_SPELLINGS:
+        values = as_list(distinct)
+        changes |= {} if wanted else usual_spellings(cells.name, cells.text, values, request)
+        note_near_twins(cells.name, [value for value in values if value not in changes], request)
+    return replaced(cells.text, changes)
+
+
+def _refuse(cells: Cells, strays: np.ndarray, kind: str) -> NoReturn:
+    raise OptionError(
+        f"{cells.first(strays)} is not a {kind} like the rest of that column. Correct it, "
+        "write ? if it is missing, or set ",
+        Setting("types", {cells.name: "text"}),
+        ".",
+    )
 
 
 def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wanted: bool) -> bool:
@@ -178,96 +147,140 @@ def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wante
             f"{cells.first(strays)} is not a {kind}, as that column must be. "
             "Correct it, or write ? for a missing value."
         )
-    codes = cells.codes.to_numpy()
-    share = strays[codes].sum() / cells.present[codes].sum()
-    if parsed.sum() >= MANY_VALUES and strays.sum() <= FEW_STRAYS and share <= MAX_STRAY_SHARE:
-        cells.refuse(strays, kind)
+    share = strays.sum() / cells.present.sum()
+    if share <= MAX_STRAY_SHARE:
+        words = [word for word in cells.values(strays) if not GRADE.fullmatch(word)]
+        if 0 < len(words) <= FEW_STRAYS and len(cells.values(parsed)) >= MANY_VALUES:
+            _refuse(cells, strays, kind)
     if share < 1 / 2:
-        request.notes.append(f"{cells.first(strays)} is not a {kind}, so that column is text.")
+        request.note(f"{cells.first(strays)} is not a {kind}, so that column is text.")
     return False
 
 
-def _worth_trying(cells: Cells, pattern: str) -> bool:
-    return bool(fits(cells.values.filter(cells.present)[:HEAD_ROWS], pattern).mean() >= 1 / 2)
-
-
-def _booleans(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    if not wanted and not _worth_trying(cells, "true|false"):
+def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+    name, unit, head = cells.name, "", cells.shapes[:HEAD_ROWS]
+    if not (wanted or any(map(numbers.decimal_marks, head)) or any(map(numbers.parts_of, head))):
         return None
-    true = fits(cells.values, r"true|t|yes|y|1|1\.0" if wanted else "true")
-    false = fits(cells.values, r"false|f|no|n|0|0\.0" if wanted else "false")
-    if not _accept(cells, true | false, "boolean", request, wanted):
-        return None
-    column = cells.expand(pd.Series(pd.arrays.BooleanArray(true, ~(true | false))))
-    return Column(cells.name, {None: column if column.hasnans else column.astype(bool)})
-
-
-def _numbers(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    if not wanted and not _worth_trying(cells, numbers.NUMBER_LIKE):
-        return None
-    if not wanted and fits(cells.values, numbers.CODE).any():
-        return None
-    values = only(cells.values, cells.present).fill_null("")
-    amounts = wanted or cells.present.sum() >= MANY_VALUES or fits(values, numbers.MONEY).any()
-    values, unit = numbers.undecorate(values, bool(amounts))
-    marks = [request.decimal] if request.decimal else [".", ","]
-    readings = {mark: numbers.parse_numbers(values, mark) for mark in marks}
-    parsed = {m: r.is_valid().to_numpy(zero_copy_only=False) for m, r in readings.items()}
-    best = max(marks, key=lambda mark: parsed[mark].sum())
-    either = fits(values, f"{numbers.number_pattern('.')}|{numbers.number_pattern(',')}")
-    if (either == cells.present).all() and (either != parsed[best]).any():
-        cells.refuse(either & ~parsed[best], f"number with the decimal mark {best!r}")
-    if not _accept(cells, parsed[best], "number", request, wanted):
-        return None
-    too_long = pa.types.is_floating(readings[best].type) and fits(values, r"\d*").all()
-    if too_long and not wanted:  # Past 64 bits, floats would merge neighbouring identifiers.
-        return None
-    if unit:
-        request.notes.append(f"Read {cells.name!r} as numbers, without the {unit!r}.")
-    columns = {
-        mark: numbers.from_arrow(readings[mark].take(cells.codes))
-        for mark in marks
-        if (parsed[mark] == parsed[best]).all()
+    if not all(map(numbers.decimal_marks, cells.shapes)):
+        values = cells.values(cells.present)
+        bare, unit = numbers.undecorated(
+            values,
+            amounts=wanted or len(values) >= MANY_VALUES,
+            trailing_minus=wanted and (request.literal or name not in request.trained_types),
+            percent=not request.literal,
+        )
+        typed, cells = cells.text, Cells(name, replaced(cells.text, bare), cells.lines)
+        cells.raw = typed
+    found = list(map(numbers.decimal_marks, cells.shapes))
+    fitting = {
+        mark: [shape for shape, marks in zip(cells.shapes, found, strict=True) if mark in marks]
+        for mark in request.decimal or ".,"
     }
-    marked = fits(values, ".*[.,].*")
-    if not marked.any():
-        return Column(cells.name, {None: columns[best]})
-    return Column(cells.name, columns, "decimal", cells.first(marked))
-
-
-def _datetimes(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    if not wanted and not _worth_trying(cells, times.DATE):
+    marks = [mark for mark, shapes in fitting.items() if len(shapes) == len(found)]
+    if not marks:
+        rows = {mark: cells.having(shapes) for mark, shapes in fitting.items()}
+        best = max(rows, key=lambda mark: rows[mark].sum())
+        if all(found):
+            _refuse(cells, cells.present & ~rows[best], f"number with the decimal mark {best!r}")
+        if wanted or not any(map(is_padded, cells.shapes)):
+            _accept(cells, rows[best], "percentage" if unit == "%" else "number", request, wanted)
         return None
-    ordered = fits(cells.values, rf"(?:{times.YEAR_LAST})(?:\D.*)?").any()
+    as_numbers = " For numbers, set ", Setting("types", {name: "number"}), "."
+    if not wanted and (padded := [s for s in cells.shapes if "0" in s[:2] and is_padded(s)]):
+        where = cells.first(cells.having(padded))
+        request.note(f"{where} has a leading zero, so that column is text.", *as_numbers)
+        return None
+    percent, letters = unit == "%" and not request.literal, "".join(cells.shapes)
+    marked = "." in letters or "," in letters
+    arrays = {m: numbers.to_numbers(cells, cells.shapes, m, percent) for m in marks[: 1 + marked]}
+    if (altered := numbers.altered(cells, arrays[marks[0]], rounding=wanted)).any():
+        if wanted:
+            _accept(cells, ~altered, "number that a double can hold", request, wanted)
+        request.note(
+            f"{cells.first(altered)} is too large to keep exactly, so that column is text."
+        )
+        return None
+    if percent:
+        request.note(f"Read {name!r} as fractions, so that 12% is 0.12.")
+    elif unit:
+        request.note(f"Read {name!r} as numbers, without the {unit!r}.")
+    if len(arrays) == 1:
+        return Readings(arrays, "decimal" if marked else None)
+    example = cells.first(cells.having([s for s in cells.shapes if "." in s or "," in s]))
+    return Readings(arrays, "decimal", example, None if "," in letters else ".")
+
+
+def _booleans(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+    if not wanted and {"true", "false"}.isdisjoint(map(str.lower, cells.shapes[:HEAD_ROWS])):
+        return None
+    encoded = cells.text.dictionary_encode()
+    words = [word.lower() for word in as_list(encoded.dictionary)]
+    true, false = (
+        np.array([word in spellings[: None if wanted else 1] for word in words], bool)[
+            encoded.indices
+        ]
+        for spellings in (
+            ("true", "t", "yes", "y", "1", "1.0"),
+            ("false", "f", "no", "n", "0", "0.0"),
+        )
+    )
+    if not _accept(cells, known := true | false, "boolean", request, wanted):
+        return None
+    return Readings({None: true if known.all() else pd.arrays.BooleanArray(true, ~known)})
+
+
+def _datetimes(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+    if not wanted and not any(map(times.DATE.fullmatch, cells.shapes[:HEAD_ROWS])):
+        return None
+    dates = list(filter(None, map(times.DATE.fullmatch, cells.shapes)))
+    ordered = any(date["either_order"] for date in dates)
     orders = [False, True] if ordered and request.dayfirst is None else [bool(request.dayfirst)]
-    readings = {order: times.parse_dates(cells.values, order) for order in orders}
-    best = max(orders, key=lambda order: readings[order].count())
-    parsed = readings[best].notna().to_numpy()
+    arrays: dict[bool, Any] = {order: times.to_datetimes(cells, dates, order) for order in orders}
+    rows = {order: ~np.isnat(moments) for order, moments in arrays.items()}
+    best = max(orders, key=lambda order: rows[order].sum())
     # Dates in two orders, or against the order that was set, must not pass as text.
-    real = fits(cells.values, times.DATE)
-    if (real == cells.present).all() and (real != parsed).any() and not wanted:
-        other = times.parse_dates(cells.values, not best).notna().to_numpy()
-        if (parsed | other).sum() >= real.sum() / 2:
-            manner = (
-                f"dayfirst={best}" if ordered else "a real day, and a UTC offset in all or none"
-            )
-            cells.refuse(real & ~parsed, f"date ({manner})")
-    if not _accept(cells, parsed, "date", request, wanted):
+    if len(dates) == len(cells.shapes) and (strays := cells.present & ~rows[best]).any():
+        either = rows[best] | ~np.isnat(times.to_datetimes(cells, dates, not best))
+        if not wanted and either.sum() >= cells.present.sum() / 2:
+            first = "day" if best else "month"
+            _refuse(cells, strays, f"date with the {first} first" if ordered else "date")
+    if not _accept(cells, rows[best], "date", request, wanted):
         return None
-    columns = {o: cells.expand(r) for o, r in readings.items() if r.count() == parsed.sum()}
-    if not ordered or (len(columns) > 1 and columns[False].equals(columns[True])):
-        return Column(cells.name, {None: columns[best]})
-    differing = (readings[orders[0]] != readings[orders[-1]]).to_numpy() & parsed
-    return Column(cells.name, columns, "dayfirst", cells.first(differing))
+    arrays = {order: arrays[order] for order in orders if rows[order].sum() == rows[best].sum()}
+    differing = (arrays[best] != arrays.get(not best, arrays[best])) & rows[best]
+    if zoned := [date[0] for date in dates if date["zone"]]:
+        arrays = {
+            o: _in_utc(cells, moments, cells.having(zoned), request)
+            for o, moments in arrays.items()
+        }
+    if not ordered or (len(arrays) > 1 and not differing.any()):
+        return Readings({None: arrays[best]})
+    return Readings(arrays, "dayfirst", cells.first(differing))
 
 
-def _durations(cells: Cells, request: Request, wanted: bool) -> Column | None:
-    # A few values such as 1:10 may be ratios, and "30 days" a plan's name.
-    many = cells.present.sum() >= MANY_VALUES
-    pattern = f"{times.DURATION}|{times.CLOCK}" if many else r".*\d:\d\d:\d\d.*"
-    if not wanted and not _worth_trying(cells, pattern):
+def _in_utc(cells: Cells, moments: np.ndarray, zoned: np.ndarray, request: Request) -> Any:
+    """Return times of which some had an offset. Only a model can say where the others are."""
+    utc = pd.DatetimeIndex(moments).tz_localize("UTC")
+    if not (local := cells.present & ~zoned).any():
+        return utc.array
+    if cells.name not in request.trained:
+        rarer = local if local.sum() <= zoned.sum() else zoned
+        _refuse(cells, rarer, f"date {'with' if rarer is local else 'without'} a UTC offset")
+    return np.where(zoned, utc.astype(object), pd.DatetimeIndex(moments).astype(object))
+
+
+def _durations(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+    if not wanted:
+        head = cells.shapes[:HEAD_ROWS]
+        if not any(times.DURATION.fullmatch(s) or times.CLOCK.fullmatch(s) for s in head):
+            return None
+        # A few values such as 1:10 may be ratios, and "30 days" a plan's name.
+        if len(cells.values(cells.present)) < MANY_VALUES and all(s.count(":") < 2 for s in head):
+            return None
+    durations = times.to_durations(cells)
+    if not _accept(cells, ~np.isnat(durations), "duration", request, wanted):
         return None
-    durations = times.parse_durations(cells.values)
-    if not _accept(cells, durations.notna().to_numpy(), "duration", request, wanted):
-        return None
-    return Column(cells.name, {None: cells.expand(durations)})
+    return Readings({None: durations})
+
+
+READERS = {"number": _numbers, "boolean": _booleans, "datetime": _datetimes, "duration": _durations}

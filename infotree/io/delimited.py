@@ -1,34 +1,31 @@
 """Splitting separated text into cells."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from infotree.io.grid import HEAD_ROWS, TEXT, Grid
+from infotree.io.cells import TEXT
+from infotree.io.grid import HEAD_ROWS, Grid
 from infotree.io.request import Request
 
 SEPARATORS = "\t;|, "  # Where two fit equally, the one less likely to be inside a value wins.
 EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ \t]*\n', re.IGNORECASE)
-LINE = re.compile(rb"[^\n]*\n")
 QUOTED = r'"(?:[^"]|"")*+"'
 DECIMAL_COMMA = re.compile(r"(?<![^\s;|])\W?[\d.]++,\d++(?![^\s;|%])")
 BLOCK_BYTES = 1 << 23
 
 
-def split_text(data: bytes, request: Request) -> Grid:
-    """Return the cells of some UTF-8 text."""
+def split_text(text: str, request: Request) -> Grid:
+    """Return the cells of some lines."""
     # Python's reader copes with titles and uneven rows. Past the first rows Arrow's takes over
-    # if it can, and the bytes are not copied for it.
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if not data.endswith(b"\n"):
-        data += b"\n"
+    # if it can.
+    data = text.encode()
     separator = request.separator
     if hint := EXCEL_HINT.match(data):
         separator = separator or hint[1].decode()
@@ -40,24 +37,24 @@ def split_text(data: bytes, request: Request) -> Grid:
     records = _records(data, separator, aligned)
     parsed = list(islice(records, HEAD_ROWS))
     rest = None
-    if len(parsed) == HEAD_ROWS and not aligned:
+    if len(parsed) == HEAD_ROWS and not aligned and parsed[-1][2] < len(data):
         _, last, end = parsed[-1]
         rest = _regular_rows(data, end, separator, len(last))
     if rest is None:
         parsed += records
     grid = Grid.from_rows([row for _, row, _ in parsed], [line for line, _, _ in parsed])
     grid.separator = separator
-    return grid if rest is None else grid.followed_by(rest)
+    return grid if rest is None else grid.followed_by(*rest)
 
 
 def _first_lines(data: bytes) -> list[str]:
     """Return the lines to judge the layout by, with a few more if they end inside a quote."""
-    head, quotes = [], 0
-    for line in islice(LINE.finditer(data), 2 * HEAD_ROWS):
-        head.append(line[0].decode())
-        quotes += head[-1].count('"')
-        if len(head) >= HEAD_ROWS and quotes % 2 == 0:
-            break
+    lines = map(bytes.decode, io.BytesIO(data))
+    head = list(islice(lines, HEAD_ROWS))
+    quotes = "".join(head).count('"')
+    while quotes % 2 and len(head) < 2 * HEAD_ROWS and (line := next(lines, "")):
+        head.append(line)
+        quotes += line.count('"')
     return head
 
 
@@ -80,17 +77,20 @@ def _choose_separator(head: list[str], request: Request) -> str:
         if not usual:
             return 0
         share = usual[0][1] / len(lines)
-        if separator == " ":
+        if separator == " " and share > 1 / 2:
             # Spaces are mostly inside values, so they must be the only thing that fits.
             punctuated = [re.search("[,;|]", line) is not None for line in bare()]
             alone = sum(punctuated) < len(lines) / 2 or (share == 1 and not punctuated[0])
-            return share * (share > 1 / 2 and alone)
+            return share * alone
         if separator == "," and not any("," in line for line in bare()):
             return share / 2
-        return share
+        return share * (separator != " ")
 
-    best = max(SEPARATORS, key=score)
-    return best if score(best) else "\t"
+    best, record, text = "\t", 0.0, "".join(lines).replace("\t", "\t ")
+    for separator in SEPARATORS:
+        if record < 1 and separator in text and (share := score(separator)) > record:
+            best, record = separator, share
+    return best
 
 
 def _without_quoted(head: list[str]) -> list[str]:
@@ -108,26 +108,21 @@ def _is_aligned(head: list[str]) -> bool:
 
 def _records(data: bytes, separator: str, aligned: bool) -> Iterator[tuple[int, list[str], int]]:
     """Yield each row's first line number, its cells, and where it ends in `data`."""
-    end = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for line in LINE.finditer(data):
-            end = line.end()
-            text = line[0].decode()
-            yield text.replace("\t", " ").replace("\xa0", " ").strip() + "\n" if aligned else text
-
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=aligned or separator != " ")
+    lines: Iterator[str] = map(bytes.decode, stream := io.BytesIO(data))
+    if aligned:
+        lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=aligned or separator != " ")
     mark = r" \t" if aligned else re.escape(separator)
     padding = "" if separator == " " else " *+"
     cell = rf'(?:{padding}{QUOTED}{padding}|[^"\n{mark}][^\n{mark}]*+|)'
-    well_quoted = re.compile(rf"{cell}(?:[{mark}]{cell})*+\n")
+    well_quoted = rf"{cell}(?:[{mark}]{cell})*+\n"
     number, start = 1, 0
     try:
         for row in reader:
+            end = stream.tell()
             # A stray quote would quietly swallow the rows up to the next one.
             spans_lines = reader.line_num > number or (row and row[-1].endswith("\n"))
-            if spans_lines and not well_quoted.fullmatch(data[start:end].decode()):
+            if spans_lines and not re.fullmatch(well_quoted, data[start:end].decode()):
                 raise csv.Error
             yield number, row, end
             number, start = reader.line_num + 1, end
@@ -138,8 +133,13 @@ def _records(data: bytes, separator: str, aligned: bool) -> Iterator[tuple[int, 
         ) from None
 
 
-def _regular_rows(data: bytes, start: int, separator: str, width: int) -> Grid | None:
-    """Split `data` from `start` on with Arrow, provided that each line is one whole row."""
+def _regular_rows(
+    data: bytes, start: int, separator: str, width: int
+) -> tuple[pa.Table, int] | None:
+    """Split `data` from `start` on with Arrow, provided that each line is one whole row.
+
+    Returns the rows, and the line number of the first.
+    """
     quoted = data.find(b'"', start) >= 0
     padded = quoted and re.compile(rb' "(?<=[\n%b] ")' % re.escape(separator.encode())).search(
         data, start
@@ -160,5 +160,4 @@ def _regular_rows(data: bytes, start: int, separator: str, width: int) -> Grid |
         return None
     if quoted and (len(table) != data.count(b"\n", start) or "\n" in table[-1][-1].as_py()):
         return None
-    lines = data.count(b"\n", 0, start) + 1 + np.arange(len(table))
-    return Grid(table.columns, lines, np.full(len(table), width))
+    return table, data.count(b"\n", 0, start) + 1

@@ -3,101 +3,110 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from infotree.checking import OptionError, Setting
+from infotree.io.cells import NO_VALUE, Cells, as_list, fits, tidy
 from infotree.io.columns import convert
-from infotree.io.grid import HEAD_ROWS, Grid, fits, tidy, trim
-from infotree.io.numbers import number_pattern, parse_numbers
+from infotree.io.grid import HEAD_ROWS, Grid
+from infotree.io.numbers import decimal_marks, to_numbers
 from infotree.io.request import Request
-from infotree.io.shortcuts import NO_VALUE
 from infotree.io.times import DATE, DURATION
-from infotree.io.trained import trained_names
 
 MAX_TITLE_ROWS = 30
 MAX_FOOTER_ROWS = 10
-NUMBER = re.compile(
-    r"-?\d++\.?\d*+|"  # The commonest form comes first, for speed.
-    rf"[$€£¥−]?(?:{number_pattern('.')}|{number_pattern(',')})%?|{DATE}|{DURATION}",
-    re.IGNORECASE,
-)
-NOTHING = re.compile(rf"|\?|{NO_VALUE}", re.IGNORECASE)
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?", re.I)
-UNNAMED = re.compile(r"column \d+")
 TOTAL_ROUNDING = 1e-3  # Totals are often shown with fewer digits than they have.
+HAS_HEADER, NO_HEADER = Setting("header", True), Setting("header", False)
 
 Row = list[str]
 
 
 def build_table(grid: Grid, request: Request) -> pd.DataFrame:
     """Return the table that `grid` holds."""
-    blank = grid.matching([""] * len(grid.columns))
+    body, places, named = find_table(grid, request)
+    return _with_index(pd.DataFrame(convert(body, places, request)), named, request)
+
+
+def find_table(grid: Grid, request: Request) -> tuple[Grid, dict[str, int], bool]:
+    """Return the rows of data, each column's place by its name, and whether there is a header."""
+    blank = grid.matching([""] * grid.n_columns)
     if blank.all():
         raise ValueError("There is no table: the file is empty.")
     top = int(blank.argmin())
-    head = grid.rows(top, top + HEAD_ROWS)
-    start = _first_row(head, grid.widths[top:], request)
-    if start:
-        request.notes.append(f"Skipped the title above line {grid.lines[top + start]}.")
-    first, below = head[start], [row for row in head[start + 1 :] if any(row)]
-    start += top
-    keep = ~blank & (np.arange(len(grid)) >= start)
+    head = grid.rows(top, top + 2 * MAX_TITLE_ROWS)
+    titles = _first_row(head, grid.widths[top:], request)
+    start, place = top + titles, np.arange(len(grid))
+    if titles:
+        request.note(f"Skipped the title above line {grid.lines[start]}.")
+    first, below = head[titles], [row for row in head[titles + 1 :] if any(row)]
+    keep = ~blank & (place >= start)
     _drop_footer(grid, keep, start, request)
     width = int(grid.widths[start])
     if _lacks_corner(grid, keep, start):
         first, width = ["", *first[:-1]], width + 1
-    if _has_header(first, below, request):
+    if _has_header(first, below, grid, start, request):
         keep[start] = False
-        names = trained_names([first[0].removeprefix("# "), *first[1:]], request)
-        _drop_repeated_header(grid, keep, first, request)
-        _drop_units(grid, keep, request)
+        names = [first[0].removeprefix("# "), *first[1:]]
+        if sum(map(bool, first)) > 1:
+            _drop(grid, keep, grid.matching(first) & keep, "a repeat of the header", request)
+        _drop_units(grid, keep, below, request)
         if not keep.any() and request.types:  # Rows in which every value is missing.
-            keep = (np.arange(len(grid)) > start) & (grid.widths == width)
+            keep = (place > start) & (grid.widths == width)
     else:
-        names = [""] * len(first)
+        names, start = [""] * len(first), start if titles else -1
     _drop_total(grid, keep, request)
-    if request.other_type:  # Predictions will not line up with the file's rows.
-        inside = np.logical_or.accumulate(keep) & np.logical_or.accumulate(keep[::-1])[::-1]
-        _drop(grid, keep, blank & inside & ~keep, "an empty row", request)
+    if request.for_model and keep.any():  # Its answers must line up with the file's rows.
+        keep |= blank & (place > start) & (place < np.flatnonzero(keep)[-1])
+        grid.widths[blank] = width
     body = grid.select(keep)
-    columns = _named_columns(body, names, width, request)
-    table = pd.DataFrame(convert(columns, body.lines, request, grid.separator), copy=False)
-    return _with_index(table, any(names), request)
+    return body, _named_columns(body, names, width, request), any(names)
+
+
+def _is_number(cell: str) -> bool:
+    """Return whether a cell is a number, an amount, a date or a duration."""
+    bare = cell.lstrip("$€£¥−").removesuffix("%")
+    return bool(decimal_marks(bare) or DATE.fullmatch(cell) or DURATION.fullmatch(cell))
 
 
 def _is_word(cell: str) -> bool:
-    return not NUMBER.fullmatch(cell) and not NOTHING.fullmatch(cell)
+    return cell.lower() not in NO_VALUE and not _is_number(cell)
 
 
-def _above_numbers(row: Row, below: list[Row]) -> tuple[list[str], list[str]]:
-    """Return the words and the numbers of `row` that stand above columns of numbers or dates."""
-    words: list[str] = []
-    numbers: list[str] = []
+def _above_numbers(kind: Callable[[str], bool], row: Row, below: list[Row]) -> Iterator[str]:
+    """Yield the cells of `row` that are of a kind, and stand above numbers or dates."""
+    sample = below[:MAX_TITLE_ROWS]
     for k, cell in enumerate(row):
-        if not NOTHING.fullmatch(cell) and _mostly_numbers([r[k] for r in below[:MAX_TITLE_ROWS]]):
-            (numbers if NUMBER.fullmatch(cell) else words).append(cell)
-    return words, numbers
+        if kind(cell) and _mostly_numbers([other[k] for other in sample]):
+            yield cell
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
     lead = 0  # Of numbers over words.
     for seen, cell in enumerate(cells, 1):
-        if not NOTHING.fullmatch(cell):
-            lead += 1 if NUMBER.fullmatch(cell) else -1
+        if cell.lower() not in NO_VALUE:
+            lead += 1 if _is_number(cell) else -1
         if abs(lead) > len(cells) - seen:
             break
     return lead > 0
 
 
+def _looks_like_names(row: Row, below: list[Row]) -> bool:
+    """Return whether `row` has words above the columns of numbers, and no numbers."""
+    numbers, words = (_above_numbers(kind, row, below) for kind in (_is_number, _is_word))
+    return not any(numbers) and any(words)
+
+
 def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
     """Return how many rows of titles and remarks stand above the table."""
-    filled = [sum(map(bool, row)) for row in head]
+    filled = [len(row) - row.count("") for row in head]
     # Count the columns that the table uses, which a remark full of commas does not widen.
     used = [k for k in range(len(head[0])) if any(row[k] for row in head[len(head) // 2 :])]
-    usual = Counter(widths[: len(head)][np.array(filled) > 0][::-1]).most_common(1)[0][0]
+    usual = Counter(widths[: len(head)][np.array(filled) > 0][::-1].tolist()).most_common(1)[0][0]
 
     def is_remark(k: int) -> bool:
         marked = head[k][0].startswith(("#", "```", "//"))
@@ -107,18 +116,18 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
     if not places:
         return 0
     if request.header is not False:
-        known = [sum(cell in request.types for cell in head[k]) for k in places]
-        if max(known):
+        known = [len(request.types.keys() & head[k]) for k in places if request.types]
+        if any(known):
             return places[known.index(max(known))]
         # A full row of words above numbers is the header, unless there is data above it.
         full = next(
             (k for k in places if filled[k] > 1 and all(head[k][c] for c in used[1:])), None
         )
         if full is not None:
-            words, numbers = _above_numbers(head[full], head[full + 1 :])
+            below = head[full + 1 :]
             above = [k for k in places if k < full and widths[k] == usual and filled[k] > 1]
-            data = any(_above_numbers(head[k], head[full + 1 :])[1] for k in above)
-            if words and not numbers and not data:
+            data = any(any(_above_numbers(_is_number, head[k], below)) for k in above)
+            if not data and _looks_like_names(head[full], below):
                 return full
     for k in places:
         short = widths[k] < usual
@@ -135,7 +144,10 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
                 and head[k][used[0] if used else 0] != ""
                 and request.header is not False
                 and k + 1 < len(head)
-                and (filled[k + 1] <= 1 or not _above_numbers(head[k + 1], head[k + 2 :])[1])
+                and (
+                    filled[k + 1] <= 1
+                    or not any(_above_numbers(_is_number, head[k + 1], head[k + 2 :]))
+                )
             )
         if not is_title:
             return k
@@ -150,46 +162,53 @@ def _lacks_corner(grid: Grid, keep: np.ndarray, start: int) -> bool:
         or not (grid.widths[rows] == grid.widths[start] + 1).all()
     ):
         return False
-    labels, last = (trim(grid.columns[k].filter(rows)) for k in (0, grid.widths[start]))
+    labels, last = (tidy(grid.column(k).filter(rows)) for k in (0, grid.widths[start]))
     if len(labels.unique()) < len(labels) or fits(last, "").all():
         return False
     counter = [str(k + 1) for k in range(len(labels))]
-    return labels.to_pylist() == counter or bool(fits(labels, r".*\pL.*").all())
+    return as_list(labels) == counter or bool(fits(labels, r".*\pL.*").all())
 
 
-def _has_header(first: Row, below: list[Row], request: Request) -> bool:
+def _has_header(first: Row, below: list[Row], grid: Grid, start: int, request: Request) -> bool:
     if request.header is not None:
         return request.header
-    if any(cell in request.types for cell in first):
+    if request.types.keys() & first:
         return True
-    if request.types and all(UNNAMED.fullmatch(str(name)) for name in request.types):
+    if request.expects_no_names:
         return False
-    words, numbers = _above_numbers(first, below or [first])
-    if words and not numbers:
+    word = next(_above_numbers(_is_word, first, below or [first]), None)
+    numbers = list(islice(_above_numbers(_is_number, first, below or [first]), HEAD_ROWS))
+    if word and not numbers:
         return True
+    columns = zip(*grid.rows(start + 1, start + HEAD_ROWS), strict=True)
     recurring = [
-        cell for k, cell in enumerate(first) if cell and any(row[k] == cell for row in below)
+        cell for cell, column in zip(first, columns, strict=False) if cell and cell in column
     ]
-    # The first name is left out by custom, above a column of row numbers.
-    gaps = ["word" if k and cell in ("", "?") else "" for k, cell in enumerate(first)]
-    if numbers and words:
-        doubt = f"has the word {words[0]!r} above numbers, but also the number {numbers[0]}"
+    if word:
+        doubt = f"has the word {word!r} above numbers, but also the number {numbers[0]}"
     elif _are_numbered_names(numbers) and not set(numbers) <= set(recurring):
         doubt = f"counts {numbers[0]}, {numbers[1]}, ... as column names do"
     elif numbers:
-        request.notes.append(
+        request.note(
             "The first row holds numbers above numbers, so it is data, and the columns are named "
-            "'column 1', 'column 2' and so on. If it holds names, set header=True."
+            "'column 1', 'column 2' and so on. If it holds names, set ",
+            HAS_HEADER,
+            ".",
         )
         return False
     elif recurring:
         doubt = f"holds {recurring[0]!r}, which recurs in its own column"
-    elif _above_numbers(gaps, below)[0]:
+    # The first name is left out by custom, above a column of row numbers.
+    elif list(_above_numbers(("", "?").__contains__, first[1:], [row[1:] for row in below])):
         doubt = "has no names above the columns of numbers"
     else:
         return True
-    raise ValueError(
-        f"The first row {doubt}. Set header=False if it is data, or header=True if it holds names."
+    raise OptionError(
+        f"The first row {doubt}. Set ",
+        NO_HEADER,
+        " if it is data, or ",
+        HAS_HEADER,
+        " if it holds names.",
     )
 
 
@@ -208,16 +227,16 @@ def _drop_footer(grid: Grid, keep: np.ndarray, start: int, request: Request) -> 
     if grid.widths[start] < 2:
         return
     remarks = np.zeros(len(grid), dtype=bool)
-    short = keep & (grid.widths < grid.widths[start])
-    remarks[short] = fits(grid.columns[0].filter(short), r"\s*(?:#|```|\x1a).*")
+    if (short := keep & (grid.widths < grid.widths[start])).any():
+        remarks[short] = fits(grid.column(0).filter(short), r"\s*(?:#|```|\x1a).*")
     stop = np.flatnonzero(keep)[-1] + 1
     low = max(start + 2, stop - MAX_FOOTER_ROWS)
-    for k, row in reversed(list(enumerate(grid.rows(low, stop), low))):
-        cells = [cell for cell in row if cell]
+    for k in reversed(range(low, stop)):
+        cells = [cell for cell in grid.rows(k, k + 1)[0] if cell]
         # A remark is a phrase; one word alone may be a row with its other values missing.
         if len(cells) > 1 or (cells and " " not in cells[0] and grid.widths[k] > 1):
             break
-        if not cells and (len(grid.columns) > 2 or grid.widths[stop - 1] == 1):
+        if not cells and (grid.n_columns > 2 or grid.widths[stop - 1] == 1):
             remarks[k:stop] = keep[k:stop]
     _drop(grid, keep, remarks, "a remark", request)
 
@@ -228,28 +247,21 @@ def _drop(
     lines = np.atleast_1d(grid.lines[rows])
     if len(lines):
         more = f", and {len(lines) - 1} more like it" if len(lines) > 1 else ""
-        request.notes.append(f"Skipped line {lines[0]}, {what}{more}.")
+        request.note(f"Skipped line {lines[0]}, {what}{more}.")
         keep[rows] = False
 
 
-def _drop_repeated_header(grid: Grid, keep: np.ndarray, header: Row, request: Request) -> None:
-    if sum(map(bool, header)) > 1:
-        _drop(grid, keep, grid.matching(header, keep), "a repeat of the header", request)
-
-
-def _drop_units(grid: Grid, keep: np.ndarray, request: Request) -> None:
+def _drop_units(grid: Grid, keep: np.ndarray, body: list[Row], request: Request) -> None:
     """Drop a first row that has words above all the columns of numbers, and nothing else."""
-    if keep.sum() < 3:
+    if keep.sum() < 3 or any(map(_is_number, body[0] if body else ())):
         return
     k = int(keep.argmax())
     row, *below = grid.rows(k, k + MAX_TITLE_ROWS)
-    if any(map(NUMBER.fullmatch, row)):
-        return
-    words, _ = _above_numbers(row, below)
-    numeric, _ = _above_numbers(["word"] * len(row), below)
+    words = list(_above_numbers(_is_word, row, below))
     alone = len(words) == sum(map(bool, row)) < len(row) or len(words) == len(row) > 1
-    new = not any(word in other for word in words for other in below)
-    if words and alone and new and len(words) >= min(2, len(numeric)):
+    if not (words and alone) or any(not set(words).isdisjoint(other) for other in below):
+        return
+    if len(words) > 1 or len(list(_above_numbers(lambda _: True, row, below))) == 1:
         _drop(grid, keep, k, "a row of units", request)
 
 
@@ -260,24 +272,21 @@ def _drop_total(grid: Grid, keep: np.ndarray, request: Request) -> None:
     k = int(np.flatnonzero(keep)[-1])
     if not any(TOTAL.fullmatch(cell) for cell in grid.rows(k, k + 1)[0]):
         return
-    for column in grid.columns:
+    for place in range(grid.n_columns):
+        cells = Cells("", grid.column(place).filter(keep), grid.lines[keep])
         for decimal in ".,":
-            values = parse_numbers(tidy(column.filter(keep)), decimal).cast(
-                pa.float64(), safe=False
-            )
-            total, rest = values[-1].as_py(), pc.sum(values[:-1]).as_py()
+            shapes = [shape for shape in cells.shapes if decimal in decimal_marks(shape)]
+            values = pd.Series(to_numbers(cells, shapes, decimal)).astype(float)
+            total, rest = values.iloc[-1], values.iloc[:-1].sum()
             if total and rest and math.isclose(total, rest, rel_tol=TOTAL_ROUNDING):
                 _drop(grid, keep, k, "a row of totals", request)
                 return
 
 
-def _named_columns(
-    body: Grid, names: Row, width: int, request: Request
-) -> dict[str, pa.ChunkedArray]:
-    """Return the columns by name, without those that have neither a name nor a value."""
-    empty = [not n and fits(c[:1], r"\s*").all() and fits(c, r"\s*").all()
-             for n, c in zip(names, body.columns, strict=True)]  # fmt: skip
-    used = [k for k in range(len(names)) if not empty[k]]
+def _named_columns(body: Grid, names: Row, width: int, request: Request) -> dict[str, int]:
+    """Return the columns' places by name, without those that have neither a name nor a value."""
+    filled = body.filled() if not all(names) else np.zeros(0)
+    used = [k for k, name in enumerate(names) if name or filled[k].any()]
     if not any(names):  # Without names a column is known by its place, so it must keep it.
         wanted = [k for k in range(width) if f"column {k + 1}" in request.types]
         used = list(range(used[0] if body.separator is None else 0, max(used + wanted) + 1))
@@ -285,29 +294,25 @@ def _named_columns(
     # Rows may differ in their trailing separators, but in nothing else.
     wrong = body.widths < min(needed, width)
     for k in range(max((k + 1 for k, n in enumerate(names) if n), default=width), needed):
-        wrong |= (body.widths != width) & ~fits(body.columns[k], r"\s*")
+        wrong |= (body.widths != width) & filled[k]
     if wrong.any():
         k = int(wrong.argmax())
-        raise ValueError(
+        raise OptionError(
             f"Line {body.lines[k]} has {body.widths[k]} cells, but the first row has {width}, "
-            f"with separator={body.separator!r}. Write ? for a missing value, and put quotes "
-            "around a value that holds the separator."
+            "with ",
+            Setting("separator", body.separator),
+            ". Write ? for a missing value, and put quotes around one that holds the separator.",
         )
-    labels = [names[k] or f"column {k - used[0] + 1}" for k in used]
-    name, count = Counter(labels).most_common(1)[0]
-    if count > 1:
-        raise ValueError(
-            f"{count} columns are named {name!r}. Rename them, or set header=False if the "
-            "first row is data."
-        )
-    return {label: body.columns[k] for label, k in zip(labels, used, strict=True)}
+    labels = request.column_names([names[k] or f"column {k - used[0] + 1}" for k in used])
+    return dict(zip(labels, used, strict=True))
 
 
 def _with_index(table: pd.DataFrame, named: bool, request: Request) -> pd.DataFrame:
     """Make the first column the index if it only tells the rows apart."""
-    name, column = table.columns[0], table.iloc[:, 0]
+    name = table.columns[0]
     if request.index is not None or name in request.types:
         return table.set_index(name) if request.index else table
+    column = table[name]
     if min(table.shape) < 2 or column.hasnans:
         return table
     if column.dtype.kind in "if" and any(
@@ -315,12 +320,14 @@ def _with_index(table: pd.DataFrame, named: bool, request: Request) -> pd.DataFr
     ):
         table[name], reason = column.astype(np.int64), "counts the rows"
     elif column.dtype.kind == "O" and column.is_unique:
-        reason = "has no repeats" if request.other_type else "is text with no repeats"
+        reason = "has no repeats" if request.trained else "is text with no repeats"
     elif column.dtype.kind == "i" and named and name == "column 1" and column.is_unique:
         reason = "has no name and no repeats"  # The index of a shuffled table that pandas saved.
     else:
         return table
-    request.notes.append(
-        f"{name!r} {reason}, so it is the index and not a feature. To keep it, set index=False."
+    request.note(
+        f"{name!r} {reason}, so it is the index and not a feature. To keep it, set ",
+        Setting("index", False),
+        ".",
     )
     return table.set_index(name)

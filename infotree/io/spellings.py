@@ -1,42 +1,53 @@
 """Words that were typed in more than one way."""
 
 import unicodedata
-from collections.abc import Iterable
+from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
-from infotree.io.grid import TEXT
+from infotree.checking import Setting
+from infotree.data.conforming import code_of
+from infotree.data.schema import Column
+from infotree.data.text import MISSING_MARKERS, category_key
+from infotree.io.cells import as_list, tidied
 from infotree.io.request import Request
 
 SHORTEST_WORD = 3  # In shorter values, such as the genotypes AA, Aa and aa, case has a meaning.
 
 
-def in_one_case(name: str, values: pa.Array, codes: pa.Array, request: Request) -> pa.Array:
-    """Return a column's distinct values, with "YES" spelled as in training or in most rows."""
-    spellings, trained = values.to_pylist(), request.categories.get(name, [])
-    commonest_first = np.argsort(-np.bincount(codes.to_numpy()), kind="stable")
-    groups = _by_letters([*trained, *filter(None, (spellings[i] for i in commonest_first))])
-    varied = [group for group in groups if len(group) > 1]
-    if not varied or not all(_is_word(each) for group in varied for each in group):
-        return values
-    usual = {each: group[0] for group in varied if group[1] not in trained for each in group[1:]}
-    if not usual:
-        return values
-    request.notes.append(
-        "In {!r}, read {!r} as {!r}, and so on for other differences of letter case alone.".format(
-            name, *next(iter(usual.items()))
-        )
-        + ("" if trained else f" To keep them apart, set types={{{name!r}: 'text'}}.")
-    )
-    return pa.array([usual.get(each, each) for each in spellings], TEXT)
+def trained_spellings(values: list[str], column: Column) -> dict[str, str | None]:
+    """Return each value as training spelled it, or else tidied. "?" may have been a category."""
+    column = replace(column, literal=False) if column.literal else column
+
+    def spelling(value: str) -> str | None:
+        for text in (value, tidy := tidied(value)):
+            if tidy and (code := code_of(column, text)) >= 0:
+                return str(column.values[int(code)])
+        return None if tidy in MISSING_MARKERS else tidy
+
+    return {value: new for value in values if (new := spelling(value)) != value}
 
 
-def _by_letters(spellings: Iterable[str]) -> list[list[str]]:
+def usual_spellings(
+    name: str, cells: pa.Array, values: list[str], request: Request
+) -> dict[str, str]:
+    """Return the commonest spelling of each of `values` that most rows have in another case."""
+    if len({category_key(value, "lower") for value in values}) == len(values):
+        return {}
+    found, counts = cells.value_counts().flatten()
     groups: dict[str, list[str]] = {}
-    for each in dict.fromkeys(spellings):
-        groups.setdefault(each.casefold(), []).append(each)
-    return list(groups.values())
+    for value in as_list(found.take((-counts.to_numpy()).argsort(kind="stable"))):
+        groups.setdefault(category_key(value, "lower"), []).append(value)
+    varied = [group for group in groups.values() if len(group) > 1]
+    if not all(_is_word(each) for group in varied for each in group):
+        return {}
+    request.note(
+        f"In {name!r}, read {varied[0][1]!r} as {varied[0][0]!r}, and so on for other differences "
+        "of letter case alone. To keep them apart, set ",
+        Setting("types", {name: "text"}),
+        ".",
+    )
+    return {each: group[0] for group in varied for each in group[1:]}
 
 
 def _is_word(text: str) -> bool:
@@ -46,14 +57,12 @@ def _is_word(text: str) -> bool:
     return typed and long and not any(map(str.isdigit, text))
 
 
-def note_near_twins(name: str, values: pa.Array, request: Request) -> None:
+def note_near_twins(name: str, values: list[str], request: Request) -> None:
     """Point out values that differ only as slips of typing do. They may be meant, so both stay."""
     seen: dict[str, str] = {}
-    for value in values.drop_null().to_pylist():
+    for value in values:
         key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
         other = seen.setdefault(key.replace("’", "'").replace("–", "-"), value)
         if other != value:
-            request.notes.append(
-                f"{name!r} holds both {other!r} and {value!r}, which count as two values."
-            )
+            request.note(f"{name!r} holds both {other!r} and {value!r}, which count as two values.")
             return

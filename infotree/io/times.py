@@ -1,87 +1,89 @@
-"""Dates and durations as people write them."""
+"""Dates and durations as people write them. pandas reads them, once their format is known."""
 
+import re
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.io.grid import TEXT, fits, only
+from infotree.io.cells import Cells, fits
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY = r"\d\d?(?:st|nd|rd|th)?"
 YEAR_FIRST = r"\d{4}(?:-\d\d?-\d\d?|/\d\d?/\d\d?|\.\d\d?\.\d\d?|年\d\d?月\d\d?日)"
 # A short year is taken only where it cannot be a version such as 1.2.10.
 YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 NAMED = rf"(?:{DAY}\.?[- /]?{MONTH},?[- /]?|{MONTH}[- ]{DAY},?[- ])(?:\d{{4}}|\d\d)"
-ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
-TIME = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?{ZONE})?"
-DATE = rf"(?P<date>{YEAR_FIRST}|{YEAR_LAST}|{NAMED})(?:(?:T|,? +)(?P<time>{TIME}))?"
-ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[-+\d:.Z]+)?"
-CLOCK = r"\d+:[0-5]\d"
-DURATION = rf"(?:-?\d+ days?,? \+?|-)?{CLOCK}:[0-5]\d(?:\.\d+)?|-?\d+ days"
+DATE = re.compile(
+    rf"(?P<date>{YEAR_FIRST}|(?P<either_order>{YEAR_LAST})|{NAMED})"
+    r"(?:(?P<time>(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)(?P<half> ?[ap]m)?"
+    r"(?P<zone> ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?",
+    re.IGNORECASE | re.ASCII,
+)
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[-+][\d:]+)?)?")
+FIELD = re.compile(r"\d+|[a-z]{3}", re.IGNORECASE)
+CLOCK = re.compile(r"\d+:[0-5]\d")
+DURATION = re.compile(
+    rf"(?:-?\d+ days?,? \+?|-)?{CLOCK.pattern}:[0-5]\d(?:\.\d+)?|-?\d+ days", re.ASCII
+)
 
 
-def parse_dates(values: pa.Array, dayfirst: bool) -> pd.Series:
-    """Return `values` as datetimes, missing where they are none; those with offsets in UTC."""
-    shaped = fits(values, DATE)
-    zoned = fits(values, rf".*:\d\d(?:[.,]\d+)?(?: ?[ap]m)? ?{ZONE}") & shaped
-    # Times without an offset cannot be put in order with those that have one.
-    utc = bool(zoned.sum() > shaped.sum() / 2)
-    values = only(values, shaped & (zoned == utc))
-    if not fits(values.drop_null(), ISO).all():
-        parts = pc.extract_regex(values, f"(?i)^(?:{DATE})$").flatten()
-        dates, times = (part.dictionary_encode() for part in parts)
-        days = _iso_dates(dates.dictionary, dayfirst).take(dates.indices)
-        hours = pa.array(map(_iso_time, times.dictionary.to_pylist()), TEXT).take(times.indices)
-        values = _joined(days, hours, "")
-    return pd.to_datetime(values.to_pandas(), format="ISO8601", errors="coerce", utc=utc)
+def to_datetimes(cells: Cells, dates: list[re.Match[str]], dayfirst: bool) -> np.ndarray:
+    """Return the cells whose shapes matched DATE, in UTC if they have an offset; others as NaT."""
+    shapes_by_format = defaultdict(list)
+    for date in dates:
+        shapes_by_format[_format(date, dayfirst), bool(date["zone"])].append(date[0])
+    unit: Any = "ns" if any(re.search(r"[.,]\d{7}", date[0]) for date in dates) else "us"
+    moments = np.full(len(cells.text), "NaT", f"datetime64[{unit}]")
+    for (layout, zoned), shapes in shapes_by_format.items():
+        rows = cells.having(shapes)
+        text = cells.text.filter(rows)
+        if "%b" in layout:  # Only the month's first letters count, and a day's "th" does not.
+            words = r"(?i)(\d)(?:st|nd|rd|th)|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*"
+            text = pc.replace_substring_regex(text, words, r"\1\2")
+        moments[rows] = _parsed(text, layout, pa.timestamp(unit, "UTC" if zoned else None))
+    return moments
 
 
-def plain_dates(cells: pa.ChunkedArray) -> pd.Series | None:
-    """Return the column if it is all ISO 8601 without offsets, which Arrow reads the fast way."""
-    try:
-        return cells.cast(pa.timestamp("us")).to_pandas()
-    except pa.ArrowInvalid:
-        return None
+def _parsed(text: pa.Array, layout: str, kind: pa.TimestampType) -> np.ndarray:
+    if layout == "ISO8601":
+        # Arrow reaches the year 9999, as pandas 2 does not, but cannot say which date is bad.
+        with suppress(pa.ArrowInvalid):
+            return text.cast(kind).to_numpy()
+    moments = pd.to_datetime(text.to_numpy(False), format=layout, errors="coerce", utc=True)
+    return moments.tz_localize(None).as_unit(kind.unit).to_numpy()
 
 
-def _iso_dates(dates: pa.Array, dayfirst: bool) -> pa.Array:
-    """Respell dates as year-month-day, whether or not there is such a day."""
-    short = pc.replace_substring_regex(
-        pc.ascii_lower(dates), r"(\d)(?:st|nd|rd|th)|([a-z]{3})[a-z]*", r"\1\2"
-    )
-    three = r"(?P<a>\d+|[a-z]+)\W*(?P<b>\d+|[a-z]+)\W*(?P<c>\d+)"
-    first, second, third = pc.extract_regex(short, three).flatten()
-    year_first = fits(first, r"\d{4}")
-    month_first = fits(first, "[a-z]+") | (fits(second, r"\d+") & ~year_first & (not dayfirst))
-    year = pc.if_else(year_first, first, third)
-    month = pc.if_else(month_first, first, second)
-    day = pc.if_else(year_first, third, pc.if_else(month_first, second, first))
-    month = pc.coalesce(pc.add(pc.index_in(month, pa.array(MONTHS, TEXT)), 1).cast(TEXT), month)
-    # Short years run from 1969 to 2068, as in POSIX.
-    year = pc.replace_substring_regex(year, r"^(69|[7-9]\d)$", r"19\1")
-    year = pc.replace_substring_regex(year, r"^(\d\d)$", r"20\1")
-    return _joined(
-        _joined(year, pc.ascii_lpad(month, 2, "0"), "-"), pc.ascii_lpad(day, 2, "0"), "-"
-    )
+def _format(date: re.Match[str], dayfirst: bool) -> str:
+    """Return the strptime format of a date's shape.
+
+    >>> _format(DATE.fullmatch("January 11st, 1111 1:11 pm"), dayfirst=False)
+    '%b %d, %Y %I:%M %p'
+    """
+    if ISO.fullmatch(date[0]):
+        return "ISO8601"
+    day = re.sub(r"(?i)(?<=\d)(?:st|nd|rd|th)|(?<=[a-z]{3})[a-z]+", "", date["date"])
+    first, second, last = FIELD.findall(day)
+    if len(first) == 4:
+        order = "Ymd"
+    else:
+        order = (
+            "bd" if first.isalpha() else "db" if second.isalpha() else "dm" if dayfirst else "md"
+        )
+        order += "Y" if len(last) == 4 else "y"
+    letters = iter(order + ("IMSf" if date["half"] else "HMSf"))
+    layout = FIELD.sub(lambda _: f"%{next(letters)}", day + (date["time"] or ""))
+    half = re.sub(r"\w+", "%p", date["half"] or "")
+    return layout + half + re.sub("[-+].*", "%z", date["zone"] or "")
 
 
-def _joined(left: pa.Array, right: pa.Array, mark: str) -> pa.Array:
-    return pc.binary_join_element_wise(left, right, pa.scalar(mark, TEXT))
-
-
-def _iso_time(time: str) -> str:
-    if not time:
-        return ""
-    hours, _, rest = time.upper().replace(" ", "").replace(",", ".").partition(":")
-    hour = int(hours)
-    for half, start in (("AM", 0), ("PM", 12)):
-        if half in rest:
-            hour, rest = hour % 12 + start, rest.replace(half, "")
-    return f"T{hour:02}:{rest.replace('UTC', 'Z').replace('GMT', 'Z')}"
-
-
-def parse_durations(values: pa.Array) -> pd.Series:
-    """Return `values` as durations, missing where they are none. 1:30 is an hour and a half."""
-    values = pc.replace_substring_regex(values, f"^({CLOCK})$", r"\1:00")
-    return pd.to_timedelta(only(values, fits(values, DURATION)).to_pandas(), errors="coerce")
+def to_durations(cells: Cells) -> np.ndarray:
+    """Return the cells as durations, NaT where they are none. 1:30 is an hour and a half."""
+    encoded = cells.text.dictionary_encode()
+    values = pc.replace_substring_regex(encoded.dictionary, f"^({CLOCK.pattern})$", r"\1:00")
+    values = pc.if_else(fits(values, DURATION.pattern), values, None)
+    return pd.to_timedelta(values.to_numpy(False), errors="coerce").to_numpy()[encoded.indices]

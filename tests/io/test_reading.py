@@ -1,19 +1,28 @@
 """Separated text: its layout, and the types of its columns."""
 
+import cProfile
 import csv
 import io
+import pickle
+import pstats
+import re
+from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
+import infotree
 from infotree import ID3Classifier
 from infotree.data.encoding import encode
 from infotree.data.tables import source_of
 from infotree.io import read_table
+from infotree.io.cells import TEXT, shapes_of
 from infotree.io.grid import HEAD_ROWS
 
 CLEAN = "sky,rent,play\nsun,8.5,yes\nrain,12.25,no\nsun,3.5,no\n"
@@ -121,7 +130,7 @@ def test_an_accent_far_into_a_file_decides_its_encoding(read):
         (["1,234.5", "12"], [1234.5, 12]),
         (["1.234,5", "1\xa0234,5"], [1234.5, 1234.5]),
         (["1,234,567", "1,234"], [1234567, 1234]),
-        (["−3", "(4.5)", "6-", "１２"], [-3, -4.5, -6, 12]),
+        (["−3", "(4.5)", "１２"], [-3, -4.5, 12]),
         ([f"${k}.50" for k in range(6)], [k + 0.5 for k in range(6)]),
         (["$1250.5", "$99.25"], [1250.5, 99.25]),
         (["$", "$$", "$$$"], ["$", "$$", "$$$"]),
@@ -215,7 +224,7 @@ def test_types_tell_whether_there_is_a_header(read):
 def test_a_model_gives_a_file_its_own_types_and_spellings(read):
     trained = {
         "code": ["007", "7"],
-        "job": ["?", " cook"],
+        "job": pd.Categorical(["?", " cook"]),
         "n": [1, 2],
         "ok": [True, False],
         "level": pd.Categorical([1, 2]),
@@ -232,8 +241,7 @@ def test_a_model_gives_a_file_its_own_types_and_spellings(read):
         "extra": ["1/2/2024", "3/4/2024"],
     }
     table = read("Code,N\n7,1\n,\n8,2\n\n", model=SimpleNamespace(schema_=schema))
-    assert table.to_dict("list") == {"code": ["7", "8"], "n": [1, 2]}
-    assert table.attrs["notes"][1] == "Skipped line 3, an empty row."
+    assert (values(table["code"]), values(table["n"])) == (["7", None, "8"], [1, None, 2])
     with pytest.raises(TypeError, match="fitted"):
         read(content, model="model.json")
 
@@ -254,7 +262,6 @@ def test_slips_of_typing_are_kept_and_reported(read):
         ('a,b\n1,"x\n2,y\n', {}, "Line 2 opens a quote"),
         (LONG + '5,"x\n', {}, "opens a quote"),
         (LONG + '5,"x\n5,y\n5,"z\n5,w\n', {}, "opens a quote"),
-        ("a,a\nx,y\n", {}, "2 columns are named 'a'"),
         (column_of(*range(9), "about 3"), {}, "Line 11: 'about 3' in 'a'.*types="),
         (column_of("1.5", "2,5"), {}, "Line 3: '2,5'"),
         (column_of("02/13/2024", "13/02/2024"), {}, "Line 3: '13/02/2024'"),
@@ -262,8 +269,8 @@ def test_slips_of_typing_are_kept_and_reported(read):
         (LONG + "\nx,x\n", {"types": {"a": "number"}}, f"Line {2 * HEAD_ROWS + 3}: 'x' in 'a'"),
         ('[{"a": 1, "b": 2}]', {}, "JSON"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "not text"),
-        ("é", {"encoding": "ascii"}, "encoding="),
-        (CLEAN, {"encoding": "klingon"}, "encoding="),
+        ("é", {"encoding": "ascii"}, "Set encoding"),
+        (CLEAN, {"encoding": "klingon"}, "Set encoding"),
         (CLEAN, {"types": {"sky": "str"}}, "'sky' the type 'str'"),
         (CLEAN, {"separator": "::"}, "one character"),
         (CLEAN, {"decimal": ";"}, "decimal must"),
@@ -375,3 +382,133 @@ def test_words_that_differ_only_in_case_are_one_value(read):
     model = ID3Classifier().fit(table[["status"]], table.gene)
     new = read("status\nSTAYED\nSTAYED\nno\nGone\n", model=model)
     assert new.status.tolist() == ["Stayed", "Stayed", "No", "Gone"]
+
+
+def test_padded_decimals_are_numbers_and_padded_whole_numbers_name_the_option(read):
+    assert values(read(column_of("0610.0", "0007.5", "-01.25"))["a"]) == [610, 7.5, -1.25]
+    table = read(column_of("12", "-007"))
+    assert values(table["a"]) == ["12", "-007"]
+    assert "Line 3: '-007'" in table.attrs["notes"][0]
+    assert "types={'a': 'number'}" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1-", "2", "2-", "3", "1"],
+        [*"123456" * 3, "2-", "3+"],
+        ["1E5", "2E10", "3E400", "12e3"],
+        [*"123456789", "-3e400"],
+        ["-19007199254740993123", "-19007199254740993124", "5"],
+        ["100000000000000000000", "200000000000000000000"],
+        ["9007199254740993", "9007199254740992", "1.5"],
+        ["-1", str(2**64 - 1)],
+    ],
+)
+def test_grades_and_codes_stay_as_typed(read, cells):
+    assert values(read(column_of(*cells))["a"]) == cells
+
+
+def test_a_trailing_minus_counts_only_when_numbers_are_asked_for(read):
+    assert values(read(column_of("6.5-", "2"), types={"a": "number"})["a"]) == [-6.5, 2]
+    model = ID3Classifier().fit({"a": [1, 2]}, ["p", "q"])
+    with pytest.raises(ValueError, match="'1-' in 'a' is not a number"):
+        read(column_of("1-"), model=model)
+
+
+def test_percentages_are_fractions(read):
+    cells = ["12%", "12.3 %", "-0.07%", "1,250.5%", "0", "?"]
+    assert values(read(column_of(*cells))["a"]) == [0.12, 0.123, -0.0007, 12.505, 0, None]
+    assert values(read(column_of("12,5%"))["a"]) == [0.125]
+    with pytest.raises(ValueError, match="'13' in 'a' is not a percentage"):
+        read(column_of(*(f"{k}%" for k in range(9)), "13"))
+
+
+def test_a_version_1_model_reads_files_as_it_did(read, tmp_path):
+    old = infotree.load(Path(__file__).parents[1] / "fixtures" / "version-1" / "C45.json")
+    content = "amount,visits,region\n12%,3-,NORTH\n13%,2,?\n"
+    for model in old, infotree.load(old.save(tmp_path / "again.json")):
+        table = read(content, model=model)
+        assert table.to_dict("list") == {
+            "amount": [12, 13],
+            "visits": [-3, 2],
+            "region": ["north", "?"],
+        }
+
+
+@pytest.mark.parametrize("word", ["Bachelor’s", "Don’t know", "£10-£20"])
+def test_windows_punctuation(read, word):
+    rows = "".join(f"{20 + k % 50},{k * 37.3:.1f},{[word, 'other'][k % 2]}\r\n" for k in range(300))
+    table = read(f"age,income,answer\r\n{rows}".encode("cp1252"))
+    assert table["answer"][0] == word
+    assert repr(word.split()[0].split("-")[0]) in table.attrs["notes"][0]
+    assert "set encoding" in table.attrs["notes"][0]
+
+
+def test_a_repeated_name_is_kept_under_a_second(read):
+    table = read("a,a,a (2),a\n5,6,7,8\n")
+    assert table.to_dict("list") == {"a": [5], "a (3)": [6], "a (2)": [7], "a (4)": [8]}
+    assert "'a (3)'" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cities"),
+    [
+        ("city,age\n,\n?,?\nRome,6\n\nParis,7\n,\n\n", [None, None, "Rome", None, "Paris"]),
+        ("city\n\nRome\n\n", [None, "Rome"]),
+        ("city,age\r\r\nRome,6\r\r\nParis,7\r\r\n", ["Rome", "Paris"]),
+    ],
+)
+def test_a_model_is_given_every_row_but_the_empty_ones_at_the_end(read, content, cities):
+    model = ID3Classifier().fit({"city": ["Paris", "Rome"], "age": [1, 1]}, ["p", "q"])
+    assert values(read(content, model=model)["city"]) == cities
+
+
+def test_a_model_places_zoneless_times_among_those_with_an_offset(read):
+    moments = pd.to_datetime(["2024-01-01 11:00", "2024-01-01 13:00"]).tz_localize("Europe/Berlin")
+    model = ID3Classifier().fit({"a": moments}, ["am", "pm"])
+    table = read(column_of("2024-01-01T11:30Z", "2024-01-01T11:30"), model=model)
+    assert list(model.predict(table)) == ["pm", "am"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("9999-12-31", datetime(9999, 12, 31)),
+        ("2024-01-31 10:00:00.000000001", pd.Timestamp("2024-01-31 10:00:00.000000001")),
+        ("Sept. 3rd, 2024, 1:05 PM", datetime(2024, 9, 3, 13, 5)),
+        ("3August2024", datetime(2024, 8, 3)),
+        ("31.01.2024 10:00:01,5", datetime(2024, 1, 31, 10, 0, 1, 500_000)),
+        ("31/01/2024 10:00 +0530", datetime(2024, 1, 31, 4, 30, tzinfo=UTC)),
+        ("2024-01-31 10:00 UTC", datetime(2024, 1, 31, 10, tzinfo=UTC)),
+        ("2024-01-31 10:00:00+01", datetime(2024, 1, 31, 9, tzinfo=UTC)),
+    ],
+)
+def test_moments(read, cell, moment):
+    assert values(read(column_of(cell))["a"]) == [moment]
+
+
+def test_the_calls_made_for_a_wide_file_are_in_proportion_to_its_columns(read):
+    def calls(width):
+        rows = [[f"x{k}" for k in range(width)], *[[f"{k}.5" for k in range(width)]] * 3]
+        with cProfile.Profile() as profile:
+            assert read("\n".join(map(",".join, rows))).shape == (3, width)
+        return pstats.Stats(profile).total_calls
+
+    calls(2)
+    assert calls(4000) < 11 * calls(400)
+
+
+@given(st.lists(st.text("0019.-é ", max_size=6), max_size=5))
+def test_a_shape_hides_every_digit_but_a_leading_zero(cells):
+    shapes = [re.sub(r"(?<=\d)\d|[1-9]", "1", cell) for cell in cells]
+    assert shapes_of(pa.array(["5", *cells], TEXT)[1:]).to_pylist() == shapes
+
+
+def test_an_error_names_its_option_and_the_table_can_be_changed(read):
+    with pytest.raises(ValueError, match=r"table\.csv") as refusal:
+        read(column_of("01/02/2024"))
+    assert refusal.value.option == "dayfirst"
+    table = read(CLEAN)
+    table.loc[0, "rent"] = 1
+    assert pickle.loads(pickle.dumps(read(SAVED["title"]))).attrs["notes"][0].startswith("Skipped")

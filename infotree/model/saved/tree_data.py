@@ -28,6 +28,7 @@ SUM_TOLERANCE = 1e-6
 # What a tree means by the fields that format version 1 lacked.
 VERSION_1_TREE = {
     "row_counts": None,
+    "criterion": "entropy",
     "stops_unseen": True,
     "complete_columns": np.zeros(0, np.int32),
 }
@@ -131,6 +132,7 @@ def tree_data(tree: Tree) -> Data:
         "estimates": None if tree.estimates is None else tree.estimates.T,
         "costs": tree.costs,
         "row_counts": None if tree.row_counts is None else tree.row_counts.T,
+        "criterion": tree.criterion,
         "stops_unseen": bool(tree.stops_unseen),
         "complete_columns": np.array(sorted(tree.complete_columns), np.int32),
     }
@@ -167,6 +169,7 @@ def tree_from(data: Data, schema: Schema) -> Tree:
         None if data[key] is None else _amounts_in(data, key, shape)
         for key in ("estimates", "row_counts")
     )
+    require(data["criterion"] in ("entropy", "gini", "error"), "'criterion'")
     complete = indices_in(data, "complete_columns", None, 0, len(schema.columns))
     tree = Tree(
         schema,
@@ -178,6 +181,7 @@ def tree_from(data: Data, schema: Schema) -> Tree:
         estimates=estimates,
         costs=costs_in(data, schema),
         row_counts=row_counts,
+        criterion=data["criterion"],
         stops_unseen=flag_in(data, "stops_unseen"),
         complete_columns=frozenset(complete.tolist()),
     )

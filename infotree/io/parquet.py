@@ -1,0 +1,67 @@
+"""Parquet files, which state their own column types."""
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from infotree.io.cells import TEXT
+from infotree.io.columns import convert
+from infotree.io.grid import Grid
+from infotree.io.numbers import with_gaps
+from infotree.io.request import Request
+
+DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
+
+
+def read_parquet(data: bytes, request: Request) -> pd.DataFrame:
+    """Return every column; one of another type than was asked for is converted as its text."""
+    try:
+        stored = parquet.ParquetFile(pa.BufferReader(data)).read()
+        if len(set(stored.column_names)) < stored.num_columns:
+            stored = stored.rename_columns(request.column_names(stored.column_names))
+        table = as_frame(stored)
+    # The last three come from damage to the description that pandas stores in the file.
+    except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
+        raise ValueError(f"This is not a readable Parquet file ({error}). Save it again.") from None
+    table.columns = request.column_names(list(table.columns))
+    names = [
+        name
+        for name, kind in request.types.items()
+        if name in table and table[name].dtype.kind not in DTYPE_KINDS[kind]
+    ]
+    if names:
+        grid = Grid.from_columns([_spell(table[name]) for name in names], range(1, len(table) + 1))
+        for name, values in convert(
+            grid, {name: k for k, name in enumerate(names)}, request
+        ).items():
+            table[name] = values
+    return table.set_index(table.columns[0]) if request.index else table
+
+
+def as_frame(stored: pa.Table) -> pd.DataFrame:
+    """Return stored columns in the types that a model takes, with a named index as the first."""
+    table = stored.to_pandas(date_as_object=False)
+    table.columns = table.columns.map(str)  # As they are stored; pandas turns some into numbers.
+    named = [name for name in table.index.names if name is not None and name not in table]
+    if named:
+        table = table.reset_index(named)
+    for name, column in zip(stored.column_names, stored.columns, strict=True):
+        if name not in table:
+            continue
+        if pa.types.is_decimal(column.type):
+            column = column.cast(TEXT)  # Arrow's direct cast does not round correctly.
+            whole = stored[name].type.scale == 0 and stored[name].type.precision <= 18
+            table[name] = with_gaps(column.cast(pa.int64() if whole else pa.float64()))
+        elif pa.types.is_integer(column.type) and column.null_count:
+            table[name] = with_gaps(column)
+        elif pa.types.is_boolean(column.type) and column.null_count:
+            table[name] = table[name].astype("boolean")
+    return table
+
+
+def _spell(column: pd.Series) -> list[str]:
+    suffix = ".0" if column.dtype.kind == "f" else ""
+    return [
+        "" if missing else str(value).removesuffix(suffix)
+        for value, missing in zip(column, column.isna(), strict=True)
+    ]
