@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,7 +84,8 @@ TABLE = pd.DataFrame({"year": np.arange(8) // 4, "x": np.arange(8.0), "y": list(
 
 
 def folder(name="parts", target=None):
-    X, y, _ = weighted_partitions(name, target, None, None)
+    with dask.config.set({"dataframe.convert-string": False}):
+        X, y, _ = weighted_partitions(name, target, None, None)
     return X.compute(scheduler="sync").assign(**{y.name: y.compute(scheduler="sync").array})
 
 
