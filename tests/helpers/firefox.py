@@ -1,7 +1,6 @@
 """The installed Firefox, driven over WebDriver BiDi, with the few methods of Playwright's page
 that the main path needs. Playwright itself drives only its own build."""
 
-import base64
 import json
 import re
 import subprocess
@@ -16,10 +15,18 @@ CENTRE = """(selector) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
 }"""
+LOADED = """() => document.readyState === "complete"
+  || new Promise((done) => addEventListener("pageshow", () => done()))"""
+# With no names to look up and no proxy, the browser's own services reach nothing.
+PREFERENCES = """user_pref("network.dns.disabled", true);
+user_pref("network.proxy.type", 0);
+user_pref("app.normandy.enabled", false);
+"""
 
 
 @contextmanager
 def firefox_page(program, profile):
+    (profile / "user.js").write_text(PREFERENCES)
     command = [program, "--headless", "--offline", "--profile", profile]
     command += ["--remote-debugging-port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as browser:
@@ -52,6 +59,10 @@ class FirefoxPage:
     def goto(self, url):
         self.send("browsingContext.navigate", context=self.context, url=url, wait="complete")
 
+    def go_back(self):
+        self.send("browsingContext.traverseHistory", context=self.context, delta=-1)
+        self.evaluate(LOADED)
+
     def evaluate(self, function, argument=None):
         call = f"(async () => JSON.stringify([await ({function})({json.dumps(argument)})]))()"
         target = {"context": self.context}
@@ -75,10 +86,6 @@ class FirefoxPage:
         self._perform(
             "key", [{"type": way, "value": k} for k in keys for way in ("keyDown", "keyUp")]
         )
-
-    def screenshot(self, path):
-        picture = self.send("browsingContext.captureScreenshot", context=self.context)
-        path.write_bytes(base64.b64decode(picture["data"]))
 
     def _perform(self, device, actions):
         source = {"type": device, "id": device, "actions": actions}

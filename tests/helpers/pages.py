@@ -88,3 +88,18 @@ def follow_the_main_path(page):
     assert boxes(page) != first
     page.click("#first-view")
     assert boxes(page) == first
+
+
+def go_away_and_back(page, folder):
+    """Type a case into the page of `loans`, leave, and return to an answer that fits the form."""
+    model = loans()[0]
+    page.fill("#column-0", "60000")
+    (folder / "other.html").write_text("<!DOCTYPE html><meta charset=utf-8><p>Elsewhere")
+    page.goto((folder / "other.html").as_uri())
+    page.go_back()
+    page.evaluate("() => new Promise((done) => setTimeout(done))")
+    income = page.evaluate("() => document.getElementById('column-0').value")
+    home = page.evaluate("() => document.getElementById('column-1').selectedOptions[0].text")
+    row = {"income": float(income), "home": home}
+    assert selected(page) == model.apply(row)[0]
+    assert f"good {percent_text(model.predict_proba(row)[0, 1])}" in page.inner_text("#answer")

@@ -7,7 +7,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from pages import IN_VIEW, SCREENS, boxes, follow_the_main_path, loans, selected, texts
+from pages import (
+    IN_VIEW,
+    SCREENS,
+    boxes,
+    follow_the_main_path,
+    go_away_and_back,
+    loans,
+    selected,
+    texts,
+)
 from random_trees import A_LEAF, build, bushy, chain, model_of, random_rows, random_tree
 from seeing_trees import textbook
 
@@ -394,20 +403,17 @@ def test_typing_unfolds_only_while_it_needs_to(opened):
 
 
 def test_after_back_the_form_and_its_answer_agree(opened, tmp_path):
-    model = loans()[0]
-    page = opened(model, highlight={"income": 20_000, "home": "rent"})
-    page.fill("#column-0", "60000")
-    page.select_option("#column-1", label="own")
-    (tmp_path / "other.html").write_text("<!DOCTYPE html><p>Elsewhere")
-    page.goto((tmp_path / "other.html").as_uri())
-    page.go_back()
-    page.evaluate("new Promise((done) => setTimeout(done))")
-    row = {
-        "income": float(page.input_value("#column-0")),
-        "home": page.inner_text("#column-1 :checked"),
-    }
-    assert selected(page) == model.apply(row)[0]
-    assert f"good {percent_text(model.predict_proba(row)[0, 1])}" in page.inner_text("#answer")
+    go_away_and_back(opened(loans()[0], highlight=loans()[1].iloc[0]), tmp_path)
+
+
+def test_a_page_that_loads_in_a_hidden_frame_is_right_when_shown(opened, tmp_path):
+    page = opened(loans()[0])
+    frame = '<iframe hidden width="1200" height="700" src="tree.html"></iframe>'
+    (tmp_path / "host.html").write_text(frame)
+    page.goto((tmp_path / "host.html").as_uri())
+    page.evaluate("document.querySelector('iframe').hidden = false")
+    page.frame_locator("iframe").locator("#node-6 .card").click()
+    assert selected(page.frames[1]) == 6
 
 
 @at_every_width

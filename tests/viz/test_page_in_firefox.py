@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from pages import SCREENS, follow_the_main_path, loans
+from pages import SCREENS, follow_the_main_path, go_away_and_back, loans
 
 
 @pytest.fixture(scope="module")
@@ -21,3 +21,9 @@ def test_the_main_path(page, tmp_path, width):
     page.goto(loans()[0].draw(tmp_path / "tree.html", positive="bad").as_uri())
     follow_the_main_path(page)
     assert page.faults == []
+
+
+def test_after_back_the_form_and_its_answer_agree(page, tmp_path):
+    model, X, _ = loans()
+    page.goto(model.draw(tmp_path / "tree.html", highlight=X.iloc[0]).as_uri())
+    go_away_and_back(page, tmp_path)

@@ -69,7 +69,11 @@ window.onpageshow = () => setTimeout(() => {
 let roomBefore = view.clientWidth;
 new ResizeObserver(() => {
   if (!view.clientWidth) return;  // In print.
-  if (view.clientWidth === roomBefore) paint();
+  if (!roomBefore) {  // Opened in a hidden frame, where nothing could be measured.
+    measured.clear();
+    fillForm(null);
+    startAfresh();
+  } else if (view.clientWidth === roomBefore) paint();
   else fit(LEGIBLE);
   roomBefore = view.clientWidth;
 }).observe(view);
