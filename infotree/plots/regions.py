@@ -1,26 +1,31 @@
 """The classes that a model predicts over two of its columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from infotree.checking import check_count, check_number
+from infotree.data.encoding import column_of
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
+from infotree.estimators.base import TreeModel
 from infotree.model.node import class_label
 from infotree.model.tree import Floats, Indices
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
-from infotree.viz.palette import OTHER, class_colours, tint
+from infotree.viz.palette import INK, OTHER, class_colours, tint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 STEPS, MARGIN = 300, 0.05
 MOST_POINTS, MOST_CATEGORIES, JITTER = 3_000, 40, 0.3
+MOST_SPLITS, PANELS_ACROSS = 23, 3
 MARKERS = "os^Dv<>PXh"
 
 
@@ -50,9 +55,48 @@ def decision_regions(
     `features` are two names or positions, by default the two most important. Other columns are
     held at their median or commonest value.
     """
-    rows = Rows(X, schema_of(model))
-    schema, truth = rows.schema, class_positions(y, len(rows), model.classes_)
+    return _regions(model, X, y, _pair(model, features), ax, outlined=False)
+
+
+def growing_regions(
+    model: Any, X: Any, y: Any, *, splits: int = 5, features: Sequence[str | int] | None = None
+) -> list["Axes"]:
+    """Plot a tree's regions before any split and after each of its first `splits`, level by level.
+
+    The other arguments are those of `decision_regions`. It returns the panels of one new figure.
+    """
+    if not isinstance(model, TreeModel):
+        raise TypeError(f"model must be one fitted tree; got {type(model).__name__}.")
+    check_count("splits", splits, 1)
+    check_number("splits", splits, 1, MOST_SPLITS)
     pair = _pair(model, features)
+    tests = sorted((node for node in model.root_.walk() if not node.is_leaf), key=lambda n: n.id)
+    titles = ["No split"]
+    for number, node in enumerate(tests[:splits], 1):
+        test = node.feature if node.is_multiway else node.branches[0].condition
+        titles.append(f"{number}. {name_text(test)}")
+    across = min(len(titles), PANELS_ACROSS)
+    down = -(-len(titles) // across)
+    blank = axes_for(None, 3 * across + 1, 2.8 * down)
+    figure, panels = blank.figure, []
+    blank.remove()
+    for made, title in enumerate(titles):
+        part = clone(model)._adopt_tree(model.tree_.pruned([node.id for node in tests[made:]]))
+        ax = figure.add_subplot(down, across, made + 1)
+        panels.append(_regions(part, X, y, pair, ax, outlined=True))
+        if made == 0:
+            figure.suptitle(ax.get_title("left"), fontsize="small")
+        if made != across - 1:
+            ax.get_legend().remove()  # type: ignore[union-attr]
+        ax.set_title(title, loc="left", **as_written([title]))
+    return panels
+
+
+def _regions(
+    model: Any, X: Any, y: Any, pair: list[int], ax: "Axes | None", *, outlined: bool
+) -> "Axes":
+    rows = _rows(model, X, pair)
+    schema, truth = rows.schema, class_positions(y, len(rows), model.classes_)
     across, up = (_side(rows, j) for j in pair)
     grid = np.meshgrid(across.centres, up.centres)
     size = grid[0].size
@@ -72,6 +116,12 @@ def decision_regions(
     tints = to_rgba_array([tint(colours.get(k, OTHER), 0.25) for k in range(n)])
     box = (across.edges[0], across.edges[-1], up.edges[0], up.edges[-1])
     ax.imshow(tints[predicted], extent=box, origin="lower", aspect="auto", interpolation="nearest")
+    if outlined:  # A split whose sides predict alike would not show otherwise.
+        leaves = model.apply(table).reshape(predicted.shape)
+        i, j = np.nonzero(np.diff(leaves, axis=1))
+        ax.vlines(across.edges[j + 1], up.edges[i], up.edges[i + 1], INK, linewidth=0.8)
+        i, j = np.nonzero(np.diff(leaves, axis=0))
+        ax.hlines(up.edges[i + 1], across.edges[j], across.edges[j + 1], INK, linewidth=0.8)
 
     n_drawn = _scatter(ax, across, up, truth, schema.classes, colours)
     _label(ax.xaxis, across)
@@ -106,7 +156,7 @@ def _scatter(
         ax.scatter(
             xs[mask],
             ys[mask],
-            40 if len(drawn) < 500 else 18,
+            40 if len(drawn) < 200 else 18,
             colour,
             marker=MARKERS[i % len(MARKERS)],
             edgecolors="white",
@@ -123,7 +173,7 @@ def _scatter(
 
 
 def _pair(model: Any, features: Sequence[str | int] | None) -> list[int]:
-    names = model.schema_.names
+    names = schema_of(model).names
     if len(names) < 2:
         raise ValueError("Decision regions need a model with at least two columns.")
     if features is None:
@@ -134,6 +184,16 @@ def _pair(model: Any, features: Sequence[str | int] | None) -> list[int]:
     if len(set(pair)) != 2 or len(pair) != 2 or -1 in pair:
         raise ValueError(f"features must be two of the columns {listed(names)}; got {features!r}.")
     return pair
+
+
+def _rows(model: Any, X: Any, pair: list[int]) -> Rows:
+    """Return the rows. A model keeps no categories of a column that it never tests; X has them."""
+    rows = Rows(X, model.schema_)
+    columns = list(rows.schema.columns)
+    for j in pair:
+        if columns[j].has_categories and not columns[j].values:
+            columns[j] = column_of(columns[j].name, rows.source.column(rows.positions[j]))
+    return Rows(X, replace(rows.schema, columns=tuple(columns)))
 
 
 def _places(rows: Rows, j: int) -> Floats:

@@ -7,6 +7,8 @@ from scipy.stats import entropy
 
 import infotree
 from infotree import ID3Classifier
+from infotree.plots.regions import growing_regions
+from infotree.plots.teaching import impurity_curves
 
 
 @pytest.fixture
@@ -46,3 +48,36 @@ def test_gain_beside_gain_ratio(ax):
     infotree.plots.gain_and_ratio(*infotree.datasets.load("play-tennis"), top=2, ax=ax)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["Outlook", "Humidity"]
     assert [round(bar.get_width(), 3) for bar in ax.patches] == [0.247, 0.152, 0.156, 0.152]
+
+
+@pytest.mark.parametrize("as_counts", [True, False])
+def test_a_split_shows_its_weighted_mean_and_gain(ax, as_counts):
+    root = ID3Classifier().fit(*infotree.datasets.load("play-tennis")).root_
+    infotree.plots.entropy_curve(split=[[3, 2], [0, 4], [2, 3]] if as_counts else root, ax=ax)
+    (mean,) = (line.get_xydata() for line in ax.lines if line.get_marker() == "D")
+    np.testing.assert_allclose(mean, [[5 / 14, 0.693536]], atol=1e-6)
+    np.testing.assert_allclose(ax.lines[-1].get_ydata(), [0.693536, 0.940286], atol=1e-6)
+    with pytest.raises(ValueError, match="has a test"):
+        infotree.plots.entropy_curve(split=(9, 5), ax=ax)
+
+
+def test_gini_and_error_stand_beside_entropy(ax):
+    impurity_curves((9, 5), ax=ax)
+    p = ax.lines[0].get_xdata()
+    expected = [entropy([p, 1 - p], base=2), 2 * p * (1 - p), np.minimum(p, 1 - p)]
+    np.testing.assert_allclose([line.get_ydata() for line in ax.lines[:3]], expected, atol=1e-12)
+    assert ax.lines[3].get_label() == "9 to 5: 0.940, 0.459, 0.357"
+
+
+def test_regions_grow_split_by_split():
+    pytest.importorskip("matplotlib").use("Agg")
+    X, y = infotree.datasets.load("play-tennis")
+    model, features = ID3Classifier().fit(X, y), ["Outlook", "Humidity"]
+    panels = growing_regions(model, X, y, features=features)
+    titles = [ax.get_title("left") for ax in panels]
+    assert titles[:2] == ["No split", "1. Outlook"] and len(titles) == 4
+    first, *_, last = (ax.images[0].get_array() for ax in panels)
+    assert first.shape == (2, 3, 4) and (first == first[0, 0]).all()
+    whole = infotree.plots.decision_regions(model, X, y, features=features)
+    np.testing.assert_array_equal(last, whole.images[0].get_array())
+    pytest.importorskip("matplotlib.pyplot").close("all")

@@ -131,6 +131,12 @@ def _block(block: Block) -> str:
                 for depth, words in block.outline()
             ]
             return "\\\\\n".join(outline)
+        case Together(blocks) if trees := [
+            place for place, each in enumerate(blocks) if isinstance(each, Drawing) and place > 2
+        ]:  # A table and a tree together may be more than a page.
+            return "\n\n".join(
+                map(_block, [Together(blocks[: trees[0]]), Together(blocks[trees[0] :])])
+            )
         case Together(blocks):
             start = r"\begin{minipage}{\linewidth}\parskip=0.6em\raggedright"
             return "\n\n".join([start, *map(_block, blocks), r"\end{minipage}\bigskip"])
