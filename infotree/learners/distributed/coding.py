@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from infotree.data.conforming import conform
 from infotree.data.encoding import (
-    IDENTIFIER_NOTE,
-    IDENTIFIER_SHARE,
     UNKNOWN,
     Encoded,
     Ranked,
     encode,
 )
+from infotree.data.identifiers import IDENTIFIER_NOTE, could_number_rows, hardly_repeat
 from infotree.data.labels import encode_labels, refuse_amounts
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source
@@ -164,13 +163,13 @@ def _scale(sketch: Sketch, name: str, nominal: bool, max_bins: int, n_rows: int)
             f"Cannot use column {name!r}: it holds numbers in some partitions and text in others. "
             "Convert it to one type."
         )
-    identifier = note == IDENTIFIER_NOTE
-    if identifier:  # The encoder saw each value once, so the counts have the last word.
-        if column.kind == Kind.NOMINAL:
-            identifier = len(values) >= IDENTIFIER_SHARE * n_rows
-        else:
-            identifier = not sketch.repeats if sketch.thinned else len(values) == n_rows
-        note = note if identifier else None
+    # The encoder saw each value once, so the counts have the last word on identifiers.
+    identifier = column.kind == Kind.NOMINAL and hardly_repeat(len(values), n_rows)
+    if column.kind in (Kind.NUMBER, Kind.INTEGER) and len(levels):
+        distinct_rows = not sketch.repeats if sketch.thinned else len(values) == n_rows
+        identifier = distinct_rows and bool((levels == np.floor(levels)).all())
+        identifier &= could_number_rows(name, levels[0].item(), levels[-1].item(), n_rows)
+    note = IDENTIFIER_NOTE if identifier else None if note == IDENTIFIER_NOTE else note
     if column.kind == Kind.NOMINAL:
         return Scale(column, levels, False, note, identifier)
     by_rank = np.bincount(ranks, counts, ranked.n_ranks)[1:]

@@ -12,20 +12,22 @@ from numpy.typing import NDArray
 from infotree.algorithms import decisions
 from infotree.algorithms.splits import Algorithm, SplitParams, Stop
 from infotree.data.encoding import Ranked, encode
+from infotree.data.precision import as_decimals
 from infotree.data.ranks import UNKNOWN
 from infotree.data.schema import Kind
 from infotree.data.tables import source_of
 from infotree.engine import Grown
 from infotree.learners.count_tables import Counts, NodeScorer
 from infotree.learners.distributed import counts
-from infotree.learners.distributed.coding import CHANGED, coding_of
-from infotree.learners.distributed.partitions import parts_of
+from infotree.learners.distributed.coding import CHANGED, Coding, coding_of
+from infotree.learners.distributed.partitions import Part, parts_of
 from infotree.learners.distributed.passes import Passes, merged, shared
 from infotree.learners.distributed.raising import plan_trials, raised, run_trials
 from infotree.learners.distributed.subtrees import Job, Simplify, Subtree, subtree_tasks
 from infotree.learners.distributed.survey import Request, merge_surveys, survey
 from infotree.learners.distributed.trunk import Trunk
 from infotree.learners.induction import Draft, best_first, limited
+from infotree.learners.row_counts import row_counts
 from infotree.learners.thresholds import place_thresholds
 from infotree.model.tree import Floats, Tree, breadth_first, make_leaves
 from infotree.threads import ThreadPool
@@ -84,6 +86,15 @@ class Fit:
 
     def tree(self, simplify: Simplify, raising_confidence: float | None) -> Tree:
         """Grow the tree and simplify it. Given a confidence, subtrees are raised too."""
+        tree = self._simplified(simplify, raising_confidence)
+        if not tree.weighted:
+            return tree
+        arguments = shared(self.coding), shared(tree)
+        steps = [dask.delayed(_row_counts)(part, *arguments) for part in self.parts]
+        (found,), _ = self.passes.run("counting rows", steps, [merged(sum, steps)])
+        return replace(tree, row_counts=found)
+
+    def _simplified(self, simplify: Simplify, raising_confidence: float | None) -> Tree:
         on_workers = None if raising_confidence is None else simplify
         if self.coding.n_rows <= self.most_rows:
             self._finish({0: self.limit}, on_workers)
@@ -254,6 +265,8 @@ class Fit:
         lows, columns = iter(self.lows), []
         for scale in self.coding.scales:
             ends = np.stack([next(lows) if scale.binned else scale.levels, scale.levels], axis=1)
+            values, places = np.unique(ends, return_inverse=True)
+            ends = as_decimals(values)[places]
             columns.append(Ranked(scale.column, ends.size + 1, ends.ravel, all_observed=True))
         nodes["below"], nodes["above"] = 2 * nodes["below"], (2 * nodes["above"] - 1).clip(min=0)
         table, observed = (
@@ -261,6 +274,10 @@ class Fit:
             self.params.algorithm == Algorithm.C45,
         )
         return place_thresholds(table, nodes, observed=observed, pool=ThreadPool())[0]
+
+
+def _row_counts(part: Part, coding: Coding, tree: Tree) -> Floats:
+    return row_counts(tree, part.rows(tree.schema), coding.labels(part)[0], ThreadPool())
 
 
 def _request(X: Any, y: Any, categorical_features: Any, max_bins: int) -> Request:

@@ -11,6 +11,8 @@ import pyarrow as pa
 from dask.delayed import Delayed
 
 from infotree.data.labels import label_column
+from infotree.data.rows import Rows
+from infotree.data.schema import Schema
 from infotree.data.tables import source_of
 from infotree.data.values import plain
 from infotree.measures.counting import as_column
@@ -29,6 +31,12 @@ class Part(NamedTuple):
     # The classes and weights of the same rows, with those that `class_weight` leaves out.
     all_y: Any
     all_weights: Floats | None
+
+    def rows(self, schema: Schema) -> Rows:
+        """Return the rows as a `Predictor` reads them."""
+        return Rows(
+            pd.DataFrame(dict(zip(schema.names, self.columns, strict=True)), copy=False), schema
+        )
 
 
 def release_memory() -> None:

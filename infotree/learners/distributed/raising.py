@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from infotree.algorithms import c45, costs
 from infotree.algorithms.criteria import Criterion, gain_of_branches
@@ -69,8 +68,7 @@ def run_trials(part: Part, coding: Coding, trials: Trials) -> dict[int, Counts]:
     tree, k, pool = trials.tree, len(coding.schema.classes), ThreadPool()
     labels, weights = coding.labels(part)
     weights = np.ones(len(labels)) if weights is None else weights
-    frame = pd.DataFrame(dict(zip(tree.schema.names, part.columns, strict=True)), copy=False)
-    predictor, everything = Predictor.of(tree), Rows(frame, tree.schema)
+    predictor, everything = Predictor.of(tree), part.rows(tree.schema)
     # A leaf's feature, -1, finds the extra last line: all that arrives there counts.
     missing = np.zeros((len(tree.schema.columns) + 1, len(labels)), dtype=bool)
     for j in predictor.features:
