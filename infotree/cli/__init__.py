@@ -12,14 +12,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from infotree.cli.contributions import contributions
 from infotree.cli.evaluate import evaluate
+from infotree.cli.exercise import exercise, mark
 from infotree.cli.explain import explain
 from infotree.cli.export import export
 from infotree.cli.gains import gains
 from infotree.cli.options import with_groups
 from infotree.cli.predict import predict
+from infotree.cli.segments import segments
 from infotree.cli.show import show
-from infotree.cli.teach import exercise, steps
+from infotree.cli.teach import steps
 from infotree.cli.terminal import emit, fail, flags, plain_streams
 from infotree.cli.train import train
 
@@ -29,11 +32,14 @@ COMMANDS: list[Callable[..., None]] = [
     predict,
     evaluate,
     show,
+    segments,
     explain,
+    contributions,
     gains,
     export,
     steps,
     exercise,
+    mark,
 ]
 
 

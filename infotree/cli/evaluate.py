@@ -1,23 +1,33 @@
 """`infotree evaluate`."""
 
-from typing import Annotated
+import io
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
 import infotree
-from infotree.cli.options import AsJson, ModelPath, TableName
-from infotree.cli.tables import Reading, test_rows
+from infotree.cli.options import AsJson, ModelPath, Positive, TableName, TrainedTarget, Weight
+from infotree.cli.outputs import check_outputs, check_suffix
+from infotree.cli.tables import Reading, weighted_test_rows
 from infotree.cli.terminal import emit, emit_json
+from infotree.files import write_atomically
+
+Plot = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Plot the ROC, gains and calibration curves: .png, .svg or .pdf."),
+]
 
 
 def evaluate(
     path: ModelPath,
     table: TableName,
     reading: Reading,
-    target: Annotated[
-        str | None,
-        Option("--target", "-t", metavar="COLUMN", help="The class.", show_default="as trained"),
-    ] = None,
+    target: TrainedTarget = None,
+    weight: Weight = None,
+    positive: Positive = None,
+    plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
     """Report how well a saved model does on a table whose classes are known.
@@ -26,11 +36,38 @@ def evaluate(
 
     Examples:
       infotree evaluate model.json this-year.csv
+      infotree evaluate model.json this-year.csv --positive late --plot scores.png
       infotree evaluate model.json this-year.csv --json
     """
+    check_outputs([plot], [path, table])
+    check_plot(plot)
     model = infotree.load(path)
-    report = infotree.evaluate(model, *test_rows(table, reading, model, target), cv=None)
+    X, y, weights = weighted_test_rows(table, reading, model, target, weight)
+    report = infotree.evaluate(model, X, y, cv=None, positive=positive, sample_weight=weights)
+    if plot:
+        write_plots(report, plot)
     if as_json:
         emit_json(report.to_dict())
     else:
         emit(report.to_text())
+
+
+def check_plot(path: Path | None) -> None:
+    """Refuse, before any work is done, a plot that cannot be written."""
+    check_suffix("--plot", path, (".png", ".svg", ".pdf"))
+    if path and not find_spec("matplotlib"):
+        raise ImportError("--plot needs matplotlib: pip install 'infotree[plot]'.")
+
+
+def write_plots(report: Any, path: Path) -> None:
+    """Write a report's three curves side by side."""
+    from matplotlib.figure import Figure
+
+    from infotree.plots import risk
+
+    curves = risk.roc_curve, risk.gains_curve, risk.calibration_curve
+    figure = Figure((len(curves) * risk.SIDE, risk.SIDE), layout="constrained")
+    for curve, ax in zip(curves, figure.subplots(ncols=len(curves)), strict=True):
+        curve(report, ax=ax)
+    figure.savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=150)
+    write_atomically(path, content.getvalue())

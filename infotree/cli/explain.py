@@ -1,12 +1,13 @@
 """`infotree explain`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import infotree
 from infotree.cli.learners import method_of
-from infotree.cli.options import AsJson, ModelPath, Settings
+from infotree.cli.options import AsJson, ModelPath, Positive, Settings
 from infotree.cli.tables import Reading, described_row, new_rows
 from infotree.cli.terminal import emit, emit_json
 
@@ -22,9 +23,10 @@ def explain(
         Option(metavar="N", min=1, help="The row, from 1 below the header.", show_default="all"),
     ] = None,
     settings: Settings = None,
+    positive: Positive = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say in plain words why a row gets its class.
+    """Say in plain words why a row gets its class, and name the leading reasons.
 
     Take the row from a table, describe it with --set, or change a table's row with --set.
     A column with no value counts as missing.
@@ -37,6 +39,9 @@ def explain(
         raise ValueError("There is no row to explain. Give a table, or --set COLUMN=VALUE.")
     model = infotree.load(path)
     why = method_of(model, "explain", "explain a row")
+    if positive is not None:
+        method_of(model, "contributions", "give the reasons for one class")
+        why = partial(why, positive=positive)
     rows = None if table is None else new_rows(table, reading, model)
     numbers: Any = [row] if row or rows is None else range(1, len(rows) + 1)
     found = ((number, why(described_row(model, rows, number, settings))) for number in numbers)
@@ -50,9 +55,12 @@ def explain(
 def _as_data(number: int | None, explanation: Any) -> dict[str, Any]:
     from infotree.model.wording import value_text
 
-    return {
+    data = {
         "row": number,
         "prediction": explanation.prediction,
         "probabilities": {value_text(k): p for k, p in explanation.probabilities.items()},
         "text": str(explanation),
     }
+    if hasattr(explanation, "reasons"):
+        data |= {"positive": explanation.positive, "reasons": explanation.reasons.to_dict()}
+    return data

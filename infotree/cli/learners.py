@@ -16,6 +16,7 @@ from infotree.cli.terminal import flag, shows_progress
 CLASSES = {
     "c45": "C45Classifier",
     "id3": "ID3Classifier",
+    "cart": "CARTClassifier",
     "tree": "TreeClassifier",
     "rules": "RuleClassifier",
     "forest": "ForestClassifier",
@@ -39,6 +40,19 @@ class Learner:
     ] = Algorithm["c45"]
     max_depth: Annotated[int | None, Count(help="The most tests on a path.")] = None
     max_leaf_nodes: Annotated[int | None, Count(help="The most leaves.")] = None
+    min_samples_leaf: Annotated[
+        float | None, Count(help="The fewest rows in a leaf or, below 1, their share.")
+    ] = None
+    monotonic_cst: Annotated[
+        list[str] | None,
+        LearnerOption(
+            "--monotonic-cst",
+            "--monotonic",
+            metavar="COLUMN=+1|-1",
+            help="As the column rises, the probability of the second class in sorted order never "
+            "falls (+1), or never rises (-1).",
+        ),
+    ] = None
     categorical_features: Annotated[
         list[str] | None,
         LearnerOption(
@@ -65,9 +79,16 @@ class Learner:
     ] = None
     min_gap: Annotated[float | None, Amount(help="C4.5: never cut between closer values.")] = None
     criterion: Annotated[
-        str | None, LearnerOption(metavar="NAME", help="ID3: gain or gain_ratio.")
+        str | None,
+        LearnerOption(
+            metavar="NAME", help="ID3: gain, gain_ratio, gini or error. CART: gini or entropy."
+        ),
     ] = None
     min_gain: Annotated[float | None, Amount(help="ID3: the least gain worth a test.")] = None
+    significance: Annotated[
+        float | None, Amount(help="ID3: stop where a χ² test fails at this level, such as 0.01.")
+    ] = None
+    ccp_alpha: Annotated[float | None, Amount(help="CART: larger prunes more.")] = None
     n_estimators: Annotated[int | None, Count(help="Ensembles: the number of trees.")] = None
     n_jobs: Annotated[int | None, Count(help="The number of threads.")] = None
     param: Annotated[
@@ -85,6 +106,10 @@ class Learner:
             given["class_weight"] = _class_weights(self.class_weight, classes)
         if self.costs:
             given["costs"] = _costs(self.costs, classes)
+        if self.monotonic_cst:
+            given["monotonic_cst"] = _directions(self.monotonic_cst)
+        if self.min_samples_leaf is not None and self.min_samples_leaf.is_integer():
+            given["min_samples_leaf"] = int(self.min_samples_leaf)
         others = pairs("--param", given.pop("param", None))
         given |= {name: _literal(value) for name, value in others.items()}
         for name in given.keys() - known.keys():
@@ -100,6 +125,14 @@ def _literal(text: str) -> Any:
     with suppress(ValueError):
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
     return text
+
+
+def _directions(items: list[str]) -> dict[str, int]:
+    directions = pairs("--monotonic-cst", items, last=True)
+    for name, sign in directions.items():
+        if sign not in ("+1", "1", "-1", "0"):
+            raise ValueError(f"--monotonic-cst takes COLUMN=+1 or COLUMN=-1, not '{name}={sign}'.")
+    return {name: int(sign) for name, sign in directions.items()}
 
 
 def _labels_by_name(classes: Any) -> dict[str, Any]:
@@ -149,8 +182,9 @@ def method_of(model: Any, name: str, purpose: str) -> Any:
     """Return one of the model's methods, or say what this kind of model cannot do."""
     if not hasattr(model, name):
         raise ValueError(
-            f"A {type(model).__name__} cannot {purpose}. Train one tree, with --algorithm tree, "
-            "or look at one of an ensemble's with show --member."
+            f"A {type(model).__name__} cannot {purpose}. Train one tree, with --algorithm tree"
+            + ", or look at one of these with show --member" * hasattr(model, "committee_")
+            + "."
         )
     return getattr(model, name)
 
@@ -173,7 +207,7 @@ def describe(model: Any, **options: Any) -> str:
     if hasattr(model, "to_text"):
         return model.to_text(**options)
     title = type(model).__name__
-    if hasattr(model, "estimators_"):
+    if hasattr(model, "committee_"):
         title += f" of {len(model.estimators_):,} trees"
     if not hasattr(model, "feature_importances_"):
         return title

@@ -27,6 +27,17 @@ Target = Annotated[
         show_default="the last column",
     ),
 ]
+TrainedTarget = Annotated[
+    str | None,
+    Option("--target", "-t", metavar="COLUMN", help="The class.", show_default="as trained"),
+]
+Weight = Annotated[
+    str | None, Option(metavar="COLUMN", help="A column that says how much each row counts.")
+]
+TableOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .xlsx, .parquet or .json."),
+]
 Ignore = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeat for more.")
 ]

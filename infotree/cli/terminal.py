@@ -26,7 +26,7 @@ FLAGS = {
 OPTION_OR_QUOTED = re.compile("|".join([*FLAGS, rf"(?<!\w){QUOTED}"]))
 
 # The options that do not have the name of the library's argument.
-RENAMED = {"random_state": "seed", "sample_weight": "weight", "y": "target", "types": "text"}
+RENAMED = {"random_state": "seed", "sample_weight": "weight", "y": "target"}
 
 _said: set[str] = set()
 flags: dict[str, list[str]] = {}  # The running subcommand's, by name; a flag's opposite is second.
@@ -78,13 +78,15 @@ def fail(message: str | Exception) -> None:
 
 def flag(name: str, value: Any = ...) -> str:
     """Return how to give one of the library's arguments, with this value, to the subcommand."""
+    if name == "types" and isinstance(value, dict):
+        return " ".join(f"--{kind} {column!r}" for column, kind in value.items())
     spellings = flags.get(RENAMED.get(name, name))
     if spellings is None:
         setting = name if value is ... else f"{name}={value!r}"
         return f"--param {setting}" if "param" in flags else setting
     if value is ... or isinstance(value, bool):
         return spellings[-1 if value is False else 0]
-    values = value if isinstance(value, list | dict) else [value]
+    values = value if isinstance(value, list) else [value]
     return " ".join(f"{spellings[0]} {each!r}" for each in values)
 
 

@@ -1,6 +1,9 @@
 """`infotree train`."""
 
+import shutil
+import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,13 +11,16 @@ from typer import Option
 
 import infotree
 from infotree.cli.cluster import Scheduler, connected, files_in, partitioned_rows
-from infotree.cli.learners import Learner, describe, flag, method_of, summary
-from infotree.cli.options import AsJson, Ignore, TableName, Target
+from infotree.cli.evaluate import Plot, check_plot, write_plots
+from infotree.cli.learners import Learner, describe, method_of, summary
+from infotree.cli.options import AsJson, Ignore, Positive, TableName, Target, Weight, pairs
 from infotree.cli.outputs import PICTURE_SUFFIXES, check_outputs, check_suffix
-from infotree.cli.tables import Reading, require_columns, test_rows, training_rows
-from infotree.cli.terminal import emit, emit_json, naming_flags, note, shows_progress
+from infotree.cli.show import draw_model
+from infotree.cli.tables import Reading, require_columns, weighted_rows, weighted_test_rows
+from infotree.cli.terminal import emit, emit_json, note, shows_progress
 
 FOLDS = 10
+FEWEST_LINES, MOST_LINES = 20, 40  # Of a folded tree, whatever the terminal's height.
 
 
 def train(
@@ -23,10 +29,13 @@ def train(
     learner: Learner,
     target: Target = None,
     ignore: Ignore = None,
+    weight: Weight = None,
+    positive: Positive = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Write the model, as JSON.")] = None,
     draw: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the tree: .svg, .png, .pdf, .dot or .html.")
     ] = None,
+    plot: Plot = None,
     test: Annotated[
         str | None, Option(metavar="TABLE", help="Report on this table, not by cross-validation.")
     ] = None,
@@ -37,6 +46,9 @@ def train(
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds the folds and any random learner.")
     ] = None,
+    full: Annotated[
+        bool, Option("--full", metavar="", help="Print the whole tree, even on a terminal.")
+    ] = False,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
@@ -45,6 +57,7 @@ def train(
     Examples:
       infotree train play-tennis --algorithm id3 --draw tree.svg
       infotree train loans.csv --target repaid --ignore name --save model.json
+      infotree train loans.csv --algorithm tree --monotonic-cst income=+1 --plot scores.png
       infotree train 2023.xlsx --test 2024.xlsx --max-leaf-nodes 8
       infotree train "events/*.parquet" --target clicked --max-depth 12
     """
@@ -58,53 +71,100 @@ def train(
     on_dask = files is not None or scheduler is not None
     if on_dask and cv:
         raise ValueError("--cv needs a table that fits in memory. Hold out a file for --test.")
-    check_outputs([save, draw], [table, test, *(files or [])])
+    if on_dask and weight:
+        raise ValueError("--weight needs a table that fits in memory. Give one file.")
+    if plot and test is None and (on_dask or cv == 0):
+        raise ValueError("--plot draws the report. Give --test, or --cv of 2 or more.")
+    check_outputs([save, draw, plot], [table, test, *(files or [])])
     check_suffix("--draw", draw, PICTURE_SUFFIXES)
+    check_plot(plot)
     with connected(scheduler, reading, learner) if on_dask else nullcontext():
         if on_dask:
-            X, y = partitioned_rows(table, target, ignore)
-            classes = (
-                y.drop_duplicates().compute() if learner.class_weight or learner.costs else None
-            )
+            (X, y), weights = partitioned_rows(table, target, ignore), None
+            named = learner.class_weight or learner.costs or positive
+            classes = y.drop_duplicates().compute() if named else None
         else:
-            X, y = training_rows(table, reading, target, ignore)
+            X, y, weights = weighted_rows(table, reading, target, ignore, weight)
             classes = y
         require_columns("--categorical", learner.categorical_features or [], X.columns)
+        constrained = pairs("--monotonic-cst", learner.monotonic_cst, last=True)
+        require_columns("--monotonic-cst", constrained, X.columns)
         model = learner.build(classes, seed)
+        if positive is not None or plot:  # A slip here should not wait for a long fit.
+            _check_positive(positive, classes)
         if draw:
             method_of(model, "draw", "be drawn whole")
-        _fit(model, X, y)
+        _fit(model, X, y, weights)
 
     # The files come first, so that neither Ctrl-C nor a closed pipe can lose a long fit.
     if save:
         model.save(save)
     if draw:
-        model.draw(draw)
+        draw_model(model, draw, positive)
     if not as_json:
-        emit(describe(model))
+        emit(describe(model) if full or not sys.stdout.isatty() else _folded(model))
+    single_leaf = hasattr(model, "get_n_leaves") and model.get_n_leaves() == 1
     report = None
     if test is not None:
-        report = infotree.evaluate(model, *test_rows(test, reading, model), cv=None)
+        X, y, weights = weighted_test_rows(test, reading, model, None, weight)
+        report = infotree.evaluate(model, X, y, cv=None, positive=positive, sample_weight=weights)
     elif cv != 0 and not on_dask and len(X) > 1:
         report = infotree.evaluate(
-            clone(model), X, y, cv=cv or FOLDS, random_state=seed or 0, verbose=shows_progress()
+            clone(model),
+            X,
+            y,
+            cv=cv or FOLDS,
+            positive=positive,
+            sample_weight=weights,
+            random_state=seed or 0,
+            verbose=shows_progress(),
         )
+        report = replace(report, single_leaf=single_leaf)  # The folds' trees may differ.
+    elif single_leaf:
+        from infotree.evaluation.report import weakness
+
+        note(" ".join(weakness(type(model).__name__, single_leaf)))
     if as_json:
         emit_json(summary(model) | {"report": report and report.to_dict()})
     elif report:
         emit(f"\n{report}")
+    if plot and report:
+        write_plots(report, plot)
 
 
-def _fit(model: Any, X: Any, y: Any) -> None:
+def _check_positive(positive: str | None, classes: Any) -> None:
+    from infotree.model.positive import positive_index
+
+    if classes is not None:
+        counts = classes.value_counts()
+        positive_index(positive, counts.index[counts > 0], counts[counts > 0].to_numpy())
+
+
+def _fit(model: Any, X: Any, y: Any, weights: Any) -> None:
     from infotree.data.encoding import IDENTIFIER_NOTE
     from infotree.estimators.textbook import TextbookTree
 
-    with naming_flags({name: flag(name) for name in model.get_params()}):
-        model.fit(X, y)
+    model.fit(X, y, weights)
     for name, message in model.column_notes_.items():
-        if not (
-            message == IDENTIFIER_NOTE and isinstance(model, TextbookTree)
-        ):  # Those warn of it.
+        already_warned = message == IDENTIFIER_NOTE and isinstance(model, TextbookTree)
+        if not already_warned:
             note(f"Column {name!r}: {message}.")
+    if isinstance(directions := getattr(model, "monotonic_cst", None), dict):
+        for name, sign in directions.items():
+            if sign:  # Which class the sign is about is easily mistaken.
+                way, label = "falls" if sign > 0 else "rises", model.classes_.tolist()[-1]
+                note(f"As {name!r} rises, the probability of {label!r} never {way}.")
     if "verbose" in model.get_params():  # The saved model and the folds need no bar.
         model.set_params(verbose=False)
+
+
+def _folded(model: Any) -> str:
+    """Return a model's text; a tree's in about a screen, with how to see the rest."""
+    if not hasattr(model, "get_n_leaves"):
+        return describe(model)
+    height = min(max(shutil.get_terminal_size().lines - 2, FEWEST_LINES), MOST_LINES)
+    text = describe(model, max_lines=height)
+    # A tree with more nodes than lines is certainly folded, and may be too large to write out.
+    if len(model.tree_) <= height and text == describe(model):
+        return text
+    return f"{text}\nFolded to fit the screen. To see it all, add --full, or --draw tree.html."

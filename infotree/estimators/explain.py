@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import pandas as pd
+
 from infotree.checking import check_count
+from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.labels import class_positions
+from infotree.data.rows import Rows
 from infotree.engine.predict.predictor import Predictor
 from infotree.estimators.base import TreeModel
-from infotree.explain.explanation import Explanation
+from infotree.explain.contributions import tree_contributions
+from infotree.explain.explanation import TreeExplanation
 from infotree.explain.leaf_rules import LeafRules
 from infotree.explain.segment_table import Segments
 from infotree.explain.segments import segments, tally_of_paths
@@ -24,9 +29,30 @@ class ExplainMixin(TreeModel):
         check_count("max_depth", max_depth, 0, optional=True)
         return to_text(self._fitted_tree(), max_depth=max_depth, max_lines=max_lines)
 
-    def explain(self, row: Any) -> Explanation:
-        """Return why a row (a dict, a Series, a list or a one-row table) gets its class."""
-        return Explanation(self._trace(row))
+    def explain(self, row: Any, *, positive: Any = None) -> TreeExplanation:
+        """Return why a row (a dict, a Series, a list or a one-row table) gets its class.
+
+        The leading reasons are for `positive`: by default the rarer of two classes, or among
+        more the predicted one.
+        """
+        rows = self._row(row)
+        trace = self._trace_of(rows)
+        k = trace.class_index
+        if positive is not None or len(self.classes_) == 2:
+            k = positive_of(self.tree_, positive)
+        return TreeExplanation(tree_contributions(self.tree_, k, rows, ThreadPool()), trace)
+
+    def contributions(self, X: Any, *, positive: Any = None) -> pd.DataFrame:
+        """Return each column's exact Shapley value in each row, and a last column, `baseline`.
+
+        A row sums to its probability of `positive`, which by default is the rarer of two classes.
+        """
+        tree, rows = self._fitted_tree(), self._rows(X)
+        k = positive_of(tree, positive)
+        with self._pool(len(rows) * len(tree)) as pool:
+            parts = tree_contributions(tree, k, rows, pool)
+        self._warn_of_unseen(rows)
+        return parts.to_frame(X.index if isinstance(X, pd.DataFrame) else None)
 
     def rules(self, *, empty: bool = True) -> LeafRules:
         """Return one rule for each leaf; `empty=False` skips those that no training row reached."""
@@ -67,10 +93,16 @@ class ExplainMixin(TreeModel):
         new = tally_of_paths(tree, paths, hits, sample_weight)
         return segments(tree, k, new, by_weight=by_weight, empty=empty)
 
+    def _warn_of_unseen(self, rows: Rows) -> None:
+        rows.warn_of_unseen(STOPS_AT_NODE if self.tree_.stops_unseen else TAKES_OTHER_BRANCH)
+
     def _trace(self, row: Any) -> Trace:
-        rows, predictor, pool = self._row(row), Predictor.of(self.tree_), ThreadPool()
+        return self._trace_of(self._row(row))
+
+    def _trace_of(self, rows: Rows) -> Trace:
+        predictor, pool = Predictor.of(self.tree_), ThreadPool()
         path = predictor.paths(rows, pool)
-        rows.warn_of_unseen()
+        self._warn_of_unseen(rows)
         visits = dict(zip(path.indices.tolist(), path.data.tolist(), strict=True))
         probabilities = predictor.probabilities(rows, pool)[0]
         return Trace(self.tree_, values_of(rows, predictor.features), visits, probabilities)

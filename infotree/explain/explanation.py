@@ -1,5 +1,6 @@
 """Why one row gets its class."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from infotree.data.schema import Schema
-from infotree.explain.reasons import joined, reason
+from infotree.explain.contributions import Contributions
+from infotree.explain.reasons import joined, reason, stated
 from infotree.explain.trace import Trace
 from infotree.model.conditions import Condition
 from infotree.model.node import Node, class_label
@@ -16,7 +18,8 @@ from infotree.model.tree import Floats, decide
 from infotree.model.wording import amount_text, percent_text, value_text, visible
 
 # How much the text spells out; the attributes hold everything.
-LISTED_PATHS, LISTED_CLASSES = 6, 5
+LISTED_PATHS, LISTED_CLASSES, LISTED_REASONS = 6, 5, 4
+DECIMALS = 12  # Beyond these, a contribution is rounding error.
 
 
 @dataclass(frozen=True)
@@ -43,34 +46,80 @@ class Path:
 
 
 class Explanation:
-    """The `prediction` and `probabilities` of one row, and the `paths` that give them.
+    """The `prediction` and `probabilities` of one row, and the `reasons` for them.
 
-    It prints in plain words.
+    `reasons` has the contribution of each column that moves the probability of `positive` from
+    its `baseline`, largest first. It prints in plain words.
     """
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(
+        self,
+        parts: Contributions,
+        values: dict[str, Any],
+        probabilities: Floats,
+        costs: Floats | None,
+    ) -> None:
+        self._parts, self._values, self._costs = parts, values, costs
+        classes, effects = parts.schema.classes, parts.values[:, 0]
+        self.prediction = class_label(classes, int(decide(probabilities[None], costs)[0]))
+        self.probabilities = pd.Series(probabilities, classes, name="probability")
+        self.positive, self.baseline = class_label(classes, parts.class_index), parts.baseline
+        # Rounding keeps the columns' order among equals.
+        sizes = abs(effects).round(DECIMALS)
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        names = [parts.schema.names[j] for j in order]
+        self.reasons = pd.Series(effects[order], names, name="contribution")
+
+    def to_text(self) -> str:
+        """Return the explanation in plain words."""
+        text = framed(self._route(), self._parts.schema, self.probabilities.to_numpy(), self._costs)
+        return "\n".join([text, *map(visible, self._leading_reasons())])
+
+    __str__ = __repr__ = to_text
+
+    def _route(self) -> list[str]:
+        return []
+
+    def _leading_reasons(self) -> list[str]:
+        if self.reasons.empty:
+            return []
+        parts, rest = self._parts, self.reasons.iloc[LISTED_REASONS:]
+        lines = [
+            (effect, stated(name, self._values[name]))
+            for name, effect in self.reasons.iloc[:LISTED_REASONS].items()
+        ]
+        if len(rest):
+            lines.append((rest.sum(), f"{len(rest):,} more column{'s' * (len(rest) > 1)}"))
+        scale, decimals, unit = (1, 2, "log-odds") if parts.in_log_odds else (100, 1, "points")
+        # Enough decimals that the largest shows two digits, however rare the class.
+        decimals = max(decimals, 1 - math.floor(math.log10(abs(scale * lines[0][0]))))
+        figures = [f"{scale * effect:+z.{decimals}f}" for effect, _ in lines]
+        usual = 1 / (1 + np.exp(-parts.baseline)) if parts.in_log_odds else parts.baseline
+        chance, width = self.probabilities.iloc[parts.class_index], max(map(len, figures))
+        return [
+            f"Leading reasons why {value_text(self.positive)} has {percent_text(chance)} against "
+            f"the usual {percent_text(usual)}, in {unit}:",
+            *(f"  {f:>{width}}  {words}" for f, (_, words) in zip(figures, lines, strict=True)),
+        ]
+
+
+class TreeExplanation(Explanation):
+    """An explanation by one tree, which also has the row's `paths`."""
+
+    def __init__(self, parts: Contributions, trace: Trace) -> None:
+        super().__init__(parts, trace.values, trace.probabilities, trace.tree.costs)
         self._trace = trace
-        classes = trace.tree.schema.classes
-        self.prediction = class_label(classes, trace.class_index)
-        self.probabilities = pd.Series(trace.probabilities, classes, name="probability")
 
     @cached_property
     def paths(self) -> list[Path]:
         """The row's paths, heaviest first; only a missing value makes more than one."""
         return [Path(node, self._trace.visits[node.id]) for node in self._trace.ends]
 
-    def to_text(self) -> str:
-        """Return the explanation in plain words."""
+    def _route(self) -> list[str]:
         if len(self.paths) > 1:
-            lines = self._several_paths()
-        else:
-            reasons = self._reasons(self.paths[0])
-            lines = ["because", *(f"  {each}" for each in reasons)] if reasons else []
-            lines.append(_support(self.paths[0].node))
-        tree = self._trace.tree
-        return framed(lines, tree.schema, self._trace.probabilities, tree.costs)
-
-    __str__ = __repr__ = to_text
+            return self._several_paths()
+        tests = [f"  {each}" for each in self._tests(self.paths[0])]
+        return [*["because"] * bool(tests), *tests, _support(self.paths[0].node)]
 
     def _several_paths(self) -> list[str]:
         tree, values = self._trace.tree, self._trace.values
@@ -82,13 +131,13 @@ class Explanation:
         ]
         for path in self.paths[:LISTED_PATHS]:
             lines.append(f"{percent_text(path.share)} of it → {value_text(path.node.prediction)}")
-            lines += [f"  {each}" for each in (*self._reasons(path), _support(path.node))]
+            lines += [f"  {each}" for each in (*self._tests(path), _support(path.node))]
         if rest := self.paths[LISTED_PATHS:]:
             share = percent_text(sum(path.share for path in rest))
             lines.append(f"{share} of it takes {len(rest):,} more path{'s' * (len(rest) > 1)}.")
         return lines
 
-    def _reasons(self, path: Path) -> list[str]:
+    def _tests(self, path: Path) -> list[str]:
         values = self._trace.values
         reasons = [reason(each, values[each.feature]) for each in path.conditions]
         if feature := path.node.feature:

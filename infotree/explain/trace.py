@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from infotree.data.conforming import UNDECLARED
+from infotree.data.precision import decimal_of
 from infotree.data.rows import Rows
 from infotree.data.schema import Kind
 from infotree.data.values import distinct
@@ -47,7 +48,7 @@ def values_of(rows: Rows, features: list[int]) -> dict[str, Any]:
         elif column.has_categories and read != UNDECLARED:
             value = column.values[int(read)]
         elif column.kind == Kind.NUMBER:
-            value = read
+            value = decimal_of(read)
         elif column.is_wide:
             value = column.decode(int(numbers.values[0]))
         else:

@@ -239,7 +239,7 @@ def test_an_input_is_never_overwritten(run, line):
         ("train golf --draw t.gif", 1, ".svg"),
         ("train golf --save no/m.json", 1, "folder that exists"),
         ("train golf --no-header", 1, "built in"),
-        ("train golf -a cart", 2, "'c45'"),
+        ("train golf -a oak", 2, "'c45'"),
         ("train golf --colour", 2, "No such option"),
         ("train dates.csv", 1, "Set --dayfirst or --monthfirst."),
         ("train commas.csv", 1, "Set --decimal ',' or --decimal '.'"),

@@ -2,31 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from marks import compiled_only
+from naive_conditions import holds
 from random_trees import chain, model_of, random_rows, random_tree
 from seeing_trees import textbook
 from sklearn.datasets import load_iris
 
 import infotree
-from infotree.data.conforming import UnseenValueWarning, code_of
+from infotree.data.conforming import UnseenValueWarning
 from infotree.data.schema import Column, Kind
 from infotree.model.conditions import Bound, Condition
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
 SUNNY = {"Outlook": "Sunny", "Temperature": "Cool", "Humidity": "High", "Wind": "Strong"}
-
-
-def holds(condition, value):
-    """Return whether a value can meet a condition, judging by its public parts alone."""
-    column = condition.column
-    if pd.isna(value):
-        return condition.missing is not False
-    if condition.codes is not None or (column.values and (condition.above or condition.up_to)):
-        code = code_of(column, value)
-        return condition.unseen if code < 0 else column.values[int(code)] in condition.values
-    value = value.item() if isinstance(value, np.generic) else value
-    return (not condition.above or value > column.decode(condition.above.exact)) and (
-        not condition.up_to or value <= column.decode(condition.up_to.exact)
-    )
 
 
 def test_an_explanation_reads_plainly():
@@ -37,6 +24,8 @@ def test_an_explanation_reads_plainly():
         "  Humidity is High",
         "Training rows on this path: 3 of 3 had the class No.",
         "Probabilities: No 100%, Yes 0%",
+        "Leading reasons why No has 100% against the usual 36%, in points:",
+        "  +29.8  Outlook is Sunny",
     ]
 
 

@@ -1,0 +1,54 @@
+"""Results that have a row for each row of a table."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from infotree.cli.outputs import write_table
+from infotree.cli.tables import require_columns
+from infotree.cli.terminal import emit, emit_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Keep = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Copy a column beside the answers. Repeat for more."),
+]
+
+
+def beside(answers: "pd.DataFrame", rows: "pd.DataFrame", keep: list[str]) -> "pd.DataFrame":
+    """Return the answers, after the rows' names if they have any and the columns to `keep`."""
+    import pandas as pd
+
+    if rows.index.name is not None:
+        keep = [rows.index.name, *keep]
+    rows = rows.reset_index(drop=rows.index.name is None)
+    require_columns("--keep", keep, rows.columns)
+    kept = rows[list(dict.fromkeys(keep))].rename(columns={a: f"{a} (given)" for a in answers})
+    return pd.concat([kept, answers.reset_index(drop=True)], axis=1)
+
+
+def deliver(
+    table: "pd.DataFrame", n_figures: int, output: Path | None, as_json: bool, sheet: str
+) -> None:
+    """Write a table, or print it: as CSV in a pipe, or aligned with its last columns rounded."""
+    from infotree.io.writer import as_csv
+    from infotree.model.text_table import aligned
+    from infotree.model.wording import value_text
+
+    if output:
+        write_table(table, output, sheet)
+    elif as_json:
+        emit_json(table)
+    elif not sys.stdout.isatty():
+        emit(as_csv(table))
+    else:
+        first = table.shape[1] - n_figures
+        body = [
+            [*map(value_text, row[:first]), *(f"{each:z.3f}" for each in row[first:])]
+            for row in table.astype(object).fillna("?").itertuples(index=False)
+        ]
+        emit(aligned([list(table), *body]))
