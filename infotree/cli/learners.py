@@ -81,7 +81,8 @@ class Learner:
     criterion: Annotated[
         str | None,
         LearnerOption(
-            metavar="NAME", help="ID3: gain, gain_ratio, gini or error. CART: gini or entropy."
+            metavar="NAME",
+            help="ID3: gain, gain_ratio, gini or error. CART: gini, entropy or error.",
         ),
     ] = None
     min_gain: Annotated[float | None, Amount(help="ID3: the least gain worth a test.")] = None

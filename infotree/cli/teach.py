@@ -49,15 +49,15 @@ def steps(
         ),
     ] = None,
 ) -> None:
-    """Show all the arithmetic by which ID3, C4.5 or CART learns a table.
+    """Show all the arithmetic by which ID3 or C4.5 learns a table.
 
     Examples:
       infotree steps play-tennis --algorithm id3
       infotree steps golf-missing --output golf.html
       infotree steps loans.csv --target repaid --where history=good
     """
-    if learner.algorithm not in ("id3", "c45", "cart"):
-        raise ValueError(f"steps takes --algorithm id3, c45 or cart, not {learner.algorithm}.")
+    if learner.algorithm not in ("id3", "c45"):
+        raise ValueError(f"steps takes --algorithm id3 or c45, not {learner.algorithm}.")
     if node is not None and where:
         raise ValueError("--node and --where each choose the node. Give one of them.")
     _check_output(output, printed, DOCUMENTS + FIGURES, table)

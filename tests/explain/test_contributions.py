@@ -1,5 +1,6 @@
 """`contributions`, against Shapley's definition summed over every set of columns."""
 
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 
@@ -44,7 +45,7 @@ def expected(node, values, row, known):
 
 
 def brute_force(terms, row):
-    """Return the Shapley value of each tested column, and the baseline, for (tree, values) pairs."""
+    """Return the baseline and each tested column's Shapley value, for (tree, values) pairs."""
     names = sorted({node.feature for tree, _ in terms for node in Node(tree).walk()} - {None})
     sets = [frozenset(c) for size in range(len(names) + 1) for c in combinations(names, size)]
     worth = {
@@ -67,8 +68,10 @@ def assert_exact(found, terms, X):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_every_kind_of_test_and_value_gets_its_shapley_value(seed):
-    model, X = model_of(random_tree(seed, n_tests=6)), random_rows(seed, 10)
+@pytest.mark.parametrize("stops", [True, False], ids=["stopping", "onward"])
+def test_every_kind_of_test_and_value_gets_its_shapley_value(seed, stops):
+    model = model_of(replace(random_tree(seed, n_tests=6), stops_unseen=stops))
+    X = random_rows(seed, 8)
     found = model.contributions(X, positive=model.classes_[1])
     assert list(found) == [*X, "baseline"]
     assert_exact(found, [(model.tree_, model.tree_.probabilities[:, 1])], X)
@@ -76,7 +79,7 @@ def test_every_kind_of_test_and_value_gets_its_shapley_value(seed):
 
 def test_columns_tested_again_and_again(engine):
     X, y = loans(150, gaps=0.15)
-    model = infotree.C45Classifier(pruning=False, min_cases=1).fit(X, y)
+    model = infotree.ID3Classifier().fit(X, y)
     X = X[:8].replace({"car": "boat"})
     assert model.get_depth() > X.shape[1]
     assert_exact(model.contributions(X), [(model.tree_, model.tree_.probabilities[:, 0])], X)
@@ -92,7 +95,7 @@ def test_a_row_sums_to_its_probability(seed):
 @compiled_only
 def test_threads_and_tiles_change_nothing():
     X, y = loans(5000, gaps=0.1)
-    model = infotree.C45Classifier(pruning=False, n_jobs=2).fit(X, y)
+    model = infotree.ID3Classifier(n_jobs=2).fit(X, y)
     X = X.set_axis(X.index[::-1])
     together = model.contributions(X)
     assert together.index.equals(X.index)

@@ -25,7 +25,9 @@ def test_an_explanation_reads_plainly():
         "Training rows on this path: 3 of 3 had the class No.",
         "Probabilities: No 100%, Yes 0%",
         "Leading reasons why No has 100% against the usual 36%, in points:",
-        "  +29.8  Outlook is Sunny",
+        "  +27.1  Humidity is High",
+        "  +26.4  Outlook is Sunny",
+        "  +10.7  Wind is Strong",
     ]
 
 

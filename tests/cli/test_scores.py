@@ -1,0 +1,141 @@
+"""Judging, segmenting and explaining scores with the command."""
+
+import io
+import json
+import shlex
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from loans import loans
+
+import infotree
+from infotree.cli import main
+
+X, y = loans(600)
+NEW, TRUTH = loans(300, seed=1)
+WEIGHTS = np.arange(600) % 3 + 1
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line beside old.csv, new.csv and a small tree, m.json."""
+    monkeypatch.chdir(tmp_path)
+    X.assign(status=y).to_csv("old.csv", index=False)
+    NEW.assign(status=TRUTH).to_csv("new.csv", index=False)
+    infotree.ID3Classifier(max_depth=2).fit(X, y).save("m.json")
+
+    def run(line, status=0):
+        found = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        assert found == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+def test_a_terminal_gets_about_a_screen_of_tree(run, monkeypatch):
+    whole = run("train old.csv -a id3 --cv 0").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("LINES", "30")
+    folded = run("train old.csv -a id3 --cv 0").out.splitlines()
+    assert whole.count("\n") > 60 and 25 < len(folded) <= 30 and "--full" in folded[-1]
+    assert run("train old.csv -a id3 --cv 0 --full").out == whole
+    assert "--full" not in run("train golf --cv 0").out
+
+
+def test_a_single_leaf_names_the_better_learner(run):
+    assert "single leaf" in (out := run("train old.csv --cv 2").out) and "--algorithm tree" in out
+    assert "--algorithm tree" in run("train old.csv --cv 0").err
+
+
+def test_a_weight_column_reaches_the_model_and_the_report(run):
+    X.assign(status=y, n=WEIGHTS).to_csv("counted.csv", index=False)
+    line = "train counted.csv -a id3 --max-depth 1 --weight n --positive good --cv 2 --json"
+    result, model = json.loads(run(line).out), infotree.ID3Classifier(max_depth=1)
+    report = infotree.evaluate(model, X, y, cv=2, positive="good", sample_weight=WEIGHTS)
+    assert result["report"] == report.to_dict()
+    assert result["text"] == model.fit(X, y, WEIGHTS).to_text()
+    tested = json.loads(run("evaluate m.json counted.csv --weight n --json").out)
+    assert np.sum(tested["confusion"]) == WEIGHTS.sum()
+
+
+@pytest.mark.parametrize(
+    ("flags", "parameters"),
+    [
+        (
+            "-a tree --min-samples-leaf 50 --monotonic-cst rate=-1 --monotonic late=+1",
+            {"min_samples_leaf": 50, "monotonic_cst": {"rate": -1, "late": 1}},
+        ),
+        (
+            "-a cart --ccp-alpha 0.01 --criterion entropy",
+            {"ccp_alpha": 0.01, "criterion": "entropy"},
+        ),
+        (
+            "-a id3 --criterion gini --significance 0.01",
+            {"criterion": "gini", "significance": 0.01},
+        ),
+    ],
+    ids=["tree", "cart", "id3"],
+)
+def test_each_learners_own_options(run, flags, parameters):
+    done = run(f"train old.csv {flags} --cv 0 --save t.json")
+    assert infotree.load("t.json").get_params().items() >= parameters.items()
+    assert ("As 'rate' rises, the probability of 'good' never rises" in done.err) == (
+        "mono" in flags
+    )
+
+
+def test_plots(run):
+    pytest.importorskip("matplotlib")
+    run("evaluate m.json new.csv --plot p.svg")
+    assert all(
+        title in Path("p.svg").read_text("utf-8") for title in ("ROC", "gains", "Calibration")
+    )
+
+
+def test_segments(run):
+    model = infotree.load("m.json")
+    assert run("segments m.json").out == f"{model.segments()}\n"
+    assert run("segments m.json new.csv").out == f"{model.segments(NEW, TRUTH)}\n"
+    for unlabelled in (NEW, NEW.assign(status=None)):
+        unlabelled.to_csv("now.csv", index=False)
+        assert run("segments m.json now.csv").out == f"{model.segments(NEW)}\n"
+    run("segments m.json new.csv --positive good -o s.xlsx")
+    expected = pd.DataFrame(model.segments(NEW, TRUTH, positive="good"))
+    pd.testing.assert_frame_equal(pd.read_excel("s.xlsx", index_col="leaf"), expected)
+    assert sum(row["rows"] for row in json.loads(run("segments m.json --json").out)) == 600
+
+
+def test_contributions_and_reasons(run):
+    expected = infotree.load("m.json").contributions(NEW, positive="good")
+    found = pd.read_csv(
+        io.StringIO(run("contributions m.json new.csv --positive good --keep rate").out)
+    )
+    assert np.allclose(found[list(expected)], expected)
+    assert found["rate (given)"].equals(NEW["rate"])
+    (why,) = json.loads(run("explain m.json new.csv --row 1 --positive good --json").out)
+    assert why["reasons"]["rate"] == pytest.approx(expected["rate"][0])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train old.csv --positive Bad", "--positive is 'Bad', but the classes are"),
+        ("train old.csv -t purpose --plot p.png", "--positive must name one of the classes"),
+        ("train old.csv --cv 0 --plot p.png", "--plot draws the report"),
+        ("train old.csv -a tree --monotonic-cst rat=1", "Did you mean 'rate'?"),
+        ("train old.csv -a tree --monotonic-cst rate=up", "COLUMN=+1"),
+        ("train old.csv -a forest --seed -1", "--seed must be"),
+        ("evaluate m.json new.csv --plot p.gif", ".png"),
+        ("segments m.json new.csv -o new.csv", "never overwritten"),
+        ("segments m.json --target status", "Give the table"),
+        ("contributions m.json new.csv --positive odd", "--positive is 'odd'"),
+    ],
+)
+def test_refusals(run, line, message):
+    done = run(line, 1)
+    assert done.out == "" and message in done.err
