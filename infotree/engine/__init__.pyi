@@ -5,6 +5,7 @@ from .grow.parallel import grow_tree as grow_tree
 from .grow.sorted_lists import Lists as Lists
 from .grow.sorted_lists import sort_columns as sort_columns
 from .predict.predictor import Predictor as Predictor
+from .predict.shapley import shapley_values as shapley_values
 from .prune.pruner import Pruner as Pruner
 from .prune.report import Decision as Decision
 from .prune.report import Outcome as Outcome

@@ -8,7 +8,7 @@ from infotree.checking import check_count
 from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
-from infotree.engine.predict.predictor import Predictor
+from infotree.engine import Predictor
 from infotree.estimators.base import TreeModel
 from infotree.explain.contributions import tree_contributions
 from infotree.explain.explanation import TreeExplanation

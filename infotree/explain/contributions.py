@@ -8,8 +8,7 @@ import pandas as pd
 
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.engine.predict.predictor import Predictor
-from infotree.engine.predict.shapley import shapley_values
+from infotree.engine import Predictor, shapley_values
 from infotree.model.tree import Floats, Tree
 from infotree.threads import ThreadPool
 
