@@ -106,7 +106,9 @@ def test_segments(run):
         assert run("segments m.json now.csv").out == f"{model.segments(NEW)}\n"
     run("segments m.json new.csv --positive good -o s.xlsx")
     expected = pd.DataFrame(model.segments(NEW, TRUTH, positive="good"))
-    pd.testing.assert_frame_equal(pd.read_excel("s.xlsx", index_col="leaf"), expected)
+    pd.testing.assert_frame_equal(
+        pd.read_excel("s.xlsx", index_col="leaf", engine="openpyxl"), expected
+    )
     assert sum(row["rows"] for row in json.loads(run("segments m.json --json").out)) == 600
 
 
