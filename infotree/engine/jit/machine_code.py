@@ -7,10 +7,10 @@ file is named for a digest of the source, so stale code is never found.
 import hashlib
 import json
 import os
+import platform
 import re
 import subprocess
 import sys
-import sysconfig
 import threading
 import warnings
 from contextlib import suppress
@@ -24,6 +24,7 @@ ROOT = Path(__file__).parents[3]
 BUILT = Path(__file__).with_name("built")
 COMPILER = "infotree.engine.jit.compiler"
 IMPORT = re.compile(rb"^from (infotree[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+PROCESSOR = platform.machine()
 DIGEST_SIZE = hashlib.sha256().digest_size
 
 _loaded: dict["Source", tuple[Any, dict[str, int] | None]] = {}
@@ -41,7 +42,7 @@ class Source(NamedTuple):
 
     @classmethod
     def of(cls, module: str) -> "Source":
-        digest = hashlib.sha256(sysconfig.get_platform().split("-")[-1].encode())
+        digest = hashlib.sha256(f"{sys.platform} {PROCESSOR}".encode())
         for name in sorted({*imported_by(module), COMPILER}):
             digest.update(_text(name))
         return cls(module, f"{module}-{digest.hexdigest()[:24]}.bin")
@@ -74,6 +75,13 @@ def _imports(module: str) -> list[str]:
             else [package + b"." + name for name in re.findall(rb"\w+", names)]
         )
     return [name.decode() for name in found]
+
+
+def kernel_modules() -> list[str]:
+    """Return the modules that have kernels, the slowest to compile first."""
+    paths = [p for p in ROOT.glob("infotree/engine/**/*.py") if b"\n@kernel" in p.read_bytes()]
+    names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
+    return sorted(names, key=lambda name: -sum(len(_text(each)) for each in imported_by(name)))
 
 
 def sealed(source: Source, kernels: list[str], needs: list[str], code: bytes) -> bytes:

@@ -1,0 +1,40 @@
+"""Compile the engine's kernels into the wheel, so that nobody waits on first use."""
+
+import os
+import shutil
+import sys
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class CompileKernels(BuildHookInterface):
+    def initialize(self, version, build_data):
+        self.folder = Path(tempfile.mkdtemp())
+        # A checkout compiles on first need.
+        if version == "editable":
+            return
+        sys.path.insert(0, self.root)
+        from infotree.engine.jit import machine_code
+
+        sources = [machine_code.Source.of(name) for name in machine_code.kernel_modules()]
+        try:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                codes = list(pool.map(machine_code.compiled, sources))
+        except RuntimeError as error:  # Such as a platform without numba.
+            self.app.display_warning(f"This wheel has no compiled code: {error}")
+            return
+        for source, code in zip(sources, codes, strict=True):
+            (self.folder / source.file_name).write_bytes(code)
+        place = machine_code.BUILT.relative_to(machine_code.ROOT).as_posix()
+        build_data["force_include"][str(self.folder)] = place
+        # The code uses nothing of Python's, so any version will do.
+        platform = sysconfig.get_platform().replace("universal2", machine_code.PROCESSOR)
+        build_data["tag"] = "py3-none-" + platform.replace("-", "_").replace(".", "_")
+        build_data["pure_python"] = False
+
+    def finalize(self, version, build_data, artifact_path):
+        shutil.rmtree(self.folder)
