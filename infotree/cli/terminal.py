@@ -2,28 +2,11 @@
 
 import io
 import json
-import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-
-QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-# The library's messages name its Python options; here each is given its flag.
-FLAGS = {
-    r"\b(header|index|dayfirst)=True": r"--\1",
-    r"\b(header|index)=False": r"--no-\1",
-    r"\bdayfirst=False": "--monthfirst",
-    rf"\b(decimal|separator|sheet)=({QUOTED}|NAME)": r"--\1 \2",
-    r"\b(encoding|sheet)=": r"--\1",
-    rf"\btypes=\{{({QUOTED}): 'text'\}}": r"--text \1",
-    r"(?<=new rows\. )Leave it out": "Leave it out with --ignore",
-    r"^X (?=lacks|has)": "The table ",
-    r"\bwhich X lacks": "which the table lacks",
-}
-# Quoted text is the user's own, and stays as it is.
-OPTION_OR_QUOTED = re.compile("|".join([*FLAGS, rf"(?<!\w){QUOTED}"]))
 
 # The options that do not have the name of the library's argument.
 RENAMED = {"random_state": "seed", "sample_weight": "weight", "y": "target"}
@@ -96,15 +79,8 @@ def _say(kind: str, said: str | Exception) -> None:
 
     text = said.args[0] if isinstance(said, Exception) and said.args else said
     message = text.worded(lambda each: flag(*each)) if isinstance(text, Message) else str(said)
-    line = re.sub(r"\s*\n\s*", " ", OPTION_OR_QUOTED.sub(_as_flag, message).strip())
+    line = " ".join(filter(None, map(str.strip, message.split("\n"))))
     print(f"{kind}: {visible(line)}", file=sys.stderr, flush=True)
-
-
-def _as_flag(found: re.Match[str]) -> str:
-    for pattern, flag in FLAGS.items():
-        if match := re.compile(pattern).match(found.string, found.start()):
-            return match.expand(flag)
-    return found[0]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import infotree
-from infotree.cli.cluster import Scheduler, connected, files_in, partitioned_rows
+from infotree.cli.cluster import Scheduler, connected, files_in, weighted_partitions
 from infotree.cli.evaluate import Plot, check_plot, write_plots
 from infotree.cli.learners import Learner, describe, method_of, summary
 from infotree.cli.options import AsJson, Ignore, Positive, TableName, Target, Weight, pairs
@@ -71,8 +71,6 @@ def train(
     on_dask = files is not None or scheduler is not None
     if on_dask and cv:
         raise ValueError("--cv needs a table that fits in memory. Hold out a file for --test.")
-    if on_dask and weight:
-        raise ValueError("--weight needs a table that fits in memory. Give one file.")
     if plot and test is None and (on_dask or cv == 0):
         raise ValueError("--plot draws the report. Give --test, or --cv of 2 or more.")
     check_outputs([save, draw, plot], [table, test, *(files or [])])
@@ -80,7 +78,7 @@ def train(
     check_plot(plot)
     with connected(scheduler, reading, learner) if on_dask else nullcontext():
         if on_dask:
-            (X, y), weights = partitioned_rows(table, target, ignore), None
+            X, y, weights = weighted_partitions(table, target, ignore, weight)
             named = learner.class_weight or learner.costs or positive
             classes = y.drop_duplicates().compute() if named else None
         else:

@@ -83,13 +83,14 @@ class Explanation:
     def _leading_reasons(self) -> list[str]:
         if self.reasons.empty:
             return []
-        parts, rest = self._parts, self.reasons.iloc[LISTED_REASONS:]
+        listed = LISTED_REASONS + (len(self.reasons) == LISTED_REASONS + 1)
+        parts, rest = self._parts, self.reasons.iloc[listed:]
         lines = [
             (effect, stated(name, self._values[name]))
-            for name, effect in self.reasons.iloc[:LISTED_REASONS].items()
+            for name, effect in self.reasons.iloc[:listed].items()
         ]
         if len(rest):
-            lines.append((rest.sum(), f"{len(rest):,} more column{'s' * (len(rest) > 1)}"))
+            lines.append((rest.sum(), f"{len(rest):,} more columns"))
         scale, decimals, unit = (1, 2, "log-odds") if parts.in_log_odds else (100, 1, "points")
         # Enough decimals that the largest shows two digits, however rare the class.
         decimals = max(decimals, 1 - math.floor(math.log10(abs(scale * lines[0][0]))))

@@ -25,7 +25,7 @@ PRINTED: dict[str, tuple[str, Callable[[Any], str]]] = {
     "rate_high": ("High", percent_text),
     "lift": ("Lift", "{:.2f}".format),
     "probability": ("Score", "{:.3f}".format),
-    "training_rows": ("Trained on", amount_text),
+    "training_rows": ("Training", amount_text),
     "training_share": ("Share", percent_text),
     "training_rate": ("Rate", percent_text),
     "stability": ("PSI", "{:.3f}".format),
@@ -40,19 +40,21 @@ class Segments(pd.DataFrame):
         return Segments
 
     def to_text(self, *, width: int | None = None) -> str:
-        """Return the table as aligned text, with the rules wrapped to fit `width` if given."""
-        heads, *body = self._cells()
-        if width:
-            used = len(aligned([row[:-1] for row in (heads, *body)]).partition("\n")[0]) + 2
-            body = [
-                [*(row[:-1] if place == 0 else [""] * len(row[:-1])), line]
-                for row in body
+        """Return the table as aligned text; if it is wider than `width`, with the rules below."""
+        cells = self._cells()
+        parts = [aligned(cells, "r" * len(cells[0][:-1]) + "l")]
+        if width and max(map(len, parts[0].splitlines())) > width:
+            room = max(width - max(len(row[0]) for row in cells) - 2, NARROWEST_RULE)
+            rules = [
+                ["" if place else row[0], line]
+                for row in cells
                 for place, line in enumerate(
-                    textwrap.wrap(visible(row[-1]), max(width - used, NARROWEST_RULE))
+                    textwrap.wrap(visible(row[-1]), room, break_on_hyphens=False)
                 )
             ]
-        table = aligned([heads, *body], "r" * len(heads[:-1]) + "l")
-        return "\n".join([table, "", *map(visible, self.attrs.get("notes", []))]).rstrip()
+            parts = [aligned([row[:-1] for row in cells], "r"), aligned(rules, "rl")]
+        notes = "\n".join(map(visible, self.attrs.get("notes", [])))
+        return "\n\n".join([*parts, notes]).rstrip()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write .csv, .tsv, .xlsx or .parquet, in which no text is a formula; return the path."""

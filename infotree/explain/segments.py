@@ -82,6 +82,7 @@ def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: b
         for name in ("rows", "share", "rate"):
             table[f"training_{name}"] = before[name]
         table["stability"] = stability(table["share"], before["share"], new, training)
+        notes.append("Training: its rows, then their share and rate.")
         notes.append(_drift_text(table, new, training))
         order.insert(1, "training_rate")
     if tree.keeps_rows_whole and tree.complete_columns and len(tree) > 1:

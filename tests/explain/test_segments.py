@@ -100,7 +100,7 @@ def test_it_prints_whole_rules_and_survives_pandas():
     table = fitted().segments()
     assert all(rule in repr(table) for rule in table["rule"])
     assert table["rule"].iloc[0] in repr(table.head(1)[["rule", "rate"]])
-    assert max(map(len, table.to_text(width=90).split("\n\n")[0].splitlines())) <= 90
+    assert max(map(len, table.to_text(width=60).split("Rate:")[0].splitlines())) <= 60
     others = table.T, table.describe(), table.reset_index(), table[:0], table.assign(rate="x")
     for other in (*others, table.isna(), table[["rule"]], table.assign(more=1)):
         assert repr(other) and other._repr_html_()
