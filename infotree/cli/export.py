@@ -1,6 +1,7 @@
 """`infotree export`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import infotree
 from infotree.cli.learners import method_of
 from infotree.cli.options import ModelPath
 from infotree.cli.outputs import check_outputs
-from infotree.cli.terminal import emit, naming_flags
+from infotree.cli.terminal import emit
 from infotree.files import write_atomically
 
 
@@ -20,6 +21,7 @@ class Language(StrEnum):
 
 
 SUFFIXES = {".sql": Language.SQL, ".py": Language.PYTHON}
+SqlOption = partial(Option, rich_help_panel="SQL")
 
 
 def export(
@@ -27,37 +29,61 @@ def export(
     language: Annotated[
         Language | None, Option("--to", help="The language.", show_default="by --output's suffix")
     ] = None,
-    output: Annotated[
+    destination: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to a file.")
     ] = None,
     table: Annotated[
-        str | None, Option(metavar="NAME", help="SQL: the table to read.", show_default="data")
+        str | None, SqlOption(metavar="NAME", help="The table to read.", show_default="data")
+    ] = None,
+    schema: Annotated[
+        list[str] | None,
+        SqlOption(metavar="NAME", help="The table's schema. Repeat to give a catalog first."),
     ] = None,
     dialect: Annotated[
         str | None,
-        Option(metavar="NAME", help="SQL: sqlite, duckdb or postgresql.", show_default="sqlite"),
+        SqlOption(
+            metavar="NAME",
+            help="sqlite, duckdb, postgresql, mysql, spark, bigquery or snowflake.",
+            show_default="sqlite",
+        ),
     ] = None,
+    output: Annotated[
+        str | None,
+        SqlOption(
+            "--column", metavar="NAME", help="The class's column.", show_default="prediction"
+        ),
+    ] = None,
+    probabilities: Annotated[
+        bool, SqlOption("--probabilities", help="Add each class's probability.")
+    ] = False,
+    leaf: Annotated[bool, SqlOption("--leaf", help="Add the number of the leaf or rule.")] = False,
 ) -> None:
-    """Write a saved model as a SQL query or a Python module that gives the same classes.
+    """Write a saved model as a SQL query or a Python module that gives the same answers.
+
+    A module always has predict, predict_proba and leaf.
 
     Examples:
-      infotree export model.json --to sql --table applicants --dialect postgresql
+      infotree export model.json --to sql --table applicants --dialect postgresql --probabilities
       infotree export model.json --output classify.py
     """
-    language = language or SUFFIXES.get(output.suffix.lower() if output else "")
+    language = language or SUFFIXES.get(destination.suffix.lower() if destination else "")
     if language is None:
         raise ValueError("Choose --to sql or --to python, or an --output ending in .sql or .py.")
-    if language == Language.PYTHON and (table or dialect):
-        raise ValueError("--table and --dialect are for SQL. Leave them out.")
-    check_outputs([output], [path])
+    if language == Language.PYTHON and (table or schema or dialect or output):
+        raise ValueError("--table, --schema, --dialect and --column are for SQL. Leave them out.")
+    check_outputs([destination], [path])
     model = infotree.load(path)
     if language == Language.PYTHON:
         program = method_of(model, "to_python", "be written as Python")()
     else:
-        to_sql = method_of(model, "to_sql", "be written as SQL")
-        with naming_flags({"table": "--table", "dialect": "--dialect"}):
-            program = to_sql(table or "data", dialect=dialect or "sqlite")
-    if output:
-        write_atomically(output, program)
+        program = method_of(model, "to_sql", "be written as SQL")(
+            (*(schema or ()), table or "data"),
+            dialect or "sqlite",
+            output=output or "prediction",
+            probabilities=probabilities,
+            leaf=leaf,
+        )
+    if destination:
+        write_atomically(destination, program)
     else:
         emit(program)

@@ -1,1 +1,1 @@
-"""One file for each form that a model can be written in."""
+"""A tree or a rule set as a program: `program` lays it out, and `python` and `sql` write it."""

@@ -5,9 +5,15 @@ They read one value as `data/conforming.py` reads a column, using only the stand
 
 import math
 import re
-from datetime import datetime, timedelta, timezone
+from bisect import bisect
+from datetime import datetime, time, timedelta, timezone
+from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
+
+from infotree.data.text import MISSING_MARKERS, category_key, meaning_of, number_in
+from infotree.export.program import HEAVIEST_TIE
+from infotree.measures.formulas import EPSILON
 
 
 def _read(row: Any, readers: dict[str, Any]) -> dict[str, Any]:
@@ -27,52 +33,43 @@ def _read(row: Any, readers: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _spelled(text: str) -> Any:
-    """Return the number that text spells, None for "?" or a blank, and otherwise the text."""
-    bare = text.strip()
-    if re.fullmatch(r"[-+]?[0-9]{1,24}", bare):
-        return int(bare)
-    if re.fullmatch(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|inf)", bare):
-        return float(bare)
-    return None if bare in ("", "?") else text
-
-
 def _number(value: Any) -> float | None:
-    if isinstance(value, str) and isinstance(value := _spelled(value), str):
+    if isinstance(value, str) and (value := number_in(value)) is None:
         raise ValueError("it is not a number")
-    return None if value is None else float(value)
+    return float(value) if value == value else None
 
 
 def _integer(value: Any) -> int | None:
-    if isinstance(value, str) and isinstance(value := _spelled(value), str):
+    if isinstance(value, str) and (value := number_in(value)) is None:
         raise ValueError("it is not a number")
     if isinstance(value, float) and abs(value) > 2**53:
         raise ValueError("so large a float may have lost digits; give an integer")
-    return None if value is None else int(value) + bool(value > int(value))
+    return int(value) + bool(value > int(value)) if value == value else None
 
 
-def _meaning(text: str) -> Any:
-    return {"true": True, "false": False}.get(text.strip().lower(), _spelled(text))
+def _category(
+    value: Any, aliases: dict[Any, Any], matching: str, worded: bool, literal: bool
+) -> Any:
+    """Return the category that a value stands for, as training spelled it, or else the value."""
+    if isinstance(value, str):
+        if (key := category_key(value, matching)) in aliases:
+            return aliases[key]
+        if value.strip(" ") in MISSING_MARKERS and not literal:
+            return None
+        if worded or isinstance(value := meaning_of(value), str):
+            return value
+    if isinstance(value, Decimal) or type(value).__name__ == "float32":
+        value = int(value) if value % 1 == 0 else float(value)
+    if isinstance(found := aliases.get(value, value), list):
+        raise ValueError(f"training had the text {found[0]!r}; give text")
+    return found if value in aliases else aliases.get(category_key(str(value), matching), value)
 
 
-def _category(value: Any, declared: dict[Any, int], worded: bool) -> Any:
-    """Return the declared category that a value stands for, or `...` if there is none."""
-    if value in declared:
-        return value
-    if not isinstance(value, str):
-        texts = [t for t in declared if worded and isinstance(t, str) and _meaning(t) == value]
-        if len(texts) > 1 or (texts and re.match(r"\s*[-+]?0[0-9]", texts[0])):
-            raise ValueError(f"training had the text {texts[0]!r}; give text")
-        value = texts[0] if texts else str(value)
-    elif (value := _meaning(value)) is None and not worded:
-        return None
-    return value if value in declared else ...
-
-
-def _moment(value: Any, zone: str | None) -> int:
+def _moment(value: Any, zone: str | None) -> int | None:
     """Return a date, a datetime or its ISO 8601 text as nanoseconds since 1970."""
-    parts = re.fullmatch(r"([0-9]{4}-[^.]*)(?:\.([0-9]+))?(.*)", str(value).strip())
-    if not parts:
+    if (text := str(getattr(value, "start_time", value)).strip()) in MISSING_MARKERS:
+        return None
+    if not (parts := re.fullmatch(r"([0-9]{4}-[^.]*)(?:\.([0-9]+))?(.*)", text)):
         raise ValueError("it is not a date such as 2024-01-31")
     moment = datetime.fromisoformat(parts[1] + parts[3].replace("Z", "+00:00"))
     if moment.tzinfo and not zone:
@@ -84,47 +81,65 @@ def _moment(value: Any, zone: str | None) -> int:
     return seconds * 10**9 + int((parts[2] or "").ljust(9, "0")[:9])
 
 
-def _duration(value: Any) -> int:
-    """Return a timedelta, or text such as "2 days 03:00:00", as nanoseconds."""
+def _duration(value: Any) -> int | None:
+    """Return a timedelta, a time of day, or text such as "2 days 03:00:00", as nanoseconds."""
     if type(value).__name__ == "timedelta64":
         seconds, rest = divmod(value, type(value)(1, "s"))
         return int(seconds) * 10**9 + int(rest // type(value)(1, "ns"))
-    form = r"(?:(-?\d+) days?,? ?)?(?:\+?(\d+):(\d\d):(\d\d)(?:\.(\d+))?)?"
-    if not (parts := re.fullmatch(form, str(value))) or not parts[0]:
-        raise ValueError("it is not a duration such as 2 days 03:00:00")
+    if isinstance(value, time):
+        value = datetime.combine(datetime(2000, 1, 1), value, value.tzinfo or timezone(timedelta()))
+        value -= datetime(2000, 1, 1, tzinfo=timezone(timedelta()))
+    if (text := str(value).strip()) in MISSING_MARKERS:
+        return None
+    form = r"(?:(-?\d+) days?,? ?)?(?:\+?(\d+):(\d\d)(?::(\d\d)(?:\.(\d+))?)?)?"
+    if not (parts := re.fullmatch(form, text)):
+        raise ValueError("it is not a duration such as 17:30 or 2 days 03:00:00")
     days, hours, minutes, seconds = (int(part or 0) for part in parts.groups()[:4])
     seconds += 60 * (minutes + 60 * (hours + 24 * days))
     return seconds * 10**9 + int((parts[5] or "").ljust(9, "0")[:9])
 
 
-def _best(scores: list[float], tolerance: float) -> int:
-    """Return the position of the best score; one takes over only if it is clearly ahead."""
-    best, record = 0, -math.inf
-    for position, score in enumerate(scores):
-        if score > record + tolerance:
-            best, record = position, score
-    return best
+def _leaf(x: dict[str, Any], node: int, empty: dict[int, Any], codes: dict[str, Any]) -> int:
+    """Return the number of a branch that no training row reached, or else `node`."""
+    if node not in empty:
+        return node
+    name, first, met = empty[node]
+    return node if (code := codes[name].get(x[name])) is None else first + code - bisect(met, code)
 
 
-def _blend(x: dict[str, Any], tests: dict[int, Any], votes: dict[int, Any], k: int) -> list[float]:
-    """Return each class's score for a row that missing values send down several branches."""
-    scores, pending = [0.0] * k, [(0, 1.0)]
+def _divide(x: dict[str, Any], tests: dict[int, Any]) -> dict[int, float]:
+    """Return how much of a row ends at each node, when missing values take several branches."""
+    ends, pending = {}, [(0, 1.0)]
     while pending:
         node, weight = pending.pop()
-        child = None
-        if node in tests:
-            name, if_missing, threshold, children, otherwise, declared = tests[node]
-            if (value := x[name]) is None:
-                pending += [(each, weight * share) for each, share in if_missing]
-                continue
-            if declared and value is not ...:
-                value = declared[value]
-            if threshold is not None and value is not ...:
-                value = value <= threshold
-            child = None if value is ... and children else children.get(value, otherwise)
-        if child is not None:
-            pending.append((child, weight))
-            continue
-        for position, score in votes[node]:
-            scores[position] += weight * score
-    return scores
+        name, branches = tests.get(node, (None, ()))
+        onward = [
+            (child, weight * (share if x[name] is None else 1))
+            for child, share, holds in branches
+            if (share if x[name] is None else holds(x))
+        ]
+        pending += reversed(onward)
+        if not onward:
+            ends[node] = weight
+    return ends
+
+
+def _heaviest(ends: dict[int, float]) -> int:
+    most = max(ends.values())
+    return next(node for node, weight in ends.items() if weight >= most - HEAVIEST_TIE)
+
+
+def _probabilities(ends: dict[int, float], leaves: dict[int, Any], n_classes: int) -> list[float]:
+    sums = [0.0] * n_classes
+    for node, weight in ends.items():
+        for position, probability in leaves[node][1].items():
+            sums[position] += weight * probability
+    return sums
+
+
+def _decide(scores: list[float], gains: list[dict[int, float]] | None) -> int:
+    """Return the position of the likeliest class or, given gains, that of the least cost."""
+    if gains:
+        scores = [math.fsum(scores[true] * gain for true, gain in each.items()) for each in gains]
+    best = max(scores)
+    return next(position for position, score in enumerate(scores) if score >= best - EPSILON)

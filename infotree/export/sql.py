@@ -1,119 +1,310 @@
-"""A tree or a rule set as a SQL query."""
+"""A tree or a rule set as a SQL query.
 
-import math
+The query reads each tested column once, and one CASE finds the leaf where the row ends. A row that
+a missing value divides ends in several. For those rows alone it works out the weight that reaches
+each leaf, as a product of the branches' shares, and sums the leaves' probabilities by weight.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
-from infotree.export.branching import Branching, Fork
-from infotree.export.sql_query import Query, indented, separated
+from infotree.checking import OptionError, Setting, check_flag
+from infotree.data.schema import Column, Kind
+from infotree.data.tables import listed
+from infotree.export.comparisons import Comparison, comparisons, stored_as
+from infotree.export.program import HEAVIEST_TIE, Case, Program
+from infotree.export.sql_dialects import Dialect, dialect_named
+from infotree.export.sql_layout import BREAK, Answer, Plan, Step, case, folded
+from infotree.export.sql_readings import Reading
 from infotree.measures.formulas import EPSILON
+from infotree.model.conditions import Condition
 from infotree.model.rule_set import RuleSet
 from infotree.model.tree import Tree
+from infotree.model.wording import value_text
 
-ONE = "CAST(1 AS DOUBLE PRECISION)"
+# A flat CASE tries its leaves one by one. Past this many nobody reads it, so it is nested.
+FLAT_LEAVES = 256
+MANY_ENDS = 1000
+# A step has so many values; or more, if there would otherwise be too many steps to join.
+STEP_WIDTH, MOST_STEPS = 500, 32
+MOST_DIVIDED_ENDS = 50_000
+SHORT_PATH = 6  # Conditions. A longer path that several leaves share is multiplied out once.
+PER_LINE = 6
+
+
+def to_sql(
+    model: Tree | RuleSet, table: Any, dialect: str, output: str, probabilities: bool, leaf: bool
+) -> str:
+    """Return a SELECT of the table's columns, each row's class, and what else is asked for."""
+    check_flag("probabilities", probabilities)
+    check_flag("leaf", leaf)
+    sql, program = dialect_named(dialect), Program(model)
+    parts = [table] if isinstance(table, str) else table
+    if not isinstance(parts, tuple | list) or not all(isinstance(part, str) for part in parts):
+        raise TypeError(
+            "table must be a table's name, or a tuple such as ('schema', 'table'); "
+            f"got {type(table).__name__}."
+        )
+    names = [output, *["leaf"] * leaf]
+    if probabilities:
+        names += [sql.probability_name(value_text(label)) for label in program.labels]
+    _check_size(program, sql, len(names))
+    _check_names(sql, program.schema.names, names)
+    query = _Query(program, sql)
+    answers = query.answers(probabilities, leaf)
+    plan = Plan(
+        sql.table(parts),
+        query.stages(),
+        query.is_divided,
+        [Answer(sql.name(name), *each) for name, each in zip(names, answers, strict=True)],
+    )
+    return query.join.query(plan).replace(BREAK, "\n") + "\n"
+
+
+def _check_size(program: Program, sql: Dialect, n_answers: int) -> None:
+    if (width := len(program.schema.names) + n_answers) > sql.max_columns:
+        raise ValueError(
+            f"The query needs {width:,} columns, and {sql.title} allows {sql.max_columns:,}. "
+            "Fit on fewer columns, or use DuckDB."
+        )
+    if program.divides and len(program.ends) > MOST_DIVIDED_ENDS:
+        raise ValueError(
+            f"A tree that divides rows with missing values can have {MOST_DIVIDED_ENDS:,} leaves "
+            f"in SQL, and this has {len(program.ends):,}. Prune it, or export it as Python."
+        )
+
+
+def _check_names(sql: Dialect, columns: list[str], answers: list[str]) -> None:
+    names = [*columns, *answers]
+    first: dict[bytes, int] = {}
+    for place, name in enumerate(names):
+        if (earlier := first.setdefault(sql.identity(name), place)) != place:
+            clash = f"{sql.title} cannot tell the columns {listed([names[earlier], name])} apart. "
+            if len(columns) in (earlier, place):
+                raise OptionError(clash, "Give another ", Setting("output"), ".")
+            raise ValueError(clash + "Rename one and fit again.")
+
+
+class _Query:
+    """Builds the answers, and the stages that they turn out to need."""
+
+    def __init__(self, program: Program, sql: Dialect) -> None:
+        self.program, self.sql, self.join = program, sql, sql.join(sql.name)
+        self.labels = [sql.label(label) for label in program.labels]
+        self.kinds = {column.name: stored_as(column) for column in program.columns}
+        self.x = self._references("x", list(self.kinds))
+        self.codes = self._references("code", list(self.kinds))
+        self.node = self.join.reference("y", "node")
+        self.is_divided = f"{self.node} IS NULL"
+        self._named: dict[str, set[Any]] = defaultdict(set)
+        self._coded: set[str] = set()
+        self._stages: list[list[Step]] = []
+        self._is_long = len(program.ends) > MANY_ENDS
+
+    def _steps(self, stage: str, names: list[str]) -> dict[str, list[str]]:
+        width = max(STEP_WIDTH, -(-len(names) // MOST_STEPS))
+        starts = range(0, len(names), width)
+        return {f"{stage}{at // width or ''}": names[at : at + width] for at in starts}
+
+    def _references(self, stage: str, names: list[str]) -> dict[str, str]:
+        steps = self._steps(stage, names).items()
+        return {name: self.join.reference(step, name) for step, part in steps for name in part}
+
+    def _add(self, stage: str, values: dict[str, str]) -> dict[str, str]:
+        """Add a stage of numbers that divided rows need, and return their references."""
+        if steps := self._steps(stage, list(values)):
+            self._stages.append(
+                [
+                    Step(
+                        step, {name: values[name] for name in part}, [Kind.NUMBER] * len(part), True
+                    )
+                    for step, part in steps.items()
+                ]
+            )
+        return self._references(stage, list(values))
+
+    def stages(self) -> list[list[Step]]:
+        """Return all the stages, once the answers have been built."""
+        columns = {column.name: column for column in self.program.columns}
+        readings, codes = [], []
+        for step, names in self._steps("code", list(columns)).items():
+            if coded := {name: self._code(columns[name]) for name in names if name in self._coded}:
+                codes.append(Step(step, coded, ["node"] * len(coded), False))
+        for step, names in self._steps("x", list(columns)).items():
+            values = {
+                name: Reading(self.sql, columns[name], self.kinds[name]).expression(
+                    self._named[name]
+                )
+                for name in names
+            }
+            readings.append(Step(step, values, [self.kinds[name] for name in names], False))
+        return [stage for stage in (readings, codes, *self._stages) if stage]
+
+    def _code(self, column: Column) -> str:
+        x = self.x[column.name]
+        whens = [f"{self._value(column, each)} THEN {code}" for each, code in column.codes.items()]
+        return case(x, whens, f"CASE WHEN {x} IS NOT NULL THEN -1 END", PER_LINE)
+
+    def _value(self, column: Column, value: Any) -> str:
+        literal = self.sql.value(value, self.kinds[column.name])
+        if not column.has_categories:
+            return self.sql.among_many(literal) if self._is_long else literal
+        self._named[column.name].add(value)
+        return literal
+
+    def _real(self, number: float) -> str:
+        literal = self.sql.number(float(number))
+        literal += ".0" * literal.isdigit()
+        return self.sql.among_many(literal) if self._is_long else literal
+
+    def _compare(self, column: Column, comparison: Comparison) -> str:
+        operator, operand, by_code = comparison
+        x = self.x[column.name]
+        if by_code:
+            self._coded.add(column.name)
+            return f"{self.codes[column.name]} {operator} {operand}"
+        if not column.has_categories:
+            return f"{x} {operator} {self._value(column, operand)}"
+        if len(literals := [self._value(column, each) for each in operand]) == 1:
+            return f"{x} {'=' if operator == 'in' else '<>'} {literals[0]}"
+        return f"{x} {operator.upper()} ({', '.join(literals)})"
+
+    def _holds(self, condition: Condition, *, known: bool = False) -> str:
+        """Return an expression that is true for the values that wholly satisfy a condition."""
+        column, x = condition.column, self.x[condition.feature]
+        options = [
+            " AND ".join(self._compare(column, each) for each in alternative) or f"{x} IS NOT NULL"
+            for alternative in comparisons(condition)
+        ]
+        options += [f"{x} IS NULL"] * bool(condition.missing and not known)
+        return f"({' OR '.join(options)})" if len(options) > 1 else "".join(options) or "FALSE"
+
+    def _case(self, cases: list[Case], result: Callable[[int], str]) -> str:
+        whens, otherwise = [], "NULL"
+        for conditions, outcome in cases:
+            if isinstance(outcome, list):
+                then = self._case(outcome, result)
+            else:
+                then = "NULL" if outcome is None else result(outcome)
+            if conditions:
+                test = folded([self._holds(each) for each in conditions], " AND ".join)
+                whens.append(f"{test} THEN {then}")
+            else:
+                otherwise = then
+        return case("", whens, otherwise)
+
+    def answers(self, probabilities: bool, leaf: bool) -> list[tuple[str, str | None]]:
+        """Return each answer for a whole row and, if there can be one, for a divided row."""
+        program = self.program
+        cases = program.cases(flat_leaves=FLAT_LEAVES, max_nesting=self.sql.max_nesting)
+        if not (program.divides or probabilities or leaf):
+            return [(self._case(cases, lambda end: self.labels[program.prediction(end)]), None)]
+        self._stages.append([Step("y", {"node": self._case(cases, str)}, ["node"], False)])
+        whole = [self._class()]
+        whole += [self._leaf(self.node)] if leaf else []
+        if probabilities:
+            whens: list[list[str]] = [[] for _ in self.labels]
+            for end, position, probability in program.votes():
+                whens[position].append(f"{end} THEN {self._real(probability)}")
+            whole += [case(self.node, each, self.sql.zero, PER_LINE) for each in whens]
+        if not program.divides:
+            return [(each, None) for each in whole]
+        label, heaviest, sums = self._divided(leaf)
+        return list(zip(whole, [label, *heaviest, *sums], strict=False))
+
+    def _class(self) -> str:
+        ends = defaultdict(list)
+        for end in sorted(self.program.ends):
+            ends[self.labels[self.program.prediction(end)]].append(str(end))
+        *others, commonest = sorted(ends, key=lambda label: len(ends[label]))
+        whens = [f"{self.node} IN ({', '.join(ends[label])}) THEN {label}" for label in others]
+        return case("", whens, commonest, 2)
+
+    def _leaf(self, node: str) -> str:
+        """Return the number of a branch that no training row reached, or else `node`."""
+        whens = []
+        for test, (column, first, met) in self.program.empty_leaves.items():
+            self._coded.add(column.name)
+            code = self.codes[column.name]
+            gaps = [
+                f"{code} < {limit} THEN {code} + {first - place}"
+                for place, limit in enumerate([*met, len(column.values)])
+                if limit > (met[place - 1] + 1 if place else 0)
+            ]
+            whens.append(f"{test} THEN {case('', [f'{code} < 0 THEN {test}', *gaps], 'NULL', 4)}")
+        return case(node, whens, node)
+
+    def _divided(self, leaf: bool) -> tuple[str, list[str], list[str]]:
+        """Return a divided row's class, its heaviest leaf if that is wanted, and probabilities."""
+        program, weights = self.program, self._weights()
+        terms: list[list[str]] = [[] for _ in self.labels]
+        for end, position, probability in program.votes():
+            factor = "" if probability == 1 else f" * {self._real(probability)}"
+            terms[position].append(weights[end] + factor)
+        scores = sums = self._sums("p", terms)
+        if program.gains is not None:
+            terms = [
+                [f"{sums[true]} * {self._real(gain)}" for true, gain in enumerate(each) if gain]
+                for each in program.gains.T.tolist()
+            ]
+            scores = self._sums("gain", terms)
+        floors = {"score": f"{self._greatest(scores)} - {EPSILON}"}
+        if leaf:
+            floors["weight"] = f"{self._greatest(list(weights.values()))} - {HEAVIEST_TIE}"
+        best = self._add("best", floors)  # Of those that tie, the first wins.
+        pairs = zip(scores, self.labels, strict=True)
+        label = case("", [f"{s} >= {best['score']} THEN {then}" for s, then in pairs], "NULL", 2)
+        if not leaf:
+            return label, [], sums
+        whens = [f"{weight} >= {best['weight']} THEN {end}" for end, weight in weights.items()]
+        heaviest = case("", whens, "NULL", 4)
+        if program.empty_leaves:
+            self._stages.append([Step("heaviest", {"node": heaviest}, ["node"], True)])
+            heaviest = self._leaf(self.join.reference("heaviest", "node"))
+        return label, [heaviest], sums
+
+    def _sums(self, stage: str, terms: list[list[str]]) -> list[str]:
+        sums = (folded(each or [self.sql.zero], " + ".join) for each in terms)
+        return list(self._add(stage, {str(k): each for k, each in enumerate(sums)}).values())
+
+    def _greatest(self, values: list[str]) -> str:
+        return folded(values, lambda each: f"{self.sql.greatest}({', '.join(each)})")
+
+    def _weights(self) -> dict[int, str]:
+        """Add the weight of a row that reaches each end, and return their references."""
+        program, paths, products = self.program, {}, {}
+        # A node's shared paths, and since the last of those a (condition, share) for each column.
+        pending: list[tuple[int, bool, tuple[str, ...], dict[str, tuple[Condition, float]]]]
+        pending = [(0, False, (), {})]
+        while pending:
+            node, stops, shared, met = pending.pop()
+            if stops or node not in program.tests:
+                products[node] = shared, self._factors(met)
+                continue
+            length = sum(1 + len(each.codes or ()) // SHORT_PATH for each, _ in met.values())
+            if length >= max(SHORT_PATH, len(shared)) and program.sizes[node] > SHORT_PATH:
+                paths[str(node)] = folded(self._factors(met), " * ".join)
+                shared, met = (*shared, str(node)), {}
+            for condition, child, share in program.tests[node][::-1]:
+                if earlier := met.get(name := condition.feature):
+                    condition, share = earlier[0] & condition, earlier[1] * share
+                pending.append((child, child == node, shared, met | {name: (condition, share)}))
+        named = self._add("path", paths)
+        weights = {
+            str(end): folded([*map(named.__getitem__, shared), *factors], " * ".join)
+            for end, (shared, factors) in products.items()
+        }
+        return {int(end): weight for end, weight in self._add("weight", weights).items()}
+
+    def _factors(self, met: dict[str, tuple[Condition, float]]) -> list[str]:
+        factors = []
+        for name, (condition, share) in met.items():
+            whens = [f"{self.x[name]} IS NULL THEN {self._real(share)}"] if share else []
+            whens.append(f"{self._holds(condition, known=True)} THEN 1")
+            factors.append(case("", whens, self.sql.zero, 2))
+        return factors
 
 
 def rules_to_sql(rules: RuleSet, table: Any, dialect: str, output: str) -> str:
-    """Return a SELECT of the table's columns and each row's class."""
-    query = Query(rules.schema, rules.conditions, table, dialect, output)
-    default = query.labels[rules.default.class_index]
-    if not rules:
-        return query.select([f"SELECT {default}"])
-    cases = []
-    for rule in rules:
-        test = " AND ".join(map(query.holds, rule.conditions))
-        cases.append(f"WHEN {test} THEN {query.labels[rule.class_index]}")
-    return query.select(["SELECT CASE", *indented([*cases, f"ELSE {default}"]), "END", "FROM x"])
-
-
-def to_sql(tree: Tree, table: Any, dialect: str, output: str) -> str:
-    """Return a SELECT of the table's columns and each row's class."""
-    branching = Branching(tree)
-    query = Query(tree.schema, branching.conditions, table, dialect, output)
-    fits = branching.least_nesting <= query.sql.max_nesting
-    untold = f"NULLIF({query.labels[0]}, {query.labels[0]})"  # A NULL of the classes' type.
-    # A tree too bushy for plain conditions is walked for every row.
-    plain = query.case(branching.cases(query.sql.max_nesting)) if fits else [untold]
-    plain = [f"SELECT {plain[0]}", *plain[1:], *(["FROM x"] if branching.forks else [])]
-    if fits and not branching.blends:
-        return query.select(plain)
-    tables = {"plain(label) AS MATERIALIZED": plain, **_blending(branching, query)}
-    labels = [f"WHEN {position} THEN {label}" for position, label in enumerate(query.labels)]
-    winner = ["CASE (SELECT max(class) FROM leaders)", *indented(labels), "END"]
-    blended = [*query.sql.before_blending, *winner]
-    return query.select(["SELECT COALESCE(label,", *indented(blended), ") FROM plain"], tables)
-
-
-def _blending(branching: Branching, query: Query) -> dict[str, list[str]]:
-    """Return the tables that take a row down several branches and find its class.
-
-    A row that is at node n goes on to a child, to -1 - n if its value is missing, or to
-    `len(tree)` + n if it fits no branch.
-    """
-    tree, number = branching.tree, query.sql.number
-    share = tree.shares.tolist()
-    shares = [
-        f"({-1 - node}, {child}, {number(share[child])})"
-        for node, fork in branching.forks.items()
-        for child in fork.branches
-        if fork.blends
-    ]
-    votes = [
-        f"({node + len(tree) * (node in branching.forks)}, {position}, {number(score)})"
-        for node, position, score in branching.votes()
-    ]
-    return {
-        "shares(node, child, share) AS MATERIALIZED": _values([f"(NULL, 0, {ONE})", *shares]),
-        "votes(node, class, score) AS MATERIALIZED": _values(votes),
-        "walk(node, weight) AS": [
-            "-- A row with a missing value takes every branch, each with its share of the weight.",
-            f"SELECT 0, {ONE} FROM plain WHERE label IS NULL",
-            "UNION ALL",
-            "SELECT COALESCE(shares.child, CASE",
-            *indented(_steps(branching, query)),
-            "END), walk.weight * COALESCE(shares.share, 1)",
-            "FROM walk CROSS JOIN x LEFT JOIN shares ON shares.node = walk.node",
-            "WHERE walk.node IS NOT NULL",
-        ],
-        "totals(class, score) AS MATERIALIZED": [
-            "SELECT votes.class, sum(walk.weight * votes.score)",
-            "FROM walk CROSS JOIN votes WHERE votes.node = walk.node GROUP BY votes.class",
-        ],
-        "leaders(class) AS": [
-            "-- Taking the classes in order, one takes over only if it is clearly ahead.",
-            "SELECT min(class) FROM totals",
-            "UNION ALL",
-            "SELECT (",
-            "  SELECT min(rival.class) FROM totals AS lead JOIN totals AS rival",
-            f"  ON rival.class > lead.class AND rival.score > lead.score + {number(EPSILON)}",
-            "  WHERE lead.class = leaders.class",
-            ") FROM leaders WHERE class IS NOT NULL",
-        ],
-    }
-
-
-def _values(rows: list[str], per_line: int = 4) -> list[str]:
-    lines = [", ".join(rows[at : at + per_line]) for at in range(0, len(rows), per_line)]
-    return ["VALUES", *indented(separated(lines))]
-
-
-def _steps(branching: Branching, query: Query) -> list[str]:
-    """Return the cases that give a row's next node; in blocks, as they are tried one by one."""
-    nodes = list(branching.forks)
-    size = max(math.isqrt(len(nodes)), 16)
-    lines = ["WHEN walk.node < 0 THEN NULL"]
-    for at in range(0, len(nodes), size):
-        block = nodes[at : at + size]
-        lines.append(f"WHEN walk.node <= {block[-1]} THEN CASE walk.node - {block[0]}")
-        for node in block:
-            step = _step(node, branching.forks[node], len(branching.tree), query)
-            lines.append(f"  WHEN {node - block[0]} THEN CASE {step} END")
-        lines.append("END")
-    return lines
-
-
-def _step(node: int, fork: Fork, n_nodes: int, query: Query) -> str:
-    cases = {-1 - node: fork.missing} if fork.blends else {}
-    cases |= fork.branches
-    otherwise = n_nodes + node if fork.stops else cases.popitem()[0]
-    whens = (f"WHEN {query.holds(condition)} THEN {target}" for target, condition in cases.items())
-    return f"{' '.join(whens)} ELSE {otherwise}"
+    return to_sql(rules, table, dialect, output, False, False)

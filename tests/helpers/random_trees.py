@@ -87,7 +87,7 @@ def build(schema, tests, weights, **options):
 A_LEAF = (LEAF, -1, None, FRACTIONAL)
 
 
-def _random_test(rng):
+def _random_test(rng, whole):
     feature = int(rng.integers(len(COLUMNS)))
     column = COLUMNS[feature]
     if rng.random() < 0.1:
@@ -100,10 +100,15 @@ def _random_test(rng):
         choices = range(len(column.values)) or WHOLE.get(column.name) or list(map(float, NUMBERS))
         test, detail = CUT, choices[rng.integers(len(choices) - 1)]
     count = len(detail) if test == MULTIWAY else 2
-    return test, feature, detail, FRACTIONAL if rng.random() < 0.7 else int(rng.integers(count))
+    return (
+        test,
+        feature,
+        detail,
+        FRACTIONAL if rng.random() < 0.7 and not whole else int(rng.integers(count)),
+    )
 
 
-def random_tree(seed, n_tests=25):
+def random_tree(seed, n_tests=25, whole=False):
     """Return a tree with small counts, so that votes often tie; it is deep for odd seeds."""
     rng = np.random.default_rng(seed)
     labels = [
@@ -116,7 +121,7 @@ def random_tree(seed, n_tests=25):
     while waiting:
         if waiting.popleft() and n_tests:
             n_tests -= 1
-            tests.append(test := _random_test(rng))
+            tests.append(test := _random_test(rng, whole))
             count = len(test[2]) if test[0] == MULTIWAY else 2
             grows = rng.random(count) < (0.05 if seed % 2 else 0.7)
             grows[rng.integers(count)] = True
@@ -125,7 +130,7 @@ def random_tree(seed, n_tests=25):
             tests.append(A_LEAF)
     weights = rng.integers(0, 3, (len(tests), len(classes)))
     weights[np.arange(len(tests)), rng.integers(len(classes), size=len(tests))] += 1
-    options = {}
+    options = {"stops_unseen": seed % 7 in (1, 4)}
     if seed % 4 == 2:
         options["estimates"] = rng.dirichlet(np.ones(len(classes)), len(tests))
     if seed % 5 == 3:
@@ -168,8 +173,6 @@ def random_rows(seed, n_rows=120):
             pool = pd.Series(WHOLE[column.name], dtype="Int64")
         else:
             pool = pd.Series([column.decode(each) for each in WHOLE.get(column.name, NUMBERS)])
-            if column.kind == Kind.DURATION:  # SQLite stores bare counts of this unit.
-                pool = pool.dt.as_unit(column.unit)
         picks = np.where(rng.random(n_rows) < gaps, -1, rng.integers(len(pool), size=n_rows))
         frame[column.name] = pool.array.take(picks, allow_fill=True)
     return pd.DataFrame(frame)
@@ -202,7 +205,10 @@ def _onward(tree, node, rows, row):
     if test == GROUP and not n_members:
         return [(first + 1, 1)]
     if tree.schema.columns[feature].has_categories and value < 0:
-        return []
+        if tree.stops_unseen or test == MULTIWAY:
+            return []
+        left_is_heavier = tree.weights[first] > tree.weights[first + 1] + 1e-6
+        return [(first + (not (test == CUT and left_is_heavier)), 1)]
     if test == MULTIWAY:
         return [(child, 1) for child in children if tree.nodes["category"][child] == value]
     inside = value <= tree.thresholds[node] if test == CUT else value in tree.members_of(node)
