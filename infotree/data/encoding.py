@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from infotree.checking import OptionError, Setting
 from infotree.data.identifiers import IDENTIFIER_NOTE, could_number_rows, hardly_repeat
-from infotree.data.identifiers import IDENTIFIER_SHARE as IDENTIFIER_SHARE
 from infotree.data.labels import Labels, encode_labels, refuse_amounts
 from infotree.data.moments import zone_name
 from infotree.data.ordering import ascending_order

@@ -34,7 +34,7 @@ def at_any_width(thresholds: Floats, above: NDArray[Any]) -> Floats:
     singles = thresholds.clip(-ALL_WHOLE, ALL_WHOLE).astype(np.float32)
     decimals = _shortest_decimals(singles)
     has_twin = (thresholds == singles) | (thresholds == decimals)
-    apart = singles < np.minimum(above, ALL_WHOLE, dtype=np.float64).astype(np.float32)
+    apart = singles < above.astype(np.float64).clip(-ALL_WHOLE, ALL_WHOLE).astype(np.float32)
     return np.where(has_twin & apart, np.maximum(singles, decimals), thresholds)
 
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from infotree.data.moments import datetimes_of, durations_of, has_zone
-from infotree.data.text import MISSING_MARKERS as MISSING_MARKERS
 from infotree.data.text import number_in
 from infotree.measures.counting import as_column, narrow_range
 

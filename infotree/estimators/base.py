@@ -12,12 +12,12 @@ from sklearn.utils import Tags
 from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.encoding import Encoded, encode
 from infotree.data.labels import encode_labels, positions_among, refuse_too_many_counts
-from infotree.data.ranks import UNKNOWN
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, listed, source_of
 from infotree.data.weights import training_weights
-from infotree.engine.predict.predictor import Predictor
+from infotree.engine import Predictor
+from infotree.learners.row_counts import row_counts
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.distributions import row_weights
 from infotree.model.node import Node
@@ -138,14 +138,16 @@ class TreeModel(Model):
 
     def _adopt_tree(self, tree: Tree, notes: dict[str, str] | None = None) -> Self:
         """Become the fitted model whose tree is `tree`."""
-        schema = tree.schema.keeping(_tested(tree))
+        tested = np.bincount(tree.nodes["feature"][tree.nodes["test"] != LEAF]).nonzero()[0]
+        schema = tree.schema.keeping(tested.tolist())
         self.tree_ = tree if schema is tree.schema else replace(tree, schema=schema)
         return self._adopt_schema(schema, notes or {})
 
     def _adopt_learned(self, schema: Schema, table: Encoded, pool: ThreadPool) -> Self:
         tree = self.tree_
         if tree.weighted and tree.row_counts is None:
-            tree = replace(tree, row_counts=_row_counts(tree, table, pool))
+            counts = row_counts(tree, TrainingRows(table), table.labels, pool)
+            tree = replace(tree, row_counts=counts)
         return self._adopt_tree(tree, table.notes)
 
     def _fitted_tree(self) -> Tree:
@@ -156,8 +158,11 @@ class TreeModel(Model):
         rows = self._rows(X)
         with self._pool(4 * len(rows)) as pool:
             answer = question(Predictor.of(self.tree_), rows, pool)
-        rows.warn_of_unseen(STOPS_AT_NODE if self.tree_.stops_unseen else TAKES_OTHER_BRANCH)
+        self._warn_of_unseen(rows)
         return answer
+
+    def _warn_of_unseen(self, rows: Rows) -> None:
+        rows.warn_of_unseen(STOPS_AT_NODE if self.tree_.stops_unseen else TAKES_OTHER_BRANCH)
 
     def _lazily(self, method: str, X: Any) -> Any:
         from infotree.learners.distributed.predicting import lazily
@@ -210,18 +215,3 @@ class TreeModel(Model):
     def get_n_leaves(self) -> int:
         """Return the number of leaves, counting branches that no training row reached."""
         return int(self._fitted_tree().n_leaves[0])
-
-
-def _tested(tree: Tree) -> list[int]:
-    return np.flatnonzero(np.bincount(tree.nodes["feature"][tree.nodes["test"] != LEAF])).tolist()
-
-
-def _row_counts(tree: Tree, table: Encoded, pool: ThreadPool) -> Floats:
-    """Return how many training rows of each class reach each node, whatever their weights."""
-    predictor, rows, k = Predictor([tree]), TrainingRows(table), len(table.schema.classes)
-    if tree.keeps_rows_whole or all(table.ranks[j].min() > UNKNOWN for j in _tested(tree)):
-        ends = np.bincount(predictor.ends(rows, pool) * k + table.labels, minlength=len(tree) * k)
-        return tree.sum_below(ends.reshape(-1, k)[: len(tree)].astype(np.float64))
-    paths = predictor.paths(rows, pool)[:, : len(tree)].tocoo()
-    cells = paths.col.astype(np.intp) * k + table.labels[paths.row]
-    return np.bincount(cells, paths.data, len(tree) * k).reshape(-1, k).astype(np.float64)

@@ -97,6 +97,11 @@ def test_a_raised_threshold_stays_between_its_neighbours(pair):
     assert stored == pytest.approx(low, rel=2e-7, abs=1e-44)
 
 
+def test_a_huge_threshold_beside_a_fraction_stays_as_it_is():
+    thresholds = np.array([-2e300, 0.7, 1e300])
+    assert np.array_equal(at_any_width(thresholds, np.array([-1e300, 1, np.inf])), thresholds)
+
+
 def test_only_columns_of_short_decimals_are_respelled():
     cents = np.arange(-50_000, 50_000, 7) / 100
     assert np.array_equal(as_decimals(cents.astype(np.float32)), cents)
