@@ -43,6 +43,10 @@ def tidied(cell: str) -> str:
     return cell.strip()
 
 
+def all_tidied(cells: list[str]) -> list[str]:
+    return list(map(str.strip if "".join(cells).isascii() else tidied, cells))
+
+
 def tidy(cells: pa.Array) -> pa.Array:
     """Return `tidied` of every cell."""
     cells = pc.utf8_trim_whitespace(cells)
@@ -88,7 +92,7 @@ class Cells:
         self.name, self.raw, self.lines = name, text, lines
         shaped = shapes_of(text) if shaped is None else shaped
         found = as_list(shaped.unique())
-        if found != list(map(tidied, found)):
+        if found != all_tidied(found):
             text = tidy(text)
             found = as_list((shaped := shapes_of(text)).unique())
         self.text, self.shaped, self.all_shapes = text, shaped, found

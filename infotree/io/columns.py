@@ -186,11 +186,12 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
             _accept(cells, rows[best], "percentage" if unit == "%" else "number", request, wanted)
         return None
     as_numbers = " For numbers, set ", Setting("types", {name: "number"}), "."
-    if not wanted and (padded := [s for s in cells.shapes if "0" in s[:2] and is_padded(s)]):
+    letters = "\n".join(cells.shapes)
+    if not wanted and "01" in letters and (padded := list(filter(is_padded, cells.shapes))):
         where = cells.first(cells.having(padded))
         request.note(f"{where} has a leading zero, so that column is text.", *as_numbers)
         return None
-    percent, letters = unit == "%" and not request.literal, "".join(cells.shapes)
+    percent = unit == "%" and not request.literal
     marked = "." in letters or "," in letters
     arrays = {m: numbers.to_numbers(cells, cells.shapes, m, percent) for m in marks[: 1 + marked]}
     if (altered := numbers.altered(cells, arrays[marks[0]], rounding=wanted)).any():

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.io.cells import TEXT, as_list, as_mask, tidied
+from infotree.io.cells import TEXT, all_tidied, as_list, as_mask
 
 HEAD_ROWS = 200  # Rows that are looked at to choose the separator and find the header.
 MAX_COLUMNS = 1_000_000
@@ -68,7 +68,12 @@ class Grid:
 
     def select(self, keep: np.ndarray) -> "Grid":
         """Return the rows where `keep` is true."""
-        cells = self.cells.filter(np.tile(keep, self.n_columns))
+        rows = np.flatnonzero(keep)
+        if len(rows) > HEAD_ROWS and rows[-1] - rows[0] < len(rows):  # Copying runs is quicker.
+            runs = (self.column(k).slice(rows[0], len(rows)) for k in range(self.n_columns))
+            cells = pa.concat_arrays(runs)
+        else:
+            cells = self.cells.filter(np.tile(keep, self.n_columns))
         return Grid(cells, self.n_columns, self.lines[keep], self.widths[keep], self.separator)
 
     def _across(self, rows: np.ndarray) -> pa.Array:
@@ -77,7 +82,7 @@ class Grid:
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """Return some rows, with their cells tidied."""
-        cells = list(map(tidied, as_list(self._across(np.arange(start, min(stop, len(self)))))))
+        cells = all_tidied(as_list(self._across(np.arange(start, min(stop, len(self))))))
         return [cells[k : k + self.n_columns] for k in range(0, len(cells), self.n_columns or 1)]
 
     def filled(self) -> np.ndarray:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from infotree.io.times import DATE, DURATION
 
 MAX_TITLE_ROWS = 30
 MAX_FOOTER_ROWS = 10
+SAMPLE_ROWS = 15  # Those below a row that show whether it stands above numbers.
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?", re.I)
 TOTAL_ROUNDING = 1e-3  # Totals are often shown with fewer digits than they have.
 HAS_HEADER, NO_HEADER = Setting("header", True), Setting("header", False)
@@ -29,7 +31,17 @@ Row = list[str]
 def build_table(grid: Grid, request: Request) -> pd.DataFrame:
     """Return the table that `grid` holds."""
     body, places, named = find_table(grid, request)
-    return _with_index(pd.DataFrame(convert(body, places, request)), named, request)
+    columns = convert(body, places, request)
+    name, reason = next(iter(columns)), ""
+    if request.index is None and name not in request.types and min(len(body), len(columns)) > 1:
+        reason = _why_an_index(columns[name], unnamed=named and name == "column 1")
+    if reason:
+        kept = "so it is the index and not a feature. To keep it, set "
+        request.note(f"{name!r} {reason}, {kept}", Setting("index", False), ".")
+        if columns[name].dtype.kind == "f":
+            columns[name] = columns[name].astype(np.int64)
+    table = pd.DataFrame(columns)
+    return table.set_index(name) if request.index or reason else table
 
 
 def find_table(grid: Grid, request: Request) -> tuple[Grid, dict[str, int], bool]:
@@ -38,7 +50,7 @@ def find_table(grid: Grid, request: Request) -> tuple[Grid, dict[str, int], bool
     if blank.all():
         raise ValueError("There is no table: the file is empty.")
     top = int(blank.argmin())
-    head = grid.rows(top, top + 2 * MAX_TITLE_ROWS)
+    head = grid.rows(top, top + MAX_TITLE_ROWS + SAMPLE_ROWS)
     titles = _first_row(head, grid.widths[top:], request)
     start, place = top + titles, np.arange(len(grid))
     if titles:
@@ -79,7 +91,7 @@ def _is_word(cell: str) -> bool:
 
 def _above_numbers(kind: Callable[[str], bool], row: Row, below: list[Row]) -> Iterator[str]:
     """Yield the cells of `row` that are of a kind, and stand above numbers or dates."""
-    sample = below[:MAX_TITLE_ROWS]
+    sample = below[:SAMPLE_ROWS]
     for k, cell in enumerate(row):
         if kind(cell) and _mostly_numbers([other[k] for other in sample]):
             yield cell
@@ -307,27 +319,14 @@ def _named_columns(body: Grid, names: Row, width: int, request: Request) -> dict
     return dict(zip(labels, used, strict=True))
 
 
-def _with_index(table: pd.DataFrame, named: bool, request: Request) -> pd.DataFrame:
-    """Make the first column the index if it only tells the rows apart."""
-    name = table.columns[0]
-    if request.index is not None or name in request.types:
-        return table.set_index(name) if request.index else table
-    column = table[name]
-    if min(table.shape) < 2 or column.hasnans:
-        return table
-    if column.dtype.kind in "if" and any(
-        (column.to_numpy() == np.arange(first, first + len(column))).all() for first in (0, 1)
-    ):
-        table[name], reason = column.astype(np.int64), "counts the rows"
-    elif column.dtype.kind == "O" and column.is_unique:
-        reason = "has no repeats" if request.trained else "is text with no repeats"
-    elif column.dtype.kind == "i" and named and name == "column 1" and column.is_unique:
-        reason = "has no name and no repeats"  # The index of a shuffled table that pandas saved.
-    else:
-        return table
-    request.note(
-        f"{name!r} {reason}, so it is the index and not a feature. To keep it, set ",
-        Setting("index", False),
-        ".",
-    )
-    return table.set_index(name)
+def _why_an_index(values: Any, *, unnamed: bool) -> str:
+    """Return why a first column only tells the rows apart, if it does."""
+    kind = values.dtype.kind
+    numbers = kind in "if" and isinstance(values, np.ndarray)
+    if numbers and values[0] in (0, 1) and (np.diff(values) == 1).all():
+        return "counts the rows"
+    # An unnamed column of integers is the index of a shuffled table that pandas saved.
+    labels = kind == "O" or (kind == "i" and unnamed)
+    if labels and len(pd.unique(values)) == len(values) and not pd.isna(values).any():
+        return "has no name and no repeats" if kind == "i" else "is text with no repeats"
+    return ""

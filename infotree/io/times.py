@@ -41,11 +41,13 @@ def to_datetimes(cells: Cells, dates: list[re.Match[str]], dayfirst: bool) -> np
     moments = np.full(len(cells.text), "NaT", f"datetime64[{unit}]")
     for (layout, zoned), shapes in shapes_by_format.items():
         rows = cells.having(shapes)
-        text = cells.text.filter(rows)
+        encoded = cells.text.filter(rows).dictionary_encode()
+        text = encoded.dictionary
         if "%b" in layout:  # Only the month's first letters count, and a day's "th" does not.
             words = r"(?i)(\d)(?:st|nd|rd|th)|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*"
             text = pc.replace_substring_regex(text, words, r"\1\2")
-        moments[rows] = _parsed(text, layout, pa.timestamp(unit, "UTC" if zoned else None))
+        kind = pa.timestamp(unit, "UTC" if zoned else None)
+        moments[rows] = _parsed(text, layout, kind)[encoded.indices]
     return moments
 
 
