@@ -64,16 +64,9 @@ def read_table(
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not a {type(path).__name__}.")
-    request = Request(
-        header=header,
-        index=index,
-        dayfirst=dayfirst,
-        decimal=decimal,
-        separator=separator,
-        encoding=encoding,
-        sheet=sheet,
-        types={} if types is None else types,
-    )
+    types = {} if types is None else types
+    request = Request(header, index, dayfirst, decimal, separator, encoding, sheet, types)
+    request.check()
     if model is not None:
         request.follow(model)
     path = Path(path).expanduser()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from infotree.io.cells import all_tidied
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
 from infotree.io.java_dates import date_parser
@@ -141,7 +142,7 @@ def _attribute(tokens: list[str], request: Request) -> Attribute:
 
 
 def _keel_row(line: str) -> list[Cell]:
-    values = (value.strip() for value in KEEL_VALUE.findall(line.removesuffix(",")))
+    values = all_tidied(KEEL_VALUE.findall(line.removesuffix(",")))
     return [None if value in ("?", "<null>", "") else _unquote(value) for value in values]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from infotree.io.cells import tidied
 from infotree.io.contents import decoded
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
@@ -43,6 +44,8 @@ def read_c45(text: str, path: Path, request: Request) -> pd.DataFrame | None:
     for line, row in _cases(text, len(attributes)):
         lines.append(line)
         rows.append(row)
+    if not rows:
+        raise ValueError("There is no table: the file holds no cases.")
     return declared_table(attributes, Grid.from_rows(rows, lines), replace(request, decimal="."))
 
 
@@ -62,7 +65,7 @@ def _names(text: str) -> list[str]:
     names = [
         name.strip() for name in FULL_STOP.sub(",", text).rstrip().removesuffix(",").split(",")
     ]
-    return names if text.isascii() else [name.translate(SHOWN) for name in names]
+    return names if text.isascii() else [tidied(name).translate(SHOWN) for name in names]
 
 
 def _entries(text: str) -> Iterator[tuple[int, str]]:

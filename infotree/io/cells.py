@@ -8,12 +8,14 @@ numbers have only dozens. So Python examines the shapes, and Arrow converts the 
 import unicodedata
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from infotree.data.text import MISSING_MARKERS
+from infotree.io.request import advice
 
 TEXT = pa.large_string()
 # All of these mean missing among numbers, dates and booleans. In text, the later ones are values.
@@ -86,10 +88,9 @@ def shapes_of(cells: pa.Array) -> pa.Array:
 class Cells:
     """A column's tidied text, each cell's shape, and the distinct shapes."""
 
-    def __init__(
-        self, name: str, text: pa.Array, lines: np.ndarray, shaped: pa.Array | None = None
-    ) -> None:
+    def __init__(self, name: str, text: pa.Array, lines: np.ndarray, shaped: Any = None) -> None:
         self.name, self.raw, self.lines = name, text, lines
+        self.notes: list[str] = []
         shaped = shapes_of(text) if shaped is None else shaped
         found = as_list(shaped.unique())
         if found != all_tidied(found):
@@ -98,17 +99,20 @@ class Cells:
         self.text, self.shaped, self.all_shapes = text, shaped, found
         self.shapes = [shape for shape in found if shape.lower() not in NO_VALUE]
 
+    def note(self, text: str, **setting: Any) -> None:
+        self.notes.append(advice(text, **setting))
+
+    def respelled(self, changes: Mapping[str, str]) -> "Cells":
+        """Return the column with some values changed. Messages still quote what was typed."""
+        other = Cells(self.name, replaced(self.text, changes), self.lines)
+        other.raw, other.notes = self.raw, self.notes
+        return other
+
     def having(self, shapes: Collection[str]) -> np.ndarray:
         """Return which rows have one of these shapes."""
         if len(shapes) == len(self.all_shapes):
             return np.ones(len(self.text), dtype=bool)
         return as_mask(pc.is_in(self.shaped, pa.array(shapes, TEXT)))
-
-    def only(self, shapes: Collection[str]) -> pa.Array:
-        """Return the text, missing wherever it has another shape."""
-        if len(shapes) == len(self.all_shapes):
-            return self.text
-        return pc.if_else(self.having(shapes), self.text, None)
 
     @cached_property
     def present(self) -> np.ndarray:

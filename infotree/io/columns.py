@@ -1,7 +1,7 @@
 """Deciding what each column of text holds, and converting it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,7 +13,7 @@ from infotree.data.text import MISSING_MARKERS, is_padded
 from infotree.io import numbers, times
 from infotree.io.cells import Cells, as_list, replaced, shapes_of
 from infotree.io.grid import HEAD_ROWS, Grid
-from infotree.io.request import Request
+from infotree.io.request import Request, advice
 from infotree.io.spellings import note_near_twins, trained_spellings, usual_spellings
 from infotree.threads import ThreadPool, thread_count
 
@@ -22,6 +22,7 @@ MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3,
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
 MAX_COMPARED_SPELLINGS = 1000
+TRUE, FALSE = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
 GRADE = re.compile(r"\d\d?[-+]")
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
 DATE_IN_NAME = re.compile(r"(?i)(?<![a-z])date(?![a-z])")
@@ -45,15 +46,13 @@ class Readings:
 def convert(grid: Grid, places: dict[str, int], request: Request) -> dict[str, Any]:
     """Return each column in its own type. One column can settle another's marks or date order."""
     shapes, height = shapes_of(grid.cells), len(grid)
-    threads = thread_count(None, height * len(places) if height > WORTH_THREADS else 0)
 
     def read(name: str) -> tuple[Readings, list[str]]:
-        own = replace(request, notes=[]) if threads > 1 else request  # To keep notes in order.
         k = places[name]
         cells = Cells(name, grid.column(k), grid.lines, shapes.slice(k * height, height))
-        return _read(cells, own), own.notes if threads > 1 else []
+        return _read(cells, request), cells.notes
 
-    with ThreadPool(threads) as pool:
+    with ThreadPool(thread_count(None, len(shapes) * (height > WORTH_THREADS))) as pool:
         results = pool.map(read, places)
     shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
     for column, notes in results:
@@ -76,19 +75,18 @@ def _choice(
         return next(iter(column.arrays))
     default = None if separator == ";" else column.default
     if len(shown) == 1 and default not in shown:
-        setting = Setting(column.option, *shown)
-        request.note(f"Read {name!r} with ", setting, ", as other columns are written.")
-        return setting.value
+        (choice,) = shown
+        request.note(
+            f"As other columns are written, {name!r} was read with ", **{column.option: choice}
+        )
+        return choice
     if default is None:
         doubt, *answers = QUESTIONS[column.option]
         one, other = (Setting(column.option, answer) for answer in answers)
         raise OptionError(f"{column.example} {doubt}. Set ", one, " or ", other, ".")
     if separator != "," and not shown:
-        request.note(
-            f"{column.example} was read with a decimal point. If the point groups thousands, set ",
-            Setting("decimal", ","),
-            ".",
-        )
+        assumed = f"{column.example} was read with a decimal point."
+        request.note(f"{assumed} If the point groups thousands, set ", decimal=",")
     return default
 
 
@@ -123,21 +121,18 @@ def _text(cells: Cells, request: Request, wanted: bool) -> pa.Array:
     few = len(cells.all_shapes) <= MAX_COMPARED_SPELLINGS
     if few and len(distinct := cells.text.unique()) <= MAX_COMPARED_SPELLINGS:
         values = as_list(distinct)
-        changes |= {} if wanted else usual_spellings(cells.name, cells.text, values, request)
-        note_near_twins(cells.name, [value for value in values if value not in changes], request)
+        changes |= {} if wanted else usual_spellings(cells, values)
+        note_near_twins(cells, [value for value in values if value not in changes])
     return replaced(cells.text, changes)
 
 
 def _refuse(cells: Cells, strays: np.ndarray, kind: str) -> NoReturn:
-    raise OptionError(
-        f"{cells.first(strays)} is not a {kind} like the rest of that column. Correct it, "
-        "write ? if it is missing, or set ",
-        Setting("types", {cells.name: "text"}),
-        ".",
-    )
+    fault = f"{cells.first(strays)} is not a {kind} like the rest of that column."
+    remedy = "Correct it, write ? if it is missing, or set "
+    raise OptionError(advice(f"{fault} {remedy}", types={cells.name: "text"}))
 
 
-def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wanted: bool) -> bool:
+def _accept(cells: Cells, parsed: np.ndarray, kind: str, wanted: bool) -> bool:
     """Return whether the column is of this kind; refuse one that is, but for a few strays."""
     strays = cells.present & ~parsed
     if not strays.any():
@@ -153,7 +148,7 @@ def _accept(cells: Cells, parsed: np.ndarray, kind: str, request: Request, wante
         if 0 < len(words) <= FEW_STRAYS and len(cells.values(parsed)) >= MANY_VALUES:
             _refuse(cells, strays, kind)
     if share < 1 / 2:
-        request.note(f"{cells.first(strays)} is not a {kind}, so that column is text.")
+        cells.note(f"{cells.first(strays)} is not a {kind}, so that column is text.")
     return False
 
 
@@ -166,45 +161,37 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
         bare, unit = numbers.undecorated(
             values,
             amounts=wanted or len(values) >= MANY_VALUES,
-            trailing_minus=wanted and (request.literal or name not in request.trained_types),
+            trailing_minus=name in request.stated or (wanted and request.literal),
             percent=not request.literal,
         )
-        typed, cells = cells.text, Cells(name, replaced(cells.text, bare), cells.lines)
-        cells.raw = typed
-    found = list(map(numbers.decimal_marks, cells.shapes))
-    fitting = {
-        mark: [shape for shape, marks in zip(cells.shapes, found, strict=True) if mark in marks]
-        for mark in request.decimal or ".,"
-    }
-    marks = [mark for mark, shapes in fitting.items() if len(shapes) == len(found)]
-    if not marks:
-        rows = {mark: cells.having(shapes) for mark, shapes in fitting.items()}
+        cells = cells.respelled(bare)
+    found = dict(zip(cells.shapes, map(numbers.decimal_marks, cells.shapes), strict=True))
+    allowed = request.decimal or ".,"
+    if not (marks := [m for m in allowed if all(m in each for each in set(found.values()))]):
+        rows = {m: cells.having([shape for shape in found if m in found[shape]]) for m in allowed}
         best = max(rows, key=lambda mark: rows[mark].sum())
-        if all(found):
+        if all(found.values()):
             _refuse(cells, cells.present & ~rows[best], f"number with the decimal mark {best!r}")
-        if wanted or not any(map(is_padded, cells.shapes)):
-            _accept(cells, rows[best], "percentage" if unit == "%" else "number", request, wanted)
+        if wanted or not any(map(is_padded, found)):
+            _accept(cells, rows[best], "percentage" if unit == "%" else "number", wanted)
         return None
-    as_numbers = " For numbers, set ", Setting("types", {name: "number"}), "."
     letters = "\n".join(cells.shapes)
     if not wanted and "01" in letters and (padded := list(filter(is_padded, cells.shapes))):
-        where = cells.first(cells.having(padded))
-        request.note(f"{where} has a leading zero, so that column is text.", *as_numbers)
+        where = f"{cells.first(cells.having(padded))} has a leading zero, so that column is text."
+        cells.note(f"{where} For numbers, set ", types={name: "number"})
         return None
     percent = unit == "%" and not request.literal
     marked = "." in letters or "," in letters
     arrays = {m: numbers.to_numbers(cells, cells.shapes, m, percent) for m in marks[: 1 + marked]}
     if (altered := numbers.altered(cells, arrays[marks[0]], rounding=wanted)).any():
         if wanted:
-            _accept(cells, ~altered, "number that a double can hold", request, wanted)
-        request.note(
-            f"{cells.first(altered)} is too large to keep exactly, so that column is text."
-        )
+            _accept(cells, ~altered, "number that a double can hold", wanted)
+        cells.note(f"{cells.first(altered)} is too large to keep, so that column is text.")
         return None
     if percent:
-        request.note(f"Read {name!r} as fractions, so that 12% is 0.12.")
+        cells.note(f"Read {name!r} as fractions, so that 12% is 0.12.")
     elif unit:
-        request.note(f"Read {name!r} as numbers, without the {unit!r}.")
+        cells.note(f"Read {name!r} as numbers, without the {unit!r}.")
     if len(arrays) == 1:
         return Readings(arrays, "decimal" if marked else None)
     example = cells.first(cells.having([s for s in cells.shapes if "." in s or "," in s]))
@@ -215,17 +202,10 @@ def _booleans(cells: Cells, request: Request, wanted: bool) -> Readings | None:
     if not wanted and {"true", "false"}.isdisjoint(map(str.lower, cells.shapes[:HEAD_ROWS])):
         return None
     encoded = cells.text.dictionary_encode()
-    words = [word.lower() for word in as_list(encoded.dictionary)]
-    true, false = (
-        np.array([word in spellings[: None if wanted else 1] for word in words], bool)[
-            encoded.indices
-        ]
-        for spellings in (
-            ("true", "t", "yes", "y", "1", "1.0"),
-            ("false", "f", "no", "n", "0", "0.0"),
-        )
-    )
-    if not _accept(cells, known := true | false, "boolean", request, wanted):
+    words = np.array([word.lower() for word in as_list(encoded.dictionary)], dtype=object)
+    true = np.isin(words, TRUE if wanted else "true")[encoded.indices]
+    false = np.isin(words, FALSE if wanted else "false")[encoded.indices]
+    if not _accept(cells, known := true | false, "boolean", wanted):
         return None
     return Readings({None: true if known.all() else pd.arrays.BooleanArray(true, ~known)})
 
@@ -245,23 +225,20 @@ def _datetimes(cells: Cells, request: Request, wanted: bool) -> Readings | None:
         if not wanted and either.sum() >= cells.present.sum() / 2:
             first = "day" if best else "month"
             _refuse(cells, strays, f"date with the {first} first" if ordered else "date")
-    if not _accept(cells, rows[best], "date", request, wanted):
+    if not _accept(cells, rows[best], "date", wanted):
         return None
     arrays = {order: arrays[order] for order in orders if rows[order].sum() == rows[best].sum()}
     differing = (arrays[best] != arrays.get(not best, arrays[best])) & rows[best]
     if zoned := [date[0] for date in dates if date["zone"]]:
-        arrays = {
-            o: _in_utc(cells, moments, cells.having(zoned), request)
-            for o, moments in arrays.items()
-        }
+        arrays = {o: _in_utc(cells, each, zoned, request) for o, each in arrays.items()}
     if not ordered or (len(arrays) > 1 and not differing.any()):
         return Readings({None: arrays[best]})
     return Readings(arrays, "dayfirst", cells.first(differing))
 
 
-def _in_utc(cells: Cells, moments: np.ndarray, zoned: np.ndarray, request: Request) -> Any:
+def _in_utc(cells: Cells, moments: np.ndarray, shapes: list[str], request: Request) -> Any:
     """Return times of which some had an offset. Only a model can say where the others are."""
-    utc = pd.DatetimeIndex(moments).tz_localize("UTC")
+    utc, zoned = pd.DatetimeIndex(moments).tz_localize("UTC"), cells.having(shapes)
     if not (local := cells.present & ~zoned).any():
         return utc.array
     if cells.name not in request.trained:
@@ -279,7 +256,7 @@ def _durations(cells: Cells, request: Request, wanted: bool) -> Readings | None:
         if len(cells.values(cells.present)) < MANY_VALUES and all(s.count(":") < 2 for s in head):
             return None
     durations = times.to_durations(cells)
-    if not _accept(cells, ~np.isnat(durations), "duration", request, wanted):
+    if not _accept(cells, ~np.isnat(durations), "duration", wanted):
         return None
     return Readings({None: durations})
 

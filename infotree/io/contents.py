@@ -10,8 +10,8 @@ from bz2 import BZ2File
 from pathlib import Path
 from typing import Any
 
-from infotree.checking import OptionError, Setting
-from infotree.io.request import Request
+from infotree.checking import OptionError
+from infotree.io.request import Request, advice
 
 FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
 ZIP_START = b"PK\x03\x04"
@@ -80,25 +80,22 @@ def decoded(data: bytes, request: Request) -> str:
     """Return the text in `data`, with every line ended by a line feed."""
     import chardet
 
-    era, option = chardet.EncodingEra.MODERN_WEB, Setting("encoding")
+    era = chardet.EncodingEra.MODERN_WEB
     encoding = (
         request.encoding
         or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
     )
     if encoding is None:
-        raise OptionError(f"This is not text. {FORMATS}, or set ", option, " if it is after all.")
+        raise OptionError(advice(f"This is not text. {FORMATS}. If it is, set ", encoding=...))
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise OptionError(
-            f"Cannot read it as {encoding} ({error}). Set ", option, ", or save it as UTF-8."
-        ) from None
+        fault = f"Cannot read it as {encoding} ({error}). Save it as UTF-8, or set "
+        raise OptionError(advice(fault, encoding=...)) from None
     guessed = not (request.encoding or text.isascii() or encoding.lower().startswith("utf"))
     if guessed and (found := FOREIGN_WORD.search(text)):
         word = re.split(r"\W", text[max(found.start() - 15, 0) : found.start()])[-1] + found[0]
-        request.note(
-            f"Read as {encoding}, which gives {word!r}. If that is wrong, set ", option, "."
-        )
+        request.note(f"Read as {encoding}, which gives {word!r}. If not right, set ", encoding=...)
     if "\r" in text:  # Windows doubles it where a program has already written one.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "")  # Fixed-width exports pad with NUL.

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.checking import Setting
+from infotree.data.tables import listed
 from infotree.data.values import EXACT_IN_DOUBLE
 from infotree.io.cells import TEXT, as_list, as_mask
 from infotree.io.columns import convert
@@ -34,18 +34,14 @@ def declared_table(attributes: list[Attribute], grid: Grid, request: Request) ->
     declared = dict(zip(names, attributes, strict=True))
     places = {name: k for k, name in enumerate(names)}
     ignored = [n for n in names if declared[n].role == "ignored" and n not in request.types]
+    for name in ignored:
+        del declared[name]
     if ignored:
-        request.note(
-            f"Left out {', '.join(map(repr, ignored))}, which the file marks as no feature. "
-            "To keep one, set ",
-            Setting("types", {ignored[0]: "text"}),
-            ".",
-        )
+        marked = f"Left out {listed(ignored)}, which the file marks as no feature."
+        request.note(f"{marked} To keep one, set ", types={ignored[0]: "text"})
     table: dict[str, Any] = {}
     others, types = {}, dict(request.types)
-    for name in sorted(names, key=lambda name: declared[name].role == "class"):
-        if name in ignored:
-            continue
+    for name in sorted(declared, key=lambda name: declared[name].role == "class"):
         attribute, cells = declared[name], grid.column(places[name])
         table[name], wanted = None, request.types.get(name)
         if attribute.kind == "nominal" and wanted in (None, "text"):
@@ -58,12 +54,7 @@ def declared_table(attributes: list[Attribute], grid: Grid, request: Request) ->
             others[name] = places[name]
             types |= {name: attribute.kind} if attribute.kind and not wanted else {}
     blanked = replace(grid, cells=grid.cells.fill_null(""))
-    own = replace(
-        request,
-        types=types,
-        trained_types=request.trained_types | others.keys() - request.types.keys(),
-    )
-    for name, values in convert(blanked, others, own).items():
+    for name, values in convert(blanked, others, replace(request, types=types)).items():
         whole = declared[name].kind == "number" and values.dtype == np.int64
         exact = whole and np.abs(values.astype(float)).max(initial=0) < EXACT_IN_DOUBLE
         table[name] = values.astype(float) if exact else values

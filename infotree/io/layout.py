@@ -15,7 +15,7 @@ from infotree.io.cells import NO_VALUE, Cells, as_list, fits, tidy
 from infotree.io.columns import convert
 from infotree.io.grid import HEAD_ROWS, Grid
 from infotree.io.numbers import decimal_marks, to_numbers
-from infotree.io.request import Request
+from infotree.io.request import Request, advice
 from infotree.io.times import DATE, DURATION
 
 MAX_TITLE_ROWS = 30
@@ -23,7 +23,6 @@ MAX_FOOTER_ROWS = 10
 SAMPLE_ROWS = 15  # Those below a row that show whether it stands above numbers.
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?", re.I)
 TOTAL_ROUNDING = 1e-3  # Totals are often shown with fewer digits than they have.
-HAS_HEADER, NO_HEADER = Setting("header", True), Setting("header", False)
 
 Row = list[str]
 
@@ -36,8 +35,10 @@ def build_table(grid: Grid, request: Request) -> pd.DataFrame:
     if request.index is None and name not in request.types and min(len(body), len(columns)) > 1:
         reason = _why_an_index(columns[name], unnamed=named and name == "column 1")
     if reason:
-        kept = "so it is the index and not a feature. To keep it, set "
-        request.note(f"{name!r} {reason}, {kept}", Setting("index", False), ".")
+        request.note(
+            f"{name!r} {reason}, so it is the index and not a feature. To keep it, set ",
+            index=False,
+        )
         if columns[name].dtype.kind == "f":
             columns[name] = columns[name].astype(np.int64)
     table = pd.DataFrame(columns)
@@ -204,8 +205,7 @@ def _has_header(first: Row, below: list[Row], grid: Grid, start: int, request: R
         request.note(
             "The first row holds numbers above numbers, so it is data, and the columns are named "
             "'column 1', 'column 2' and so on. If it holds names, set ",
-            HAS_HEADER,
-            ".",
+            header=True,
         )
         return False
     elif recurring:
@@ -215,13 +215,8 @@ def _has_header(first: Row, below: list[Row], grid: Grid, start: int, request: R
         doubt = "has no names above the columns of numbers"
     else:
         return True
-    raise OptionError(
-        f"The first row {doubt}. Set ",
-        NO_HEADER,
-        " if it is data, or ",
-        HAS_HEADER,
-        " if it holds names.",
-    )
+    if_data = advice(f"The first row {doubt}. If it is data, set ", header=False)
+    raise OptionError(if_data, advice(" If it holds names, set ", header=True))
 
 
 def _are_numbered_names(cells: list[str]) -> bool:

@@ -41,7 +41,9 @@ def decimal_marks(cell: str) -> str:
 
 def to_numbers(cells: Cells, shapes: list[str], decimal: str, percent: bool = False) -> Any:
     """Return the cells of these shapes as numbers, and the others as missing."""
-    values, letters = cells.only(shapes), set("".join(shapes))
+    values, letters = cells.text, set("".join(shapes))
+    if len(shapes) < len(cells.all_shapes):
+        values = pc.if_else(cells.having(shapes), values, None)
     for mark in letters.intersection(GROUP_MARKS[decimal] + "+"):
         values = pc.replace_substring(values, mark, "")
     if decimal == "," and "," in letters:

@@ -23,19 +23,25 @@ ROLES |= dict.fromkeys(("i", "ignore", "m", "meta", "w", "weight"), "ignored")
 BLANK = re.compile(r"(?<!\\) +")
 PREFIXED = re.compile(r"(?:([cimw]?)([CDST]?)([cimw]?)#)?(.*)", re.DOTALL)  # As in cD#play.
 MISSING = ("", "?", "~", ".", "nan", "NA")
-BLANK_ROWS = 3  # That may stand above the header.
+HEADER_ROWS = 10  # With any title above it.
 
 
 def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | None:
     """Return the table, with its class last, or None if it has no header of Orange's."""
-    head = grid.rows(0, BLANK_ROWS + 3)
-    top = next((k for k, row in enumerate(head) if any(row)), None)
-    if request.header is False or top is None:
+    head = {k: row for k, row in enumerate(grid.rows(0, HEADER_ROWS)) if any(row)}
+    if request.header is False or not head:
         return None
-    names, keep = head[top], np.arange(len(grid)) >= top
-    if len(head) > top + 2 and _are_declarations(*head[top + 1 : top + 3], suffix):
-        declarations = list(zip(*head[top : top + 3], strict=True))
-        keep[top + 1 : top + 3] = False
+    # Titles have fewer cells than the names and the first rows below them.
+    filled = {k: len(row) - row.count("") for k, row in head.items()}
+    top = next(k for k in head if filled[k] >= max(filled.values()) - (filled[k] > 2))
+    names, below = head[top], [k for k in head if k > top][:2]
+    keep = np.arange(len(grid)) >= top
+    if len(below) == 2 and below[1] > below[0] + 1 and not _are_flags(head[below[1]]):
+        below[1] = below[0] + 1  # No column has a flag.
+    kinds, flags, *_ = *(head.get(k, [""] * len(names)) for k in below), [], []
+    if flags and _are_declarations(kinds, flags, suffix):
+        declarations = list(zip(names, kinds, flags, strict=True))
+        keep[below] = False
     elif any(re.match("[cimw]?[CDST]?#." if suffix == ".tab" else "c[CD]#", n) for n in names):
         parts = [PREFIXED.findall(name)[0] for name in names]
         declarations = [(name, kind.lower(), a or b) for a, kind, b, name in parts]
@@ -60,18 +66,24 @@ def _words(cell: str) -> list[str]:
     return [word.replace("\\ ", " ") for word in BLANK.split(cell) if word]
 
 
+def _roles(flags: list[str]) -> list[str]:
+    return [word.lower() for cell in flags for word in _words(cell) if "=" not in word]
+
+
+def _are_flags(row: list[str]) -> bool:
+    return all(role in ROLES for cell in row for role in _roles([cell]))
+
+
 def _are_declarations(kinds: list[str], flags: list[str], suffix: str) -> bool:
-    if not all(kind.lower() in KINDS or " " in kind for kind in kinds):
+    if not (all(kind.lower() in KINDS or " " in kind for kind in kinds) and _are_flags(flags)):
         return False
-    roles = [word.lower() for cell in flags for word in _words(cell) if "=" not in word]
-    keywords = [kind.lower() for kind in kinds if kind and " " not in kind] + roles
-    # Rows of single letters can be data.
-    plain = suffix == ".tab" or not {"continuous", "discrete", "class"}.isdisjoint(keywords)
-    return bool(keywords) and plain and all(role in ROLES for role in roles)
+    keywords = {kind.lower() for kind in kinds if kind and " " not in kind}.union(_roles(flags))
+    # Elsewhere, rows of single letters can be data.
+    return bool(keywords if suffix == ".tab" else keywords & {"continuous", "discrete", "class"})
 
 
 def _attribute(name: str, kind: str, flags: str) -> Attribute:
-    role = next((ROLES[word] for word in _words(flags.lower()) if word in ROLES), None)
+    role = next((ROLES[word] for word in _roles([flags]) if word in ROLES), None)
     if kind.lower() not in KINDS:
         return Attribute(name, "nominal", _words(kind), role or "feature")
     usual = (

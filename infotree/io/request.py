@@ -12,26 +12,21 @@ from infotree.checking import Message, OptionError, Setting
 from infotree.data.schema import Column, Kind, Schema
 
 TYPES = ("text", "number", "datetime", "duration", "boolean")
-TYPE_OF_KIND = {
-    Kind.NUMBER: "number",
-    Kind.INTEGER: "number",
-    Kind.DATETIME: "datetime",
-    Kind.DURATION: "duration",
-}
-TYPE_OF_VALUES = {
-    "boolean": "boolean",
-    "integer": "number",
-    "floating": "number",
-    "mixed-integer-float": "number",
-    "datetime": "datetime",
-    "timedelta": "duration",
-}
+TYPE_OF_KIND = {Kind.NUMBER: "number", Kind.INTEGER: "number"}
+TYPE_OF_KIND |= {Kind.DATETIME: "datetime", Kind.DURATION: "duration"}
+TYPE_OF_VALUES = dict.fromkeys(("integer", "floating", "mixed-integer-float"), "number")
+TYPE_OF_VALUES |= {"boolean": "boolean", "datetime": "datetime", "timedelta": "duration"}
 UNNAMED = re.compile(r"column \d+")
 
 
 def type_of(values: Sequence[Any]) -> str:
     """Return the type to read a column in, so that its cells can equal these values."""
     return TYPE_OF_VALUES.get(pd.api.types.infer_dtype(values), "text")
+
+
+def advice(text: str, **setting: Any) -> Message:
+    """Return `text`, finished by the option that it advises, if any. `...` is for any value."""
+    return Message(text, *(Setting(*each) for each in setting.items()), "." * bool(setting))
 
 
 @dataclass
@@ -49,10 +44,10 @@ class Request:
     for_model: bool = False  # Whether the rows are to be predicted.
     literal: bool = False  # Whether that model is of format version 1, for which 12% is 12.
     trained: Mapping[str, Column] = field(default_factory=dict)  # Its columns, and its class.
-    trained_types: frozenset[str] = frozenset()  # The names in `types` that only the model gave.
+    stated: frozenset[str] = frozenset()  # The names in `types` that the caller gave.
     notes: list[str] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         for name in ("header", "index", "dayfirst"):
             # pandas' header=0 means that there is a header, so 0 must not pass for False.
             if not isinstance(value := getattr(self, name), bool | None):
@@ -73,9 +68,10 @@ class Request:
         for name, kind in self.types.items():
             if kind not in TYPES:
                 raise ValueError(f"types gives {name!r} the type {kind!r}. Use one of {TYPES}.")
+        self.stated = frozenset(self.types)
 
-    def note(self, *parts: str | Setting) -> None:
-        self.notes.append(Message(*parts))
+    def note(self, text: str, **setting: Any) -> None:
+        self.notes.append(advice(text, **setting))
 
     def follow(self, model: Any) -> None:
         """Ask for a model's column types, except where the caller named others."""
@@ -95,7 +91,6 @@ class Request:
                 *columns,
             )
         self.trained = {column.name: column for column in columns}
-        self.trained_types = frozenset(self.trained.keys() - self.types.keys())
         types = {c.name: TYPE_OF_KIND.get(c.kind) or type_of(c.values) for c in columns}
         self.types = types | dict(self.types)
 
@@ -118,11 +113,9 @@ class Request:
                 counts[name] += 1
             distinct.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
         if repeats := [pair for pair in zip(names, distinct, strict=True) if pair[0] != pair[1]]:
-            more = f", and {len(repeats) - 1:,} more are renamed likewise" if repeats[1:] else ""
-            self.note("A second column named {!r} is kept as {!r}".format(*repeats[0]), more, ".")
+            more = f", and {len(repeats) - 1:,} more likewise" if repeats[1:] else ""
+            self.note("A second column named {!r} is kept as {!r}{}.".format(*repeats[0], more))
         absent = self.types.keys() - distinct if self.trained else set()
-        if not absent:
-            return distinct
         folded = {name.casefold(): name for name in absent}
         alike = Counter(name.casefold() for name in (*distinct, *absent))
         renamed = [

@@ -3,14 +3,10 @@
 import unicodedata
 from dataclasses import replace
 
-import pyarrow as pa
-
-from infotree.checking import Setting
 from infotree.data.conforming import code_of
 from infotree.data.schema import Column
 from infotree.data.text import MISSING_MARKERS, category_key
-from infotree.io.cells import as_list, tidied
-from infotree.io.request import Request
+from infotree.io.cells import Cells, as_list, tidied
 
 SHORTEST_WORD = 3  # In shorter values, such as the genotypes AA, Aa and aa, case has a meaning.
 
@@ -28,24 +24,21 @@ def trained_spellings(values: list[str], column: Column) -> dict[str, str | None
     return {value: new for value in values if (new := spelling(value)) != value}
 
 
-def usual_spellings(
-    name: str, cells: pa.Array, values: list[str], request: Request
-) -> dict[str, str]:
+def usual_spellings(cells: Cells, values: list[str]) -> dict[str, str]:
     """Return the commonest spelling of each of `values` that most rows have in another case."""
     if len({category_key(value, "lower") for value in values}) == len(values):
         return {}
-    found, counts = cells.value_counts().flatten()
+    found, counts = cells.text.value_counts().flatten()
     groups: dict[str, list[str]] = {}
     for value in as_list(found.take((-counts.to_numpy()).argsort(kind="stable"))):
         groups.setdefault(category_key(value, "lower"), []).append(value)
     varied = [group for group in groups.values() if len(group) > 1]
     if not all(_is_word(each) for group in varied for each in group):
         return {}
-    request.note(
-        f"In {name!r}, read {varied[0][1]!r} as {varied[0][0]!r}, and so on for other differences "
-        "of letter case alone. To keep them apart, set ",
-        Setting("types", {name: "text"}),
-        ".",
+    cells.note(
+        f"In {cells.name!r}, read {varied[0][1]!r} as {varied[0][0]!r}, and so on for other "
+        "differences of letter case alone. To keep them apart, set ",
+        types={cells.name: "text"},
     )
     return {each: group[0] for group in varied for each in group[1:]}
 
@@ -57,12 +50,12 @@ def _is_word(text: str) -> bool:
     return typed and long and not any(map(str.isdigit, text))
 
 
-def note_near_twins(name: str, values: list[str], request: Request) -> None:
+def note_near_twins(cells: Cells, values: list[str]) -> None:
     """Point out values that differ only as slips of typing do. They may be meant, so both stay."""
     seen: dict[str, str] = {}
     for value in values:
         key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
         other = seen.setdefault(key.replace("’", "'").replace("–", "-"), value)
         if other != value:
-            request.note(f"{name!r} holds both {other!r} and {value!r}, which count as two values.")
+            cells.note(f"{cells.name!r} holds both {other!r} and {value!r}, as two values.")
             return

@@ -40,9 +40,7 @@ def split_workbook(data: bytes, request: Request) -> Grid:
             name = next((n for n in shown if _holds_table(read(n))), (shown or names or [""])[0])
             if len(shown) > 1:
                 request.note(
-                    f"Read the sheet {name!r} of {len(shown)}. Choose another with ",
-                    Setting("sheet"),
-                    ".",
+                    f"Read the sheet {name!r} of {len(shown)}. For another, set ", sheet=...
                 )
         rows, lines, merges = read(name)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:

@@ -342,6 +342,7 @@ def test_c50_names_the_attribute_that_is_the_class(tmp_path):
             "t.csv",
             "sail\tknots\tcrew\tboat\ndiscrete\tcontinuous\tdiscrete\tstring\nclass\t\t\ti\n",
         ),
+        ("t.tab", "# Races\n\nsail\tknots\tcrew\tboat\nd\tc\td\ts\n\nclass\n"),
         ("t.tab", "cD#sail\tknots\tD#crew\tmS#boat\n"),
     ],
 )
@@ -353,6 +354,11 @@ def test_orange(name, head, tmp_path):
         ("sail", ["yes", "no", "no"]),
     ]
     assert table["crew"].dtype == "category"
+
+
+def test_orange_without_flags(tmp_path):
+    table = read_table(written(tmp_path, {"t.tab": "x\ty\nc\td\n\t\n1.5\t1\n"}))
+    assert lists(table) == {"x": [1.5], "y": ["1"]}
 
 
 def test_rows_of_single_letters_are_not_oranges_header(tmp_path):
