@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -85,15 +85,10 @@ def connected(scheduler: str | None, reading: Reading, learner: Learner) -> Iter
             yield
 
 
-def partitioned_rows(name: str, target: str | None, ignore: list[str] | None) -> tuple[Any, Any]:
-    """Return the features and the class of some Parquet files, as Dask collections."""
-    return weighted_partitions(name, target, ignore, None)[:2]
-
-
 def weighted_partitions(
     name: str, target: str | None, ignore: list[str] | None, weight: str | None
 ) -> Weighted:
-    """Return what `partitioned_rows` does, and the weights in the column `weight`."""
+    """Return the features, class and weights of some Parquet files, as Dask collections."""
     from infotree.io.parquet_folder import read_folder
 
     path, ignore = Path(name).expanduser().absolute(), ignore or []

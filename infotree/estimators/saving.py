@@ -29,7 +29,7 @@ class Saved(Model):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if cls.__module__.startswith("infotree.") and cls.__name__ in infotree.__all__:
+        if cls.__module__.startswith("infotree.") and cls.__name__ in dir(infotree):
             cls.__module__ = "infotree"  # Pickles then name the public path, which never moves.
 
     def _fitted_data(self) -> Data:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -33,7 +33,7 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    types: Mapping[str, str] | None = None,
+    types: Mapping[str, str] | Literal["text"] | None = None,
     model: Any = None,
 ) -> pd.DataFrame:
     """Return the table in a text, workbook, Parquet, ARFF, C4.5, KEEL or Orange file.
@@ -51,7 +51,8 @@ def read_table(
     encoding : the name of a Python codec.
     sheet : a sheet's name, or its place counting from 0.
     types : column name to "text", "number", "datetime", "duration" or "boolean". These columns
-        never become the index, and names that the file lacks are ignored.
+        never become the index, and names that the file lacks are ignored. Or just "text",
+        for every column of a text file or workbook.
     model : a fitted model. Its columns get the types that they had in training, so that 007
         means what it meant then; other columns of a text file or workbook stay text.
 
@@ -64,8 +65,9 @@ def read_table(
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not a {type(path).__name__}.")
-    types = {} if types is None else types
-    request = Request(header, index, dayfirst, decimal, separator, encoding, sheet, types)
+    given = {} if types is None or types == "text" else types
+    request = Request(header, index, dayfirst, decimal, separator, encoding, sheet, given)
+    request.all_text = types == "text"
     request.check()
     if model is not None:
         request.follow(model)

@@ -23,7 +23,7 @@ FEW_STRAYS = 3  # More distinct words than this among numbers make a column of c
 MAX_STRAY_SHARE = 0.2
 MAX_COMPARED_SPELLINGS = 1000
 TRUE, FALSE = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
-GRADE = re.compile(r"\d\d?[-+]")
+GRADE = re.compile(r"[\d.,]+[-+]")  # Or an accountant's negative.
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
 DATE_IN_NAME = re.compile(r"(?i)(?<![a-z])date(?![a-z])")
 PANDAS_TEXT = pd.Series([""]).dtype  # Python objects before pandas 3.
@@ -174,6 +174,8 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
             _refuse(cells, cells.present & ~rows[best], f"number with the decimal mark {best!r}")
         if wanted or not any(map(is_padded, found)):
             _accept(cells, rows[best], "percentage" if unit == "%" else "number", wanted)
+        if any(GRADE.fullmatch(shape) and shape[-1] == "-" for shape in found):
+            cells.note(f"If a final minus in {name!r} is a sign, set ", types={name: "number"})
         return None
     letters = "\n".join(cells.shapes)
     if not wanted and "01" in letters and (padded := list(filter(is_padded, cells.shapes))):

@@ -38,9 +38,9 @@ def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | Non
     keep = np.arange(len(grid)) >= top
     if len(below) == 2 and below[1] > below[0] + 1 and not _are_flags(head[below[1]]):
         below[1] = below[0] + 1  # No column has a flag.
-    kinds, flags, *_ = *(head.get(k, [""] * len(names)) for k in below), [], []
-    if flags and _are_declarations(kinds, flags, suffix):
-        declarations = list(zip(names, kinds, flags, strict=True))
+    rows = [head.get(k, [""] * len(names)) for k in below]
+    if len(rows) == 2 and _are_declarations(rows[0], rows[1], suffix):
+        declarations = list(zip(names, *rows, strict=True))
         keep[below] = False
     elif any(re.match("[cimw]?[CDST]?#." if suffix == ".tab" else "c[CD]#", n) for n in names):
         parts = [PREFIXED.findall(name)[0] for name in names]

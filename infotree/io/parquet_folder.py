@@ -63,7 +63,8 @@ def _own_columns(schema: pa.Schema) -> list[str]:
 
 def _tables_among(files: list[Path], root: Path, notes: list[str]) -> list[Path]:
     """Leave out what is not Parquet, and what Spark and others hide, such as _SUCCESS."""
-    tables, others = [], []
+    tables: list[Path] = []
+    others: list[Path] = []
     for path in files:
         parts = path.relative_to(root).parts
         if not any(part.startswith((".", "_")) and "=" not in part for part in parts):
@@ -86,14 +87,9 @@ def _footer(path: Path) -> Any:
 
 
 def _folder_keys(files: list[Path], root: Path, stored: list[str]) -> pd.DataFrame:
-    given = [
-        dict(
-            map(unquote, part.split("=", 1))
-            for part in path.relative_to(root).parts[:-1]
-            if "=" in part
-        )  # type: ignore[misc]
-        for path in files
-    ]
+    folders = (path.relative_to(root).parts[:-1] for path in files)
+    pairs = ([part.split("=", 1) for part in parts if "=" in part] for parts in folders)
+    given = [{unquote(key): unquote(value) for key, value in each} for each in pairs]
     names = [
         name for name in dict.fromkeys(key for keys in given for key in keys) if name not in stored
     ]

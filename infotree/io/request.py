@@ -41,6 +41,7 @@ class Request:
     encoding: str | None = None
     sheet: str | int | None = None
     types: Mapping[str, str] = field(default_factory=dict)
+    all_text: bool = False  # Whether the columns that `types` leaves out are text.
     for_model: bool = False  # Whether the rows are to be predicted.
     literal: bool = False  # Whether that model is of format version 1, for which 12% is 12.
     trained: Mapping[str, Column] = field(default_factory=dict)  # Its columns, and its class.
@@ -93,10 +94,11 @@ class Request:
         self.trained = {column.name: column for column in columns}
         types = {c.name: TYPE_OF_KIND.get(c.kind) or type_of(c.values) for c in columns}
         self.types = types | dict(self.types)
+        self.all_text = True  # A column that the model never reads must not stop it.
 
     def type_for(self, name: str) -> str | None:
-        """Return the type that a column must have. One that a model never reads cannot stop it."""
-        return self.types.get(name, "text" if self.trained else None)
+        """Return the type that a column must have, if any."""
+        return self.types.get(name, "text" if self.all_text else None)
 
     @property
     def expects_no_names(self) -> bool:

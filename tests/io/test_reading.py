@@ -409,7 +409,13 @@ def test_grades_and_codes_stay_as_typed(read, cells):
     assert values(read(column_of(*cells))["a"]) == cells
 
 
+def test_every_column_can_be_asked_for_as_text(read):
+    table = read('a,b\n0.30,yes\n"0,3",YES\n0.30,1\n', types="text")
+    assert table.to_dict("list") == {"a": ["0.30", "0,3", "0.30"], "b": ["yes", "YES", "1"]}
+
+
 def test_a_trailing_minus_counts_only_when_numbers_are_asked_for(read):
+    assert "types={'a': 'number'}" in read(column_of("6.5-", "2")).attrs["notes"][-1]
     assert values(read(column_of("6.5-", "2"), types={"a": "number"})["a"]) == [-6.5, 2]
     model = ID3Classifier().fit({"a": [1, 2]}, ["p", "q"])
     with pytest.raises(ValueError, match="'1-' in 'a' is not a number"):
