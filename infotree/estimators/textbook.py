@@ -26,7 +26,7 @@ def _warn_of_identifiers(names: list[str], stacklevel: int) -> None:
     if names:
         warnings.warn(
             f"The column {listed(names)} looks like an identifier: its values hardly repeat, "
-            "so a test on it tells little about new rows. Leave it out.",
+            "so a test on it tells little about new rows. Leave it out (--ignore in the command).",
             IdentifierWarning,
             stacklevel=stacklevel,
         )

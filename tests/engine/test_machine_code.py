@@ -13,6 +13,7 @@ from marks import compiled_only
 import infotree
 from infotree.engine.grow.records import LIST
 from infotree.engine.grow.sort_kernel import select_rows
+from infotree.engine.jit import machine_code
 
 PROBE = """
 from infotree.engine.jit.kernel import kernel
@@ -137,3 +138,22 @@ with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
 print("loaded:", *{"sklearn", "numba", "pandas"} & set(sys.modules))
 """
     assert checkout.run(code) == ["loaded:"]
+
+
+@compiled_only
+def test_the_code_for_older_processors_gives_the_same_tree(tmp_path):
+    code = """
+import infotree, sys
+from infotree.engine.jit import machine_code
+from sklearn.datasets import load_digits
+machine_code.LEVELS[-1] += {lacking}
+X, y = load_digits(return_X_y=True)
+X[::7, ::3] = float("nan")
+print(infotree.C45Classifier().fit(X, y).predict_proba(X).tobytes().hex())
+"""
+    path = os.pathsep.join(sys.path)
+    lacking = ["unheard-of"] * (len(machine_code.LEVELS) > 1)
+    best, oldest = (
+        python(code.format(lacking=each), tmp_path, PYTHONPATH=path) for each in ([], lacking)
+    )
+    assert best == oldest

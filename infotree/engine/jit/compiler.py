@@ -1,7 +1,7 @@
 """Compiling the kernels of one module: `python -m infotree.engine.jit.compiler MODULE > FILE`.
 
-numba translates each function to LLVM's language, and LLVM optimises them together, once, for any
-processor of this platform. Nothing else imports numba.
+numba translates each function to LLVM's language, and LLVM optimises them together. Nothing else
+imports numba.
 """
 
 import gc
@@ -142,6 +142,19 @@ def translated(kernels: list[Kernel]) -> Any:
     return module
 
 
+def optimised(module: Any, features: list[str]) -> bytes:
+    """Return a module's object code, for processors that have these features."""
+    target = llvm.Target.from_triple(module.triple)
+    relocation = "static" if target.name.startswith("x86") else "default"  # As numba's own JIT has.
+    enabled = ",".join(f"+{name}" for name in features)
+    machine = target.create_target_machine(features=enabled, opt=3, reloc=relocation, jit=True)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return machine.emit_object(module)
+
+
 def compile_module(name: str) -> bytes:
     """Return the sealed machine code of a module's kernels."""
     members = vars(importlib.import_module(name)).values()
@@ -152,15 +165,11 @@ def compile_module(name: str) -> bytes:
             if inspect.isfunction(function) and function.__module__ == other:
                 register_jitable(forceinline=hasattr(function, "inlined"), **OPTIONS)(function)
     module = translated(kernels)
-    target = llvm.Target.from_triple(module.triple)
-    relocation = "static" if target.name.startswith("x86") else "default"  # As numba's own JIT has.
-    machine = target.create_target_machine(opt=3, reloc=relocation, jit=True)
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
-    passes.getModulePassManager().run(module, passes)
     needs = [f.name for f in module.functions if f.is_declaration and "llvm." not in f.name]
+    codes = [optimised(module.clone(), features) for features in machine_code.LEVELS]
     names = [each.function.__name__ for each in kernels]
     source = machine_code.Source.of(name)
-    return machine_code.sealed(source, names, needs, machine.emit_object(module))
+    return machine_code.sealed(source, names, needs, codes)
 
 
 if __name__ == "__main__":

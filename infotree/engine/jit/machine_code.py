@@ -25,6 +25,9 @@ BUILT = Path(__file__).with_name("built")
 COMPILER = "infotree.engine.jit.compiler"
 IMPORT = re.compile(rb"^from (infotree[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 PROCESSOR = platform.machine()
+# Code is made for every processor of the platform, and on x86 again for those since about 2013.
+AVX2 = ["ssse3", "sse4.1", "sse4.2", "popcnt", "avx", "avx2", "bmi", "bmi2", "lzcnt"]
+LEVELS = [[], AVX2] if PROCESSOR in ("x86_64", "AMD64") else [[]]
 DIGEST_SIZE = hashlib.sha256().digest_size
 
 _loaded: dict["Source", tuple[Any, dict[str, int] | None]] = {}
@@ -84,9 +87,10 @@ def kernel_modules() -> list[str]:
     return sorted(names, key=lambda name: -sum(len(_text(each)) for each in imported_by(name)))
 
 
-def sealed(source: Source, kernels: list[str], needs: list[str], code: bytes) -> bytes:
-    """Return the contents of a file: a checksum, a line that describes the code, and the code."""
-    content = json.dumps([source.file_name, kernels, needs]).encode() + b"\n" + code
+def sealed(source: Source, kernels: list[str], needs: list[str], codes: list[bytes]) -> bytes:
+    """Return a file's contents: a checksum, a line of description, and the code for each level."""
+    description = [source.file_name, kernels, needs, list(map(len, codes))]
+    content = json.dumps(description).encode() + b"\n" + b"".join(codes)
     return hashlib.sha256(content).digest() + content
 
 
@@ -132,8 +136,11 @@ def _find_or_compile(source: Source) -> bytes:
 def _load(source: Source) -> tuple[Any, dict[str, int]]:
     import llvmlite.binding as llvm
 
-    description, _, code = _find_or_compile(source)[DIGEST_SIZE:].partition(b"\n")
-    _, kernels, needs = json.loads(description)
+    description, _, codes = _find_or_compile(source)[DIGEST_SIZE:].partition(b"\n")
+    _, kernels, needs, sizes = json.loads(description)
+    host = llvm.get_host_cpu_features() if len(LEVELS) > 1 else {}
+    level = max(i for i, features in enumerate(LEVELS) if all(map(host.get, features)))
+    code = codes[sum(sizes[:level]) :][: sizes[level]]
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.check_jit_execution()
