@@ -81,16 +81,19 @@ class Lateral(Join):
     def _join(self, name: str, values: list[str], only_if: str) -> str:
         # OFFSET 0 keeps the planner from copying the expressions to wherever they are used.
         lines = [block("SELECT", values, f"WHERE {only_if} " * bool(only_if) + "OFFSET 0", ",")]
-        if len(lines[0]) > self.SHORT:
-            # The planner expects a million rows from the two series, and to stop at the first.
-            lines = [
-                block("(", lines, ") UNION ALL"),
-                "-- This empty SELECT lowers the estimated cost, sparing a slow JIT compilation.",
-                f"SELECT {', '.join(['NULL'] * len(values))}",
-                "FROM generate_series(1, (SELECT 0)) AS a, generate_series(1, (SELECT 0)) AS b",
-                "LIMIT 1",
-            ]
-        return block("LEFT JOIN LATERAL (", lines, f") AS {name} ON TRUE")
+        if len(lines[0]) <= self.SHORT:
+            return block("LEFT JOIN LATERAL (", lines, f") AS {name} ON TRUE")
+        # The planner expects a million rows from the two series, and to stop at the first.
+        lines = [
+            block("(", lines, ") UNION ALL"),
+            "-- This empty SELECT lowers the estimated cost, sparing a slow JIT compilation.",
+            f"SELECT {', '.join(['NULL'] * len(values))}",
+            "FROM generate_series(1, (SELECT 0)) AS a, generate_series(1, (SELECT 0)) AS b",
+            "LIMIT 1",
+        ]
+        # Always true, but random() rules out a cache of results, whose key would be too wide.
+        always = f"random() < 2 OR ({name}.*) IS NULL"
+        return block("LEFT JOIN LATERAL (", lines, f") AS {name} ON {always}")
 
 
 class JsonTables(Join):

@@ -67,6 +67,15 @@ def test_many_classes_agree(target):
 
 
 @everywhere
+def test_a_large_tree_of_many_classes_agrees(target):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1500, 4)).round(2), columns=list("abcd"))
+    model = C45Classifier().fit(X, ((3 * X.a).round() % 10 * 10 + (3 * X.b + X.c).round() % 10))
+    assert model.get_n_leaves() > 256
+    assert_agrees(model, X[:100].mask(rng.random((100, 4)) < 0.1), target)
+
+
+@everywhere
 def test_a_single_leaf_agrees(target):
     X = pd.DataFrame({"a": [1, 2]})
     assert_agrees(ID3Classifier().fit(X, ["it's"] * 2), X, target)
