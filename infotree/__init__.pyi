@@ -7,6 +7,7 @@ from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cart import CARTClassifier as CARTClassifier
 from .estimators.ensembles import BoostedClassifier as BoostedClassifier
 from .estimators.ensembles import ForestClassifier as ForestClassifier
+from .estimators.from_sklearn import from_sklearn as from_sklearn
 from .estimators.id3 import ID3Classifier as ID3Classifier
 from .estimators.maxent import MaxEntClassifier as MaxEntClassifier
 from .estimators.rules import RuleClassifier as RuleClassifier

@@ -1,4 +1,4 @@
-"""Every example in the README, the docs and examples/ runs."""
+"""Every example in the README, the docs and examples/ runs, and prints what the page shows."""
 
 import re
 import runpy
@@ -12,8 +12,8 @@ import infotree.cli
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/**/*.md")]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^\$ (?:.*&& )?(infotree (?:.*\\\n)*.*)", re.MULTILINE)
+BLOCK = re.compile(r"^```(python|console|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (?:.*&& )?(infotree (?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LINK = re.compile(r"\]\((?!http)([^)#]+)")
 
 
@@ -28,23 +28,45 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 def run_command(line, monkeypatch, capsys):
+    """Return what the command prints."""
     words = shlex.split(line.replace("\\\n", " "), comments=True)
     words, target = (words[:-2], words[-1]) if words[-2] == ">" else (words, None)
     monkeypatch.setattr("sys.argv", words)
-    capsys.readouterr()
     assert not infotree.cli.main(), f"{line}\n{capsys.readouterr().err}"
+    printed = capsys.readouterr()
     if target:
-        Path(target).write_text(capsys.readouterr().out, "utf-8")
+        Path(target).write_text(printed.out, "utf-8")
+    return printed.err + ("" if target else printed.out)
+
+
+def assert_shows(shown, printed):
+    """A line `...` stands for any lines."""
+    lines = "".join(f"{line.rstrip()}\n" for line in printed.splitlines())
+    parts = (
+        r"(.*\n)*?" if s.strip() == "..." else re.escape(s) + r"\n" for s in shown.splitlines()
+    )
+    assert re.search("(?m)^" + "".join(parts), lines), (
+        f"The page shows\n{shown}\nbut this is printed:\n{printed}"
+    )
 
 
 @each(PAGES)
 def test_a_pages_examples_run_and_its_links_lead_somewhere(path, monkeypatch, capsys):
     text, names = path.read_text("utf-8"), {"__name__": "__main__"}
-    for language, code in BLOCK.findall(text):
+    printed, end = "", 0
+    for block in BLOCK.finditer(text):
+        language, code = block.groups()
         if language == "python":
             exec(compile(code, str(path), "exec"), names)
-        for line in COMMAND.findall(code) if language == "console" else ():
-            run_command(line, monkeypatch, capsys)
+            printed = capsys.readouterr().out
+        elif language == "console":
+            printed = ""
+            for line, shown in COMMAND.findall(code):
+                printed += (latest := run_command(line, monkeypatch, capsys))
+                assert_shows(shown, latest)
+        elif not text[end : block.start()].strip():  # Straight after code, text is its output.
+            assert_shows(code, printed)
+        end = block.end()
     assert [
         link for link in LINK.findall(BLOCK.sub("", text)) if not (path.parent / link).exists()
     ] == []
