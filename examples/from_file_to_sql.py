@@ -20,5 +20,6 @@ model = infotree.load("wine.json")
 
 with closing(sqlite3.connect(":memory:")) as database:
     X.to_sql("wines", database, index=False)
-    answers = pd.read_sql(model.to_sql("wines"), database)
+    answers = pd.read_sql(model.to_sql("wines", probabilities=True, leaf=True), database)
+print(answers.iloc[::60, -5:])
 print("SQL agrees with predict on", (answers.prediction == model.predict(X)).sum(), "of", len(X))

@@ -101,7 +101,7 @@ class JsonTables(Join):
 
     TYPES: ClassVar = {
         TEXT: "LONGBLOB",  # Bytes, since most collations ignore case or trailing spaces.
-        BOOLEAN: "INT",
+        BOOLEAN: "DOUBLE",
         "node": "INT",
         Kind.NUMBER: "DOUBLE",
         Kind.INTEGER: "DECIMAL(65, 10)",

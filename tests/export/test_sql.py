@@ -36,6 +36,17 @@ def test_the_result_is_the_table_and_the_answers(table, dialect):
         assert_answers(model, X, rows)
 
 
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgresql"])
+def test_the_query_can_be_a_view_that_is_filtered(dialect):
+    model, X = model_of(random_tree(1)), random_rows(1)
+    query = model.to_sql("rows", dialect, probabilities=True, leaf=True)
+    with connect(dialect) as cursor:
+        store(cursor, dialect, X)
+        cursor.execute(f"CREATE TEMPORARY VIEW scored AS {query}")
+        found = fetch(cursor, 'SELECT count(*) FROM scored WHERE "p(4)" > 0.333')
+    assert found == [((model.predict_proba(X)[:, 1] > 0.333).sum(),)]
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_whole_rows_probabilities_are_exact(dialect):
     X = pd.DataFrame({"a": [1, 1, 1, 2, 2, 2, 2, 2, 2, 2]})
