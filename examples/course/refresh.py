@@ -1,0 +1,29 @@
+"""Run the course's notebooks, and store their outputs so that they can be read without running.
+
+python examples/course/refresh.py [NOTEBOOK ...]
+"""
+
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+
+def refresh(path):
+    notebook = nbformat.read(path, as_version=4)
+    metadata = notebook.metadata.copy()  # The kernel would add this machine's versions.
+    nbclient.execute(notebook, kernel_name="python3", record_timing=False, coalesce_streams=True)
+    notebook.metadata = metadata
+    for output in (each for cell in notebook.cells for each in cell.get("outputs", ())):
+        if output.get("name") == "stderr":  # A warning names files on this machine.
+            sys.exit(f"{path.name} was left as it was, because it warns:\n{output.text}")
+        if "text/html" in output.get("data", ()):
+            del output.data["text/plain"]  # The same again.
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[1:] or sorted(Path(__file__).parent.glob("*.ipynb"))):
+        refresh(path)
+        print(f"{path.name}: {path.stat().st_size // 1000} kB")
