@@ -110,15 +110,15 @@ def exercise(
             )
         _write_sheet(questions, reading, pages, key, versions or 1, practice)
         return
-    topic, *others = questions.topic or [None]
-    if versions or others or practice:
+    topics = questions.topic or []
+    if versions or len(topics) > 1 or practice:
         raise ValueError("Several topics, --versions or --practice make a sheet. Add --sheet FILE.")
     if check is not None and questions.seed is None:
         raise ValueError("--check needs the --seed that the exercise printed in its title.")
     if check is not None and (solution or printed or output):
         raise ValueError("--check does not go with --solution, --format or --output.")
-    _check_output(output, printed, DOCUMENTS, questions.table)
-    task = infotree.exercise(topic, **questions.options(reading))
+    _check_output(output, printed, DOCUMENTS, *filter(None, [questions.table]))
+    task = infotree.exercise(topics[0] if topics else None, **questions.options(reading))
     if check is None:
         _deliver(task.solution() if solution else task, printed, output)
     else:

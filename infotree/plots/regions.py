@@ -118,10 +118,10 @@ def _regions(
     ax.imshow(tints[predicted], extent=box, origin="lower", aspect="auto", interpolation="nearest")
     if outlined:  # A split whose sides predict alike would not show otherwise.
         leaves = model.apply(table).reshape(predicted.shape)
-        i, j = np.nonzero(np.diff(leaves, axis=1))
-        ax.vlines(across.edges[j + 1], up.edges[i], up.edges[i + 1], INK, linewidth=0.8)
-        i, j = np.nonzero(np.diff(leaves, axis=0))
-        ax.hlines(up.edges[i + 1], across.edges[j], across.edges[j + 1], INK, linewidth=0.8)
+        row, col = np.nonzero(np.diff(leaves, axis=1))
+        ax.vlines(across.edges[col + 1], up.edges[row], up.edges[row + 1], INK, linewidth=0.8)
+        row, col = np.nonzero(np.diff(leaves, axis=0))
+        ax.hlines(up.edges[row + 1], across.edges[col], across.edges[col + 1], INK, linewidth=0.8)
 
     n_drawn = _scatter(ax, across, up, truth, schema.classes, colours)
     _label(ax.xaxis, across)

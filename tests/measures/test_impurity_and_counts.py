@@ -14,12 +14,13 @@ from infotree import (
     conditional_entropy,
     entropy,
     gain_ratio,
+    gini,
     information_gain,
     joint_entropy,
+    misclassification_error,
     mutual_information,
     split_information,
 )
-from infotree.measures.impurity import gini, misclassification_error
 
 pytestmark = pytest.mark.filterwarnings("error")
 

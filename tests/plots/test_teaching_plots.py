@@ -7,8 +7,7 @@ from scipy.stats import entropy
 
 import infotree
 from infotree import ID3Classifier
-from infotree.plots.regions import growing_regions
-from infotree.plots.teaching import impurity_curves
+from infotree.plots import growing_regions, impurity_curves
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from infotree.teach.exercises.marking import Feedback, NumberScheme
 from infotree.teach.exercises.tree_questions import TreeAnswer
 from infotree.teach.formats import markdown
 
+ONE_CHOICE = {"single": "true", "shuffleanswers": "1", "answernumbering": "abc"}
+
 
 def write(title: str, versions: list[list[Exercise]]) -> str:
     """Return a category for each question, from which a quiz can draw one version at random."""
@@ -45,12 +47,8 @@ def _question(quiz: Element, name: str, task: Exercise) -> None:
         SubElement(_mark(_text(element, "answer", "*"), scheme.otherwise), "tolerance").text = "0"
     else:
         element.set("type", "multichoice")
-        for tag, value in {
-            "single": "true",
-            "shuffleanswers": "1",
-            "answernumbering": "abc",
-        }.items():
-            SubElement(element, tag).text = value
+        for tag, setting in ONE_CHOICE.items():
+            SubElement(element, tag).text = setting
         for word, feedback in scheme.words:
             _mark(_html(element, "answer", [Paragraph(word)]), feedback)
 

@@ -111,7 +111,7 @@ class TreeScheme:
                         return at
                 below = {SIDES[side[1] == ">"]: below[side[0]] for side in sides}
             pending += [(child, named(value, below)) for value, child in node.branches]
-        return verdict
+        return next(verdict for _, verdict in self.choice.words if verdict)
 
     def fault(self, slip: str, advice: str) -> Feedback:
         return fault(self.where, slip, advice)
