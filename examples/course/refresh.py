@@ -18,8 +18,8 @@ def refresh(path):
     for output in (each for cell in notebook.cells for each in cell.get("outputs", ())):
         if output.get("name") == "stderr":  # A warning names files on this machine.
             sys.exit(f"{path.name} was left as it was, because it warns:\n{output.text}")
-        if "text/html" in output.get("data", ()):
-            del output.data["text/plain"]  # The same again.
+        if len(output.get("data", ())) > 1:
+            output.data.pop("text/plain", None)  # The same again, or an address in memory.
     nbformat.write(notebook, path)
 
 

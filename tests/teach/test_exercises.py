@@ -228,6 +228,12 @@ def test_a_lecturers_table_gives_the_books_answers():
     assert task.check(keys_wording(task).replace("77.5", "85")).slip == "wrong threshold"
 
 
+def test_a_sheet_on_one_table_does_not_show_the_tree_that_it_asks_for():
+    X, y = infotree.datasets.load("play-tennis")
+    pages = exercise_sheet(X=X.rename(columns={"Wind": "class"}), y=list(y), seed=0).to_text()
+    assert "Grow the whole" in pages and "→" not in pages
+
+
 def test_any_of_tied_answers_is_right():
     X = pd.DataFrame({"a": list("xxyy"), "b": list("uuvv"), "c": list("pqpq")})
     task = exercise("best-split", X=X, y=[0, 0, 1, 1])
@@ -238,7 +244,7 @@ def test_any_of_tied_answers_is_right():
 @pytest.mark.parametrize("name", ["golf-missing", "watermelon-3.0", "iris"])
 def test_every_topic_is_set_on_a_lecturers_table(name, versions):
     X, y = load_iris(return_X_y=True) if name == "iris" else infotree.datasets.load(name)
-    sheet = exercise_sheet(seed=0, difficulty="hard", versions=versions, X=X, y=y)
+    sheet = exercise_sheet(TOPICS, seed=0, difficulty="hard", versions=versions, X=X, y=y)
     for task in sheet.versions[-1]:
         assert task.check(task.answer) and task.check(keys_wording(task))
         check_arithmetic(task.solution(), 0.005)

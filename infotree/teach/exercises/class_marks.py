@@ -21,7 +21,8 @@ def mark_class(
 ) -> pd.DataFrame:
     """Return `answers` with 1 or 0 in place of each answer, and a total and feedback added."""
     if not isinstance(answers, pd.DataFrame):
-        answers = _as_typed(answers)
+        # As text, since each student has their own way of writing a number.
+        answers = read_table(answers, header=True, index=False, types="text")
     columns = _question_columns(answers, len(versions[0]))
     named = [name for name in answers if str(name).strip().lower() == "version"]
     if len(versions) > 1 and len(named) != 1:
@@ -46,12 +47,6 @@ def mark_class(
     found = pd.DataFrame(marks, answers.index, [*columns, *ADDED], dtype=object)
     found = found.astype(dict.fromkeys([*columns, "total"], "Int64"))
     return pd.concat([answers.drop(columns=columns), found], axis=1)
-
-
-def _as_typed(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Return a file's cells as text: each student has their own decimal mark."""
-    names = read_table(path, header=True, index=False, decimal=".", dayfirst=True).columns
-    return read_table(path, header=True, index=False, types=dict.fromkeys(names, "text"))
 
 
 def _question_columns(answers: pd.DataFrame, count: int) -> list[Any]:

@@ -81,7 +81,11 @@ def own_table(X: Any, y: Any, column: str | None, *, varied: bool) -> OwnTable |
 
 
 def topics_for(own: OwnTable | None) -> list[str]:
-    return [topic for topic in TOPICS if topic != "threshold" or not own or own.has_numbers]
+    """Return the topics that are set when none is named."""
+    left_out = ["threshold"] if own and not own.has_numbers else []
+    if own and own.is_whole:  # These show the table's tree, which answers the other questions.
+        left_out += ["classify", "pruning"]
+    return [topic for topic in TOPICS if topic not in left_out]
 
 
 class Exercise(Document):

@@ -40,7 +40,8 @@ class OwnTable:
         names = [value_text(class_label(classes, k)) for k in range(len(classes))]
         self.X = pd.DataFrame(columns)
         labels = pd.Categorical.from_codes(table.labels, names)
-        self.y = pd.Series(labels, name=table.schema.target or "class")
+        target = table.schema.target or "class"
+        self.y = pd.Series(labels, name=target + " (to predict)" * (target in columns))
         if column is not None and column not in self.X:
             raise ValueError(f"column must be one of {listed(self.X.columns)}; got {column!r}.")
         self.column, self.has_numbers = column, not self.X.select_dtypes("number").columns.empty
