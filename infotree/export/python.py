@@ -142,7 +142,7 @@ class _Module:
             return ["_moment", repr(zone_of(column))]
         if kind == Kind.DURATION or not column.has_categories:
             return [f"_{kind}"]
-        aliases = {key: column.values[code] for key, code in column.codes_by_key.items()}
+        texts = {key: column.values[code] for key, code in column.codes_by_key.items()}
         numbers = {each: each for each in column.values if isinstance(each, int | float)}
         refused = {}
         for identity, same in column.values_by_identity.items():
@@ -151,7 +151,7 @@ class _Module:
                 numbers.setdefault(identity, (others or same)[0])
                 if not others and (len(same) > 1 or is_padded(same[0])):
                     refused[literal(identity)] = f"[{literal(same[0])}]"
-        aliases = twins(column) | numbers | aliases
+        aliases = twins(column) | numbers | texts
         written = {literal(alias): self._value(column, value) for alias, value in aliases.items()}
         worded = len(column.texts) == len(column.values)
         details = column.matching, worded, bool(column.literal and column.texts)

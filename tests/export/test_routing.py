@@ -8,7 +8,7 @@ from random_trees import A_LEAF, build, chain, model_of, naive_classes, random_r
 
 from infotree import C45Classifier, ID3Classifier, RuleClassifier, TreeClassifier, read_table
 from infotree.data.schema import Column, Kind, Schema
-from infotree.export import sql_dialects
+from infotree.export import sql
 from infotree.model.tree import CUT, FRACTIONAL, GROUP
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
@@ -27,9 +27,9 @@ def test_random_trees_agree_with_the_routing_rule(seed, target):
 @pytest.mark.parametrize(("seed", "nesting"), [(0, 0), (1, 1), (2, 3), (4, 1)])
 def test_the_forms_for_large_trees_agree(seed, nesting, dialect, monkeypatch):
     for name, limit in {"FLAT_LEAVES": 1, "MANY_ENDS": 1, "STEP_WIDTH": 9, "SHORT_PATH": 2}.items():
-        monkeypatch.setattr(f"infotree.export.sql.{name}", limit)
-    monkeypatch.setattr("infotree.export.sql_layout.MOST_OPERANDS", 12)
-    monkeypatch.setattr(sql_dialects.DIALECTS[dialect], "max_nesting", nesting)
+        monkeypatch.setattr(f"infotree.export.sql.query.{name}", limit)
+    monkeypatch.setattr("infotree.export.sql.layout.MOST_OPERANDS", 12)
+    monkeypatch.setattr(sql.DIALECTS[dialect], "max_nesting", nesting)
     assert_agrees(model_of(random_tree(seed, 40, whole=seed == 2)), random_rows(seed), dialect)
 
 

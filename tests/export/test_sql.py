@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from databases import DIALECTS, alternating, assert_answers, connect, fetch, predictions, store
-from random_trees import A_LEAF, AWKWARD, build, model_of, random_tree
+from random_trees import A_LEAF, AWKWARD, build, model_of, random_rows, random_tree
 
 from infotree import C45Classifier, ID3Classifier, datasets
 from infotree.data.schema import Column, Kind, Schema
-from infotree.export import sql_dialects
+from infotree.export import sql
 from infotree.model.tree import CUT, FRACTIONAL
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
@@ -57,7 +57,7 @@ def test_a_whole_rows_probabilities_are_exact(dialect):
     assert [list(row[2:]) for row in rows] == model.predict_proba(X).tolist()
 
 
-@pytest.mark.parametrize("dialect", sql_dialects.DIALECTS)
+@pytest.mark.parametrize("dialect", sql.DIALECTS)
 def test_a_tree_that_keeps_rows_whole_is_one_flat_case(dialect):
     tests = [(CUT, i % 2, float(i), 0) for i in range(11)] + [A_LEAF] * 12
     schema = Schema((Column("a", Kind.NUMBER), Column("b", Kind.NUMBER)), NO_YES)
@@ -85,7 +85,7 @@ def test_queries_parse(dialect, seed):
 def test_text_stays_text_when_parsed(dialect):
     sqlglot = pytest.importorskip("sqlglot")
     for text in AWKWARD:
-        literal = sql_dialects.dialect_named(dialect).text(text)
+        literal = sql.dialect_named(dialect).text(text)
         assert sqlglot.parse_one(literal, read=dialect).this == text
 
 

@@ -30,7 +30,7 @@ from infotree import (
     C45Classifier,
     ID3Classifier,
 )
-from infotree.export import sql_dialects
+from infotree.export import sql
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
 
@@ -236,8 +236,8 @@ def test_number_literals_are_exact(dialect):
     rng = np.random.default_rng(0)
     anywhere = rng.integers(0, 2047 << 52, 2000).view(float)
     numbers = [*anywhere, *rng.normal(size=3000), *rng.normal(size=6000).round(6), 2.0**62, 1e22]
-    literals = map(sql_dialects.dialect_named(dialect).number, map(float, numbers))
-    double = sql_dialects.dialect_named(dialect).double
+    literals = map(sql.dialect_named(dialect).number, map(float, numbers))
+    double = sql.dialect_named(dialect).double
     rows = ", ".join(f"(CAST({each} AS {double}))" for each in literals)
     with connect(dialect) as cursor:
         assert [row[0] for row in fetch(cursor, f"VALUES {rows}")] == numbers

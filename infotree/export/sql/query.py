@@ -1,4 +1,4 @@
-"""A tree or a rule set as a SQL query.
+"""The steps and answers of a query, in any dialect.
 
 The query reads each tested column once, and one CASE finds the leaf where the row ends. A row that
 a missing value divides ends in several. For those rows alone it works out the weight that reaches
@@ -9,84 +9,25 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from infotree.checking import OptionError, Setting, check_flag
 from infotree.data.schema import Column, Kind
-from infotree.data.tables import listed
 from infotree.export.comparisons import Comparison, comparisons, stored_as
 from infotree.export.program import HEAVIEST_TIE, Case, Program
-from infotree.export.sql_dialects import Dialect, dialect_named
-from infotree.export.sql_layout import BREAK, Answer, Plan, Step, case, folded
-from infotree.export.sql_readings import Reading
+from infotree.export.sql.dialect import Dialect
+from infotree.export.sql.layout import Step, case, folded
+from infotree.export.sql.readings import Reading
 from infotree.measures.formulas import EPSILON
 from infotree.model.conditions import Condition
-from infotree.model.rule_set import RuleSet
-from infotree.model.tree import Tree
-from infotree.model.wording import value_text
 
 # A flat CASE tries its leaves one by one. Past this many nobody reads it, so it is nested.
 FLAT_LEAVES = 256
 MANY_ENDS = 1000
 # A step has so many values; or more, if there would otherwise be too many steps to join.
 STEP_WIDTH, MOST_STEPS = 500, 32
-MOST_DIVIDED_ENDS = 50_000
 SHORT_PATH = 6  # Conditions. A longer path that several leaves share is multiplied out once.
 PER_LINE = 6
 
 
-def to_sql(
-    model: Tree | RuleSet, table: Any, dialect: str, output: str, probabilities: bool, leaf: bool
-) -> str:
-    """Return a SELECT of the table's columns, each row's class, and what else is asked for."""
-    check_flag("probabilities", probabilities)
-    check_flag("leaf", leaf)
-    sql, program = dialect_named(dialect), Program(model)
-    parts = [table] if isinstance(table, str) else table
-    if not isinstance(parts, tuple | list) or not all(isinstance(part, str) for part in parts):
-        raise TypeError(
-            "table must be a table's name, or a tuple such as ('schema', 'table'); "
-            f"got {type(table).__name__}."
-        )
-    names = [output, *["leaf"] * leaf]
-    if probabilities:
-        names += [sql.probability_name(value_text(label)) for label in program.labels]
-    _check_size(program, sql, len(names))
-    _check_names(sql, program.schema.names, names)
-    query = _Query(program, sql)
-    answers = query.answers(probabilities, leaf)
-    plan = Plan(
-        sql.table(parts),
-        query.stages(),
-        query.is_divided,
-        [Answer(sql.name(name), *each) for name, each in zip(names, answers, strict=True)],
-    )
-    return query.join.query(plan).replace(BREAK, "\n") + "\n"
-
-
-def _check_size(program: Program, sql: Dialect, n_answers: int) -> None:
-    if (width := len(program.schema.names) + n_answers) > sql.max_columns:
-        raise ValueError(
-            f"The query needs {width:,} columns, and {sql.title} allows {sql.max_columns:,}. "
-            "Fit on fewer columns, or use DuckDB."
-        )
-    if program.divides and len(program.ends) > MOST_DIVIDED_ENDS:
-        raise ValueError(
-            f"A tree that divides rows with missing values can have {MOST_DIVIDED_ENDS:,} leaves "
-            f"in SQL, and this has {len(program.ends):,}. Prune it, or export it as Python."
-        )
-
-
-def _check_names(sql: Dialect, columns: list[str], answers: list[str]) -> None:
-    names = [*columns, *answers]
-    first: dict[bytes, int] = {}
-    for place, name in enumerate(names):
-        if (earlier := first.setdefault(sql.identity(name), place)) != place:
-            clash = f"{sql.title} cannot tell the columns {listed([names[earlier], name])} apart. "
-            if len(columns) in (earlier, place):
-                raise OptionError(clash, "Give another ", Setting("output"), ".")
-            raise ValueError(clash + "Rename one and fit again.")
-
-
-class _Query:
+class Query:
     """Builds the answers, and the stages that they turn out to need."""
 
     def __init__(self, program: Program, sql: Dialect) -> None:
@@ -304,7 +245,3 @@ class _Query:
             whens.append(f"{self._holds(condition, known=True)} THEN 1")
             factors.append(case("", whens, self.sql.zero, 2))
         return factors
-
-
-def rules_to_sql(rules: RuleSet, table: Any, dialect: str, output: str) -> str:
-    return to_sql(rules, table, dialect, output, False, False)

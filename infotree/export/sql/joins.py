@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from infotree.data.schema import Kind
 from infotree.export.comparisons import BOOLEAN, TEXT
-from infotree.export.sql_layout import BREAK, Plan, Step, block, folded
+from infotree.export.sql.layout import BREAK, Plan, Step, block, folded
 
 
 class Join:

@@ -8,8 +8,8 @@ from infotree.data.schema import Column, Kind
 from infotree.data.text import MISSING_MARKERS
 from infotree.data.values import EXACT_IN_DOUBLE
 from infotree.export.comparisons import BOOLEAN, TEXT, twins, zone_of
-from infotree.export.sql_dialects import Dialect
-from infotree.export.sql_layout import case
+from infotree.export.sql.dialect import Dialect
+from infotree.export.sql.layout import case
 
 WHENS_PER_LINE = 8
 # Most databases hold that NaN is the largest number.
