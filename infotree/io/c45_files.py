@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from infotree.io.cells import tidied
+from infotree.io.cells import as_list, replaced, tidied, tidy
 from infotree.io.contents import decoded
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
@@ -16,7 +16,7 @@ from infotree.io.request import Request
 # An escaped character is hidden among Unicode's private ones while the delimiters are found.
 HIDDEN = 0xF0000
 SHOWN = {HIDDEN + code: code for code in range(128)}
-FULL_STOP = re.compile(r"\.(?=\s)")
+FULL_STOP = ". "  # One that no blank follows is part of a name or a number.
 # The words after "ignore" are C5.0's.
 KINDS = {
     "continuous": "number", "discrete": "nominal", "ignore": "text",
@@ -46,7 +46,11 @@ def read_c45(text: str, path: Path, request: Request) -> pd.DataFrame | None:
         rows.append(row)
     if not rows:
         raise ValueError("There is no table: the file holds no cases.")
-    return declared_table(attributes, Grid.from_rows(rows, lines), replace(request, decimal="."))
+    grid = Grid.from_rows(rows, lines)
+    cells = tidy(grid.cells)
+    escaped = as_list(cells.unique()) if "\\" in text else []
+    grid.cells = replaced(cells, {each: _name(each) for each in escaped} | {"?": None, "": None})
+    return declared_table(attributes, grid, replace(request, decimal="."))
 
 
 def _beside(path: Path, suffix: str) -> Path:
@@ -54,25 +58,27 @@ def _beside(path: Path, suffix: str) -> Path:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines that hold anything, without comments and with single blanks."""
+    """Yield the lines that hold anything, with single blanks and without comments."""
     text = re.sub(r"\\([ -~])", lambda escape: chr(HIDDEN + ord(escape[1])), text)
+    text = re.sub("  +", " ", re.sub(r"\|.*", "", text).replace("\t", " "))
     for number, line in enumerate(text.split("\n"), 1):
-        if line := " ".join(line.partition("|")[0].split()):
+        if line := line.strip():
             yield number, line + " "
 
 
-def _names(text: str) -> list[str]:
-    names = [
-        name.strip() for name in FULL_STOP.sub(",", text).rstrip().removesuffix(",").split(",")
-    ]
-    return names if text.isascii() else [tidied(name).translate(SHOWN) for name in names]
+def _split(text: str) -> list[str]:
+    return text.replace(FULL_STOP, ",").rstrip().removesuffix(",").split(",")
+
+
+def _name(text: str) -> str:
+    return tidied(text).translate(SHOWN)
 
 
 def _entries(text: str) -> Iterator[tuple[int, str]]:
     """Yield each entry of a names file. It ends at a full stop, or with a line that is complete."""
     entry = ""
     for number, line in _lines(text):
-        *whole, entry = FULL_STOP.split(entry + line)
+        *whole, entry = (entry + line).split(FULL_STOP)
         if not entry.rstrip().endswith((",", ":")):
             whole, entry = [*whole, entry], ""
         yield from ((number, each) for each in whole if each.strip())
@@ -80,10 +86,10 @@ def _entries(text: str) -> Iterator[tuple[int, str]]:
 
 def _attributes(text: str) -> list[Attribute]:
     entries = _entries(text)
-    classes, attributes = _names(next(entries, (0, ""))[1]), []
+    classes, attributes = list(map(_name, _split(next(entries, (0, ""))[1]))), []
     for number, entry in entries:
         name, colon, rest = entry.partition(":")
-        name, values = name.strip().translate(SHOWN), _names(rest.replace("[ordered]", ""))
+        name, values = _name(name), list(map(_name, _split(rest.replace("[ordered]", ""))))
         word = re.sub(r" \d+$", "", values[0].lower())  # "discrete 20" gives the most values.
         if not (name and colon and (len(values) > 1 or word in KINDS)):
             raise ValueError(
@@ -104,12 +110,15 @@ def _attributes(text: str) -> list[Attribute]:
     return [*attributes, Attribute("class", "nominal", classes, "class")]
 
 
-def _cases(text: str, width: int) -> Iterator[tuple[int, list[str | None]]]:
+def _cases(text: str, width: int) -> Iterator[tuple[int, list[str]]]:
     """Yield each case and its first line. It may run over several lines, or share one."""
-    values: list[str | None] = []
+    values: list[str] = []
     start = first_count = 0
     for number, line in _lines(text):
-        found = [None if name in ("?", "") else name for name in _names(line)]
+        found = _split(line)
+        if len(found) == width and not values:
+            yield number, found
+            continue
         if not values:
             start, first_count = number, len(found)
         values += found

@@ -38,6 +38,12 @@ def fits(cells: pa.Array, pattern: str) -> np.ndarray:
     return as_mask(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$").fill_null(False))
 
 
+def only(cells: pa.Array, keep: np.ndarray) -> pa.Array:
+    """Return `cells`, missing wherever `keep` is false."""
+    # Given a slice and a single null, Arrow 18 garbles the text.
+    return pc.if_else(keep, cells, pa.nulls(len(cells), TEXT))
+
+
 def tidied(cell: str) -> str:
     """Return a cell without its padding, and spelled like any that looks the same."""
     if not cell.isascii():

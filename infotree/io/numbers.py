@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from infotree.data import text
 from infotree.data.values import EXACT_IN_DOUBLE
-from infotree.io.cells import TEXT, Cells
+from infotree.io.cells import TEXT, Cells, only
 
 PLAIN = re.compile(text.NUMBER, re.IGNORECASE)
 GROUP_MARKS = {".": ", '", ",": ". '"}
@@ -43,7 +43,7 @@ def to_numbers(cells: Cells, shapes: list[str], decimal: str, percent: bool = Fa
     """Return the cells of these shapes as numbers, and the others as missing."""
     values, letters = cells.text, set("".join(shapes))
     if len(shapes) < len(cells.all_shapes):
-        values = pc.if_else(cells.having(shapes), values, None)
+        values = only(values, cells.having(shapes))
     for mark in letters.intersection(GROUP_MARKS[decimal] + "+"):
         values = pc.replace_substring(values, mark, "")
     if decimal == "," and "," in letters:

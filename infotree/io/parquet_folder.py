@@ -116,8 +116,9 @@ def _rows(piece: Piece, schema: pa.Schema, columns: list[str] | None = None) -> 
     """Return a partition. Dask gives `columns` when it needs only some."""
     with parquet.ParquetFile(piece.path) as file:
         names = [n for n in file.schema_arrow.names if columns is None or n in columns]
-        stored = file.read_row_groups(piece.row_groups, names, use_threads=False)
         height = sum(file.metadata.row_group(k).num_rows for k in piece.row_groups)
+        names = names if height else []  # Arrow 18 cannot read no row groups.
+        stored = file.read_row_groups(piece.row_groups, names, use_threads=False) if names else {}
     wanted = [field for field in schema if columns is None or field.name in columns]
     arrays = [
         stored[f.name].cast(f.type) if f.name in names else pa.nulls(height, f.type) for f in wanted

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infotree.io.cells import Cells, fits
+from infotree.io.cells import Cells, fits, only
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -87,5 +87,5 @@ def to_durations(cells: Cells) -> np.ndarray:
     """Return the cells as durations, NaT where they are none. 1:30 is an hour and a half."""
     encoded = cells.text.dictionary_encode()
     values = pc.replace_substring_regex(encoded.dictionary, f"^({CLOCK.pattern})$", r"\1:00")
-    values = pc.if_else(fits(values, DURATION.pattern), values, None)
+    values = only(values, fits(values, DURATION.pattern))
     return pd.to_timedelta(values.to_numpy(False), errors="coerce").to_numpy()[encoded.indices]
