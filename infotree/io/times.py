@@ -46,6 +46,8 @@ def to_datetimes(cells: Cells, dates: list[re.Match[str]], dayfirst: bool) -> np
         if "%b" in layout:  # Only the month's first letters count, and a day's "th" does not.
             words = r"(?i)(\d)(?:st|nd|rd|th)|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*"
             text = pc.replace_substring_regex(text, words, r"\1\2")
+        if "%z" in layout:  # It needs the minutes.
+            text = pc.replace_substring_regex(text, r"([-+]\d\d)$", r"\100")
         kind = pa.timestamp(unit, "UTC" if zoned else None)
         moments[rows] = _parsed(text, layout, kind)[encoded.indices]
     return moments

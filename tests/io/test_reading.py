@@ -486,6 +486,7 @@ def test_a_model_places_zoneless_times_among_those_with_an_offset(read):
         ("3August2024", datetime(2024, 8, 3)),
         ("31.01.2024 10:00:01,5", datetime(2024, 1, 31, 10, 0, 1, 500_000)),
         ("31/01/2024 10:00 +0530", datetime(2024, 1, 31, 4, 30, tzinfo=UTC)),
+        ("31/01/2024 10:00-03", datetime(2024, 1, 31, 13, tzinfo=UTC)),
         ("2024-01-31 10:00 UTC", datetime(2024, 1, 31, 10, tzinfo=UTC)),
         ("2024-01-31 10:00:00+01", datetime(2024, 1, 31, 9, tzinfo=UTC)),
     ],

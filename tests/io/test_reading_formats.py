@@ -243,6 +243,7 @@ def test_arff_weights_of_attributes_and_wide_spaces():
     ],
 )
 def test_arff_dates_have_javas_fields(layout, cell, moment):
+    """The moments are those that SimpleDateFormat gives in UTC."""
     table = parse_arff(f'@attribute d date "{layout}"\n@data\n"{cell}"\n?\n')
     assert lists(table) == {"d": [pd.Timestamp(moment), None]}
 
