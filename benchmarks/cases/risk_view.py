@@ -18,5 +18,5 @@ def page(leaves):
 
 def cases():
     picture = partial(draw, "svg", lambda X, y: {"positive": y[0]})
-    yield Case("draw the risk view", GRAPHVIZ, picture, 10, 1_000, "leaves")
-    yield Case("draw the risk page", "`export_graphviz`, not laid out", page, 10, 1_000, "leaves")
+    yield Case("draw the risk view", GRAPHVIZ, picture, 10, 500, "leaves")
+    yield Case("draw the risk page", "`export_graphviz`, not laid out", page, 10, 500, "leaves")

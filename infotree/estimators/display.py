@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
-from infotree.engine.predict.predictor import Predictor
+from infotree.engine import Predictor
 from infotree.estimators.explain import ExplainMixin
 from infotree.files import write_atomically
 from infotree.model.node import Node

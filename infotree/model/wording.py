@@ -39,6 +39,8 @@ def rounded_threshold(threshold: float, below: float, above: float) -> float:
     >>> rounded_threshold(0.123456789123, 0.123456789123, 0.1235)
     0.12346
     """
+    if below <= 0 < threshold < 1e-45:  # The most that single precision rounds to zero.
+        return 0.0
     if not math.isfinite(threshold) or threshold % 1 == 0:
         return threshold
     if float(f"{threshold:.{SHORT_DIGITS}g}") == threshold:

@@ -6,7 +6,7 @@ import numpy as np
 
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import amount_text, leaves_text, percent_text
-from infotree.viz.captions import class_name, range_text, rows_lines, title
+from infotree.viz.captions import class_name, range_text, rate_name, rows_lines, title
 from infotree.viz.folding import Box
 from infotree.viz.lettering import LINE_CELLS, cells, flowed, shortened, wrapped
 from infotree.viz.markup import cell, patch, stack, table, text
@@ -203,7 +203,7 @@ class RiskPainter(Painter):
 
     def _head(self, box: Box, ink: str, chart: str | None, strength: float) -> list[str]:
         rate = text(percent_text(self._rate(box)), TITLE if box.children else RATE, ink, bold=True)
-        first, *others = wrapped(self.name(self.positive))
+        first, *others = wrapped(rate_name(self.tree, self.positive))
         return [rate + text(f" {first}", BODY, ink), *(text(line, BODY, ink) for line in others)]
 
     def contents(self, box: Box, strength: float, chart: str | None) -> list[str]:

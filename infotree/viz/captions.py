@@ -4,16 +4,26 @@ from typing import Any
 
 import numpy as np
 
+from infotree.data.text import meaning_of
 from infotree.model.conditions import UNNAMED_VALUES
 from infotree.model.node import class_label
+from infotree.model.node_record import LEAF
 from infotree.model.positive import positive_of
-from infotree.model.tree import LEAF, Floats, Tree
+from infotree.model.tree import Floats, Tree
 from infotree.model.wording import amount_text, percent_text, support_text, value_text
-from infotree.viz.lettering import legible
+from infotree.viz.lettering import LINE_CELLS, cells, legible
 
 
 def class_name(tree: Tree, k: int) -> str:
     return legible(value_text(class_label(tree.schema.classes, k)))
+
+
+def rate_name(tree: Tree, k: int) -> str:
+    """Return a class as it reads after a percentage: "bad", but "churn = Yes" and "late = 1"."""
+    name, target = class_name(tree, k), legible(tree.schema.target or "class")
+    if isinstance(meaning_of(name), str) and name.lower() not in ("yes", "no", "y", "n"):
+        return name
+    return f"{target if cells(target) <= LINE_CELLS else 'class'} = {name}"
 
 
 def title(tree: Tree, positive: int | None) -> str:

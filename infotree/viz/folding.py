@@ -13,7 +13,8 @@ import numpy as np
 
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
-from infotree.model.tree import LEAF, Floats, Indices, Tree, breadth_first
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Floats, Indices, Tree, breadth_first
 from infotree.model.wording import percent_text, threshold_text, value_text
 from infotree.viz.lettering import (
     MOST_LISTED,

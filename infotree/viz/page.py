@@ -18,8 +18,9 @@ from infotree.explain.trace import Trace
 from infotree.measures.formulas import EPSILON
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
+from infotree.model.node_record import GROUP, LEAF
 from infotree.model.positive import positive_of
-from infotree.model.tree import GROUP, LEAF, Floats, Tree
+from infotree.model.tree import Floats, Tree
 from infotree.model.wording import (
     SHARE_DIGITS,
     amount_text,
@@ -28,7 +29,7 @@ from infotree.model.wording import (
     value_text,
     visible,
 )
-from infotree.viz.captions import caveats, class_name, range_text, rows_lines, title
+from infotree.viz.captions import caveats, class_name, range_text, rate_name, rows_lines, title
 from infotree.viz.lettering import branch_text, legible, reworded
 from infotree.viz.palette import (
     OTHER,
@@ -66,6 +67,7 @@ def to_page(tree: Tree, **options: Any) -> str:
     rated = positive_of(tree, None) if positive is None and n_classes == 2 else positive
     model = {
         "classes": classes,
+        "rateNames": [rate_name(tree, k) for k in range(n_classes)],
         "colours": [colours.get(k, OTHER) for k in range(n_classes)],
         "positive": positive,
         "columns": {j: _column(tree.schema.columns[j]) for j in tested[tested >= 0].tolist()},
@@ -104,7 +106,7 @@ def to_page(tree: Tree, **options: Any) -> str:
 
 def _finding(tree: Tree, k: int) -> str:
     rates = tree.probabilities[:, k]
-    overall = f"Overall, the chance of {class_name(tree, k)} is {percent_text(rates[0])}"
+    overall = f"Overall, the chance of {rate_name(tree, k)} is {percent_text(rates[0])}"
     spread = range_text(rates[tree.nodes["test"] == LEAF]).replace("–", " to ")
     return f"{overall}. In the leaves it runs from {spread}." if " to " in spread else f"{overall}."
 

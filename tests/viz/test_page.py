@@ -19,11 +19,13 @@ from pages import (
 )
 from random_trees import A_LEAF, build, bushy, chain, model_of, random_rows, random_tree
 from seeing_trees import textbook
+from sklearn.datasets import load_iris
+from sklearn.tree import DecisionTreeClassifier
 
 import infotree
 from infotree.data.conforming import code_of
 from infotree.data.schema import Column, Kind, Schema
-from infotree.model.tree import GROUP
+from infotree.model.node_record import GROUP
 from infotree.model.wording import percent_text, value_text
 from infotree.viz.lettering import legible
 
@@ -123,6 +125,23 @@ def test_predictions_equal_the_models(opened, seed):
     labels, probabilities = zip(*opened(model).evaluate(TRY_ROWS, rows), strict=True)
     assert list(labels) == [legible(value_text(label)) for label in model.predict(X)]
     assert np.allclose(probabilities, model.predict_proba(X), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("source", ["CART", "scikit-learn"])
+def test_gini_trees_answer_as_they_do_in_python(opened, source):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    fitted = (
+        infotree.CARTClassifier() if source == "CART" else DecisionTreeClassifier(random_state=0)
+    )
+    fitted.fit(X, y)
+    page = opened(fitted if source == "CART" else infotree.from_sklearn(fitted))
+    X = (X[::3] + 0.05).round(2)  # Many of these are thresholds as they print.
+    rows = [
+        ["" if np.isnan(value) else str(value) for value in row] for row in X.to_numpy().tolist()
+    ]
+    assert "in gini" in page.inner_text("#facts")
+    assert np.allclose([each for _, each in page.evaluate(TRY_ROWS, rows)], fitted.predict_proba(X))
 
 
 def test_typing_a_row_lights_its_path(opened):

@@ -70,7 +70,7 @@ def test_a_folded_box_gives_the_rates_that_it_hides():
 def test_classes_that_python_takes_for_false_can_be_positive():
     for label, y in (0, [0, 1, 1, 1]), (False, [False, True, True, True]):
         model = infotree.ID3Classifier().fit([[0]] * 4, y)
-        assert boxes_of(model, positive=label)["0"][:2] == ["25%", str(label)]
+        assert boxes_of(model, positive=label)["0"][:2] == ["25%", f"class = {label}"]
     with pytest.raises(ValueError, match="classes are"):
         model.to_graphviz(positive="maybe")
 

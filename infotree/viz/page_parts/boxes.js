@@ -40,7 +40,7 @@ function card(node) {
   }
   const fill = colourOf(node);
   return make("div", { class: "card rated", style: `--fill: ${fill}; --on-fill: ${model.inks[fill]}` },
-    make("div", { class: "rate" }, make("b", {}, percent(chance(node, model.positive))), " ", words(model.classes[model.positive])),
+    make("div", { class: "rate" }, make("b", {}, percent(chance(node, model.positive))), " ", words(model.rateNames[model.positive])),
     ...notes,
     leaf && answersDiffer ? make("div", { class: "note" }, words(say("predicts", { name: nameOf(node) }))) : "",
     bar([[fill, 1]]),

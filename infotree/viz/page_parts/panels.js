@@ -16,7 +16,7 @@ function describe(node) {
   const rows = commonestFirst([...listed].map((k) => [k, chance(node, k)])).map(([k, share]) => make("tr", {},
     make("td", {}, inRiskView ? "" : swatch(model.colours[k]), words(model.classes[k])),
     ...[percent(share), ...(counts.get(k) ?? none)].map((text) => make("td", {}, text))));
-  const blanks = { name: nameOf(node), rate: percent(chance(node, model.positive)), positive: model.classes[model.positive] };
+  const blanks = { name: nameOf(node), rate: percent(chance(node, model.positive)), positive: model.rateNames[model.positive] };
   byId("role").replaceChildren(words(say(!leaf ? "question" : inRiskView ? "rated-leaf" : "leaf", blanks)));
   byId("rule").replaceChildren(say(node ? "comes-here" : "starts-here"), " ", rule(node, say("and")));
   byId("counts").replaceChildren(...rows);
@@ -36,7 +36,7 @@ function listLeaves() {
     const k = classAt(leaf), colour = k === model.positive ? colourOf(leaf) : model.colours[k];
     return make("li", {}, make("button", { value: leaf, "aria-current": leaf === selected },
       make("span", { class: "figures" },
-        make("span", {}, make("b", {}, percent(rates.get(leaf))), " ", words(model.classes[k])),
+        make("span", {}, make("b", {}, percent(rates.get(leaf))), " ", words(model.rateNames[k])),
         bar([[colour, rates.get(leaf) / highest]]),
         make("span", { class: "quiet" }, nodes.size[leaf])),
       rule(leaf)));

@@ -18,7 +18,7 @@ function outlineLine(node) {
   return make("div", { class: "line" },
     make("span", { style: `padding-left: ${10 * Math.min(depth, DEEPEST_INDENT)}px` }, make("small", {}, depth || ""), " ", words(branch), ...outcome),
     inRiskView ? bar([[colourOf(node), 1]]) : classBar(nodes.probabilities[node]),
-    make("span", {}, `${percent(chance(node, k))} `, words(model.classes[k])),
+    make("span", {}, `${percent(chance(node, k))} `, words(model.rateNames[k])),
     make("span", {}, nodes.size[node]));
 }
 
