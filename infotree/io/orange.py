@@ -48,7 +48,8 @@ def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | Non
     else:
         return None
     grid = grid.select(keep)
-    grid.widths = grid.widths.clip(grid.widths[0])  # Orange fills up short rows.
+    # Orange fills up short rows. One of a single cell is more likely a remark.
+    grid.widths[grid.widths > 1] = grid.widths[grid.widths > 1].clip(grid.widths[0])
     body, places, _ = find_table(grid, replace(request, header=True))
     attributes, columns = [], []
     for label, k in places.items():

@@ -224,7 +224,8 @@ def test_a_failed_write_leaves_the_previous_file(tmp_path, monkeypatch):
 def test_version_1_still_loads():
     model, X = infotree.load(FIXTURE), random_rows(0)
     assert model.get_params()["class_weight"] == {True: 2}
-    assert model.predict(X).tolist() == naive_classes(random_tree(38, 12), X)
+    saved = replace(random_tree(38, 12), stops_unseen=True)
+    assert model.predict(X).tolist() == naive_classes(saved, X)
 
 
 def test_a_file_may_be_laid_out_again(tmp_path):
