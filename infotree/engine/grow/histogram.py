@@ -58,6 +58,7 @@ def enter_counts(node: SplitContext, class_weights: Pointer, first: int) -> None
         n_present += total > 0
         weight += total
     state.n_present, state.weight, state.weight_term = n_present, weight, term(node.terms, weight)
+    state.counter_bits = 62 // state.n_classes
     state.impurity = impurity_of(node, node.totals, 0, n_present)
 
 
@@ -104,19 +105,31 @@ def end_of_rank(entries: Pointer, at: int, stop: int, rank: int, rank_shift: int
     return at
 
 
+def _shifted(entry: int, bits: int) -> int:
+    """Return entry >> bits, which processors do for several entries at once only if unsigned."""
+    return int(np.int64(np.uint64(entry) >> np.uint64(bits)))
+
+
 def count_classes(node: SplitContext, start: int, stop: int, counts: Pointer, first: int) -> None:
     """Add the weights of the entries from start to stop to counts[first + slot]."""
     state, entries = node.state, node.entries
     shift, unit = state.class_shift, state.unit
     mask = (1 << (state.rank_shift - shift)) - 1
+    if unit and state.n_classes == 2 == state.n_present:
+        bit, seconds = 1 << shift, 0
+        for i in range(start, stop):
+            seconds += entries[i] & bit
+        counts[first] += stop - start - (seconds >> shift)
+        counts[first + 1] += seconds >> shift
+        return
     if unit and state.n_classes <= PACKED_CLASSES and stop - start >= PACKED_ROWS:
         # All the counters share one register, so no addition waits for memory.
-        width = 63 // state.n_classes
-        most = (1 << min(width, 62)) - 1
+        width = state.counter_bits & 63  # Small operands multiply quickly.
+        most = (1 << width) - 1
         while start < stop:
             end, packed = min(start + most, stop), 0
             for i in range(start, end):
-                packed += 1 << (((entries[i] >> shift) & mask) * width)
+                packed += 1 << (_shifted(entries[i], shift) & mask & 15) * width
             for slot in range(state.n_present):
                 counts[first + slot] += (packed >> (node.present[slot] * width)) & most
             start = end

@@ -176,19 +176,21 @@ def _count_cuts(
     node: SplitContext, histogram: Histogram, block: int, left: float, known: float, side: float
 ) -> int:
     """Return how many cuts inside a block leave enough weight on both sides."""
-    entries, shift, count = node.entries, node.state.rank_shift, 0
+    entries, one_rank, count = node.entries, 1 << node.state.rank_shift, 0
     start, stop = histogram.ends[block - 1], histogram.ends[block] - 1
-    if at_least(min(left, known - left - histogram.sizes[block]), side):
-        for i in range(start, stop):
-            count += entries[i] >> shift != entries[i + 1] >> shift
-        return count
-    rows, unit = (1 << node.state.class_shift) - 1, node.state.unit
+    right = known - left - histogram.sizes[block]
+    # Pass over the entries at either end of the list that make up a side.
+    while start < stop and not at_least(left := left + _weight(node, entries[start]), side):
+        start += 1
+    while start < stop and not at_least(right := right + _weight(node, entries[stop]), side):
+        stop -= 1
     for i in range(start, stop):
-        left += 1.0 if unit else node.weights[entries[i] & rows]
-        count += (entries[i] >> shift != entries[i + 1] >> shift) & at_least(
-            min(left, known - left), side
-        )
+        count += entries[i] ^ entries[i + 1] >= one_rank
     return count
+
+
+def _weight(node: SplitContext, entry: int) -> float:
+    return 1.0 if node.state.unit else node.weights[entry & ((1 << node.state.class_shift) - 1)]
 
 
 def _scan(

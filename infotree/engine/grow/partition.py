@@ -28,6 +28,12 @@ def partition_few(
                 entries[end + i] = spilled[i]
             each.stop = end + last
             return
+        if not later:
+            for i in range(first, last):
+                entries[end] = entry = source[i]
+                end += sides[entry & rows] & own != 0
+            each.stop = end
+            return
         for i in range(first, last):
             # Writing to both places and advancing only one leaves the processor nothing to guess.
             entry = source[i]

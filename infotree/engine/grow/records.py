@@ -87,6 +87,7 @@ STATE = record_type(
     n_rows=int,
     n_entries=int,
     n_present=int,
+    counter_bits=int,  # For each class, where all are counted in one word.
     weight=float,
     weight_term=float,  # xlog2x of that.
     impurity=float,

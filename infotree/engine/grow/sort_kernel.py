@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from infotree.engine.grow.records import LIST
+from infotree.engine.grow.records import LIST, NO_RANK
 from infotree.engine.jit.kernel import kernel
-from infotree.engine.jit.types import ARRAY, Int32s, Int64s, UInt8s
+from infotree.engine.jit.types import ARRAY, Int32s, Int64s, UInt8s, inlined
 
 Lists = Annotated[Any, ARRAY, LIST]
 
@@ -25,23 +25,36 @@ def counting_sort(
 ) -> None:
     """Fill in every `step`-th list from `first` to `last`."""
     ranks, n_ranks, commons = work.ranks, work.n_ranks, work.commons
-    entries, counts, spill = work.entries, work.counts, work.spill
+    counts, spill = work.counts, work.spill
     for place in range(first, last, step):
         column, start = work.lists[place].column, work.lists[place].start
         offset, common, count = column * n_rows, commons[column], 0
+        for rank in range(n_ranks[column] + 1):
+            counts[rank] = 0
+        if common == NO_RANK:
+            _sort_rows(work, offset, n_ranks[column], n_rows, start, rank_shift, False)
+            continue
         for row in range(n_rows):
             spill[count] = row
             count += ranks[offset + row] != common
-        for rank in range(n_ranks[column] + 1):
-            counts[rank] = 0
-        for i in range(count):
-            counts[ranks[offset + spill[i]] + 1] += 1
-        for rank in range(n_ranks[column]):
-            counts[rank + 1] += counts[rank]
-        for i in range(count):
-            rank = ranks[offset + spill[i]]
-            entries[start + counts[rank]] = entries[spill[i]] | (rank << rank_shift)
-            counts[rank] += 1
+        _sort_rows(work, offset, n_ranks[column], count, start, rank_shift, True)
+
+
+@inlined
+def _sort_rows(
+    work: SortBuffers, offset: int, n_ranks: int, count: int, start: int, shift: int, listed: bool
+) -> None:
+    """Sort the first `count` rows, or those `listed` in the spill, into entries from `start`."""
+    ranks, entries, counts, spill = work.ranks, work.entries, work.counts, work.spill
+    for i in range(count):
+        counts[ranks[offset + (spill[i] if listed else i)] + 1] += 1
+    for rank in range(n_ranks):
+        counts[rank + 1] += counts[rank]
+    for i in range(count):
+        row = spill[i] if listed else i
+        rank = ranks[offset + row]
+        at = counts[rank]
+        entries[start + at], counts[rank] = entries[row] | (rank << shift), at + 1
 
 
 @kernel
