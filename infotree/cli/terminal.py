@@ -83,18 +83,6 @@ def _say(kind: str, said: str | Exception) -> None:
     print(f"{kind}: {visible(line)}", file=sys.stderr, flush=True)
 
 
-@contextmanager
-def naming_flags(flags: dict[str, str]) -> Iterator[None]:
-    """Reword a refusal that starts with a parameter's name, so that it starts with the flag."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        if hasattr(error, "option"):
-            raise
-        name, space, rest = str(error).partition(" ")
-        raise ValueError(flags.get(name, name) + space + rest) from None
-
-
 def shows_progress() -> bool:
     """Return whether someone is watching stderr."""
     return sys.stderr.isatty()

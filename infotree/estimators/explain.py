@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from infotree.checking import check_count
-from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
 from infotree.engine import Predictor
@@ -92,9 +91,6 @@ class ExplainMixin(TreeModel):
             sample_weight = row_weights(sample_weight, n_rows, "sample_weight")
         new = tally_of_paths(tree, paths, hits, sample_weight)
         return segments(tree, k, new, by_weight=by_weight, empty=empty)
-
-    def _warn_of_unseen(self, rows: Rows) -> None:
-        rows.warn_of_unseen(STOPS_AT_NODE if self.tree_.stops_unseen else TAKES_OTHER_BRANCH)
 
     def _trace(self, row: Any) -> Trace:
         return self._trace_of(self._row(row))

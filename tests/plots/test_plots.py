@@ -95,8 +95,7 @@ def test_regions_take_every_kind_of_column(features):
     X["serial"] //= 4
     ax = plots.decision_regions(model, X, model.predict(X), features=features)
     assert (ax.get_xlabel(), ax.get_ylabel()) == features
-    declared = [c.name for c in model.schema_.columns if c.name in features and c.values]
-    known = X[list(features)].dropna()[declared].ne("A").all(axis=1).sum()
+    known = len(X[list(features)].dropna())
     assert sum(len(dots.get_offsets()) for dots in ax.collections) == known
 
 

@@ -1,1 +1,0 @@
-from infotree.model.text_table import aligned as aligned
