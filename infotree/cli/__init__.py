@@ -44,12 +44,14 @@ COMMANDS: list[Callable[..., None]] = [
 
 
 class _PlainHelp:
-    """Keeps Typer from printing <bool> beside --help, as if it took a value."""
+    """Keeps Typer from printing <bool> beside a flag, as if it took a value."""
 
-    def get_help_option(self, ctx: Any) -> Any:
-        option = super().get_help_option(ctx)  # type: ignore[misc]
-        option.metavar = ""
-        return option
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return parameters
 
 
 class _Command(_PlainHelp, TyperCommand):
@@ -72,9 +74,7 @@ for command in COMMANDS:
 
 @app.callback(invoke_without_command=True)
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", metavar="", help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Learn decision trees from tables, draw them and use them.
 

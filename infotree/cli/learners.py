@@ -28,7 +28,7 @@ LISTED_FEATURES = 15
 LearnerOption = partial(Option, rich_help_panel="The learner (each takes only its own options)")
 Count = partial(LearnerOption, metavar="N")
 Amount = partial(LearnerOption, metavar="X")
-TurnOff = partial(LearnerOption, metavar="", callback=lambda given: False if given else None)
+TurnOff = partial(LearnerOption, callback=lambda given: False if given else None)
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Learner:
     ] = None
     binary_splits: Annotated[
         bool | None,
-        LearnerOption("--binary-splits", metavar="", help="C4.5: two branches for categories too."),
+        LearnerOption("--binary-splits", help="C4.5: two branches for categories too."),
     ] = None
     min_gap: Annotated[float | None, Amount(help="C4.5: never cut between closer values.")] = None
     criterion: Annotated[

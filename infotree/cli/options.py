@@ -49,7 +49,7 @@ Positive = Annotated[
     str | None,
     Option(metavar="CLASS", help="The class of interest.", show_default="the rarer of two"),
 ]
-AsJson = Annotated[bool, Option("--json", metavar="", help="Print JSON, for scripts.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -26,9 +26,7 @@ def segments(
     target: TrainedTarget = None,
     weight: Weight = None,
     positive: Positive = None,
-    empty: Annotated[
-        bool, Option(metavar="", help="Whether to list the leaves that no row reached.")
-    ] = True,
+    empty: Annotated[bool, Option(help="Whether to list the leaves that no row reached.")] = True,
     output: TableOutput = None,
     as_json: AsJson = False,
 ) -> None:

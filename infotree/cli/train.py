@@ -47,7 +47,7 @@ def train(
         int | None, Option(metavar="N", help="Seeds the folds and any random learner.")
     ] = None,
     full: Annotated[
-        bool, Option("--full", metavar="", help="Print the whole tree, even on a terminal.")
+        bool, Option("--full", help="Print the whole tree, even on a terminal.")
     ] = False,
     scheduler: Scheduler = None,
     as_json: AsJson = False,

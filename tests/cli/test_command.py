@@ -243,7 +243,7 @@ def test_an_input_is_never_overwritten(run, line):
         ("train golf --colour", 2, "No such option"),
         ("train dates.csv", 1, "Set --dayfirst or --monthfirst."),
         ("train commas.csv", 1, "Set --decimal ',' or --decimal '.'"),
-        ("train words.csv", 1, "Set --no-header if it is data, or --header if"),
+        ("train words.csv", 1, "set --no-header. If it holds names, set --header."),
         ("train stray.csv", 1, "or set --text 'a'."),
         ("train empty.csv", 1, "gives 0 rows"),
         ("predict golf.json play-tennis", 1, "The table lacks the column 'outlook'"),

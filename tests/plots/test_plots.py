@@ -95,7 +95,8 @@ def test_regions_take_every_kind_of_column(features):
     X["serial"] //= 4
     ax = plots.decision_regions(model, X, model.predict(X), features=features)
     assert (ax.get_xlabel(), ax.get_ylabel()) == features
-    known = len(X[list(features)].dropna())
+    # "A" is a spelling of a node, but no grade.
+    known = X[list(features)].dropna().filter(["grade"]).ne("A").all(axis=1).sum()
     assert sum(len(dots.get_offsets()) for dots in ax.collections) == known
 
 
