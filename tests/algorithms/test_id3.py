@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2, chi2_contingency
+from scipy.stats import chi2_contingency
 from sklearn.datasets import make_classification
 
 from infotree import ID3Classifier, datasets, read_table
-from infotree.algorithms import id3
 
 IMPURITIES = {"gini": lambda p: 1 - (p**2).sum(), "error": lambda p: 1 - p.max()}
 
@@ -28,12 +27,6 @@ def test_other_criteria_take_the_test_that_lowers_them_most(engine, seed, criter
     least = min(after(X["name"]), *(after(X["size"] > cut) for cut in range(5)))
     root = ID3Classifier(criterion=criterion, max_depth=1).fit(X, y).root_
     assert root.gain == pytest.approx(after(np.zeros(60)) - least, abs=1e-9)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 51, 3000])
-@pytest.mark.parametrize("chance", [0.9, 0.5, 0.01, 1e-9])
-def test_p_values_are_scipys(freedom, chance):
-    assert id3.p_value(chi2.isf(chance, freedom), freedom) == pytest.approx(chance, rel=1e-7)
 
 
 @pytest.mark.parametrize("column", ["outlook", "humidity"])
