@@ -15,7 +15,6 @@ from infotree.data.moments import datetimes_of, durations_of, has_zone, in_zone,
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
 from infotree.data.text import MISSING_MARKERS, is_padded
-from infotree.data.text import meaning_of as meaning_of
 from infotree.data.values import (
     EXACT_IN_DOUBLE,
     Numbers,
