@@ -1,10 +1,12 @@
 """Imports run one way."""
 
 import ast
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import infotree
+from infotree.engine.jit import machine_code
 
 ROOT = Path(infotree.__file__).parent
 LAYERS = [
@@ -58,10 +60,21 @@ def test_no_modules_import_each_other():
     assert list(TopologicalSorter(IMPORTS).static_order())
 
 
-def test_only_the_engine_imports_numba():
+def test_only_the_compiler_imports_numba():
     users = {m for m, names in IMPORTS.items() if any(n.startswith("numba") for n in names)}
-    assert users
-    assert all(module.startswith("infotree.engine.") for module in users)
+    assert users == {"infotree.engine.jit.compiler"}
+
+
+def test_the_engine_is_used_only_through_its_entry_points():
+    outside = {m: names for m, names in IMPORTS.items() if not m.startswith("infotree.engine")}
+    assert [m for m, names in outside.items() if any("infotree.engine." in n for n in names)] == []
+
+
+def test_kernels_can_be_compiled_with_numpy_alone():
+    modules = {m for name in machine_code.kernel_modules() for m in machine_code.imported_by(name)}
+    libraries = {name.partition(".")[0] for module in modules for name in IMPORTS[module]}
+    loading = {"llvmlite", "platformdirs"}  # Imported only to load the code.
+    assert libraries - set(sys.stdlib_module_names) - loading == {"infotree", "numpy"}
 
 
 def test_every_public_name_loads():
