@@ -3,9 +3,12 @@
 import re
 
 import j48_tables
+import pandas as pd
 import pytest
 
-from infotree import C45Classifier
+from infotree import C45Classifier, steps
+from infotree.algorithms import c45
+from infotree.engine.jit.kernel import Kernel
 
 LINE = re.compile(r"(\|*)(\w+) (\S+) ([^:]+)(?:: (\w+) \(([\d.]+)(?:/([\d.]+))?\))?")
 
@@ -31,3 +34,21 @@ def test_the_tree_is_j48s(name, flags):
             wrong = node.weight - node.class_weights.max()
             assert wrong == pytest.approx(float(errors or 0), abs=0.006)
             assert node.prediction == label
+
+
+def test_one_changed_line_changes_the_fit_the_working_and_dask(monkeypatch):
+    dask, dd = pytest.importorskip("dask"), pytest.importorskip("dask.dataframe")
+    X, y = j48_tables.table("small")
+    y = pd.Series(y)
+
+    def roots():
+        worked = steps(C45Classifier(), X, y, node=0).to_frame().query("chosen").feature.item()
+        with dask.config.set({"infotree.subtree-rows": 20, "scheduler": "sync"}):
+            spread = C45Classifier(pruning=False).fit(dd.from_pandas(X, 2), dd.from_pandas(y, 2))
+        return {C45Classifier(pruning=False).fit(X, y).root_.feature, worked, spread.root_.feature}
+
+    monkeypatch.setattr(Kernel, "interpreted", True)
+    (usual,) = roots()
+    monkeypatch.setattr(c45, "gain_ratio", lambda gain, split_information: 1 / (gain + 1))
+    (changed,) = roots()
+    assert changed != usual
