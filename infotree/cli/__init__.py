@@ -22,7 +22,7 @@ from infotree.cli.options import with_groups
 from infotree.cli.predict import predict
 from infotree.cli.segments import segments
 from infotree.cli.show import show
-from infotree.cli.teach import steps
+from infotree.cli.steps import steps
 from infotree.cli.terminal import emit, fail, flags, plain_streams
 from infotree.cli.train import train
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 import infotree
 from infotree.cli.options import Ignore, Target
 from infotree.cli.outputs import TABLE_SUFFIXES, as_csv, check_outputs, check_suffix, write_table
+from infotree.cli.steps import DOCUMENTS, Printed, _check_output, _deliver
 from infotree.cli.tables import FileOption, Reading, training_rows
-from infotree.cli.teach import DOCUMENTS, Printed, _check_output, _deliver
 from infotree.cli.terminal import emit, note
 
 SheetOption = partial(Option, rich_help_panel="For a class")

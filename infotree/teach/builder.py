@@ -21,10 +21,10 @@ from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Candidate, Choice, choose, frame_of, settled
 from infotree.teach.document import Document
-from infotree.teach.locating import Paths, Where, column_position, locate, path_text, stored_value
-from infotree.teach.training import Reach, Training
-from infotree.teach.working import choosing
-from infotree.teach.working.figures import Formatter
+from infotree.teach.lookup import Paths, Where, column_position, locate, path_text, stored_value
+from infotree.teach.prose import nodes
+from infotree.teach.prose.formatter import Formatter
+from infotree.teach.training_table import Reach, TrainingTable
 from infotree.threads import ThreadPool
 
 COMPARED = ["node", "path", "yours", "your_score", "algorithm", "its_score", "verdict"]
@@ -55,7 +55,7 @@ class TreeBuilder:
             raise TypeError(f"model must be one tree, such as C45Classifier(); got {model!r}.")
         self._blank = clone(model)
         algorithm = clone(model) if isinstance(model, TextbookTree) else C45Classifier()
-        self._training = training = Training(model, algorithm, X, y, sample_weight)
+        self._training = training = TrainingTable(model, algorithm, X, y, sample_weight)
         if model.__sklearn_is_fitted__():
             training.require_source_of(model.tree_)
             self._history = [replace(model.tree_, schema=training.schema)]
@@ -110,20 +110,20 @@ class TreeBuilder:
     def working(self, node: Where | None = None, *, decimals: int = 3) -> Document:
         """Return the arithmetic behind `candidates`, and what the algorithm would do."""
         here, training = self._node(node), self._training
-        pen = Formatter(training.schema, self.root.class_weights, decimals, self._tree.weighted)
+        fmt = Formatter(training.schema, self.root.class_weights, decimals, self._tree.weighted)
 
         def write() -> Iterator[Block]:
             choice, counts = self._choice(here), here.class_weights
             yield Heading(2, f"Node {here.id}: {path_text(here)}")
-            yield from choosing.arrivals(pen, training, choice.reach)
+            yield from nodes.arrivals(fmt, training, choice.reach)
             if settled(training.params, counts, here.depth):
-                yield choosing.stop(pen, training, counts, here.depth, None)
+                yield nodes.stop(fmt, training, counts, here.depth, None)
                 return
-            yield from choosing.contest(pen, training, choice)
+            yield from nodes.contest(fmt, training, choice)
             if choice.chosen:
-                yield from choosing.decision(pen, training, choice, choice.chosen)
+                yield from nodes.decision(fmt, training, choice, choice.chosen)
             else:
-                yield choosing.stop(pen, training, counts, here.depth, choice)
+                yield nodes.stop(fmt, training, counts, here.depth, choice)
 
         return Document(write)
 

@@ -22,7 +22,7 @@ from infotree.model.node import Node
 from infotree.model.node_record import CUT, GROUP, MULTIWAY
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import rounded_threshold, value_text
-from infotree.teach.training import Reach, Training
+from infotree.teach.training_table import Reach, TrainingTable
 from infotree.threads import ThreadPool
 
 FIGURES = ("conditional_entropy", "gain", "charge", "split_information", "gain_ratio")
@@ -58,7 +58,7 @@ class Candidate:
     or the value that is set against the rest.
     """
 
-    def __init__(self, training: Training, split: Split, place: int | None) -> None:
+    def __init__(self, training: TrainingTable, split: Split, place: int | None) -> None:
         self.training, self.split, self.place = training, split, place
         self.position, self.table, self.test = position, table, _ = (
             split.position,
@@ -219,7 +219,7 @@ def settled(rules: SplitParams, class_weights: Floats, depth: int) -> bool:
     return decisions.stop(rules, class_weights.tolist(), depth) != Stop.GO_ON
 
 
-def choose(training: Training, reach: Reach, *, leaf: bool = False) -> Choice:
+def choose(training: TrainingTable, reach: Reach, *, leaf: bool = False) -> Choice:
     """Score every column for some rows. `leaf` says that the node makes no test, whichever wins."""
     scored = training.score(reach)
     candidates = [_candidate(training, *each) for each in zip(*scored, strict=True)]
@@ -230,7 +230,7 @@ def choose(training: Training, reach: Reach, *, leaf: bool = False) -> Choice:
     return Choice(reach, training.class_weights(reach), candidates, winner, float(average))
 
 
-def _candidate(training: Training, split: Split, record: Any) -> Candidate:
+def _candidate(training: TrainingTable, split: Split, record: Any) -> Candidate:
     table, place = split.table, None
     if split.test != MULTIWAY and len(allowed := np.flatnonzero(table.gains > -np.inf)):
         # If nothing gains anything, the engine names no test; the first then speaks for all.

@@ -18,9 +18,9 @@ from infotree.model.tree import LEAF, Floats
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Math, Paragraph, Table
 from infotree.teach.document import Document
-from infotree.teach.locating import path_text
-from infotree.teach.working.figures import MOST_TERMS, Formatter, terms_of
-from infotree.teach.working.simplifying import outcome
+from infotree.teach.lookup import path_text
+from infotree.teach.prose.formatter import MOST_TERMS, Formatter, terms_of
+from infotree.teach.prose.pessimistic import outcome
 
 
 def reduced_error_pruning(
@@ -51,7 +51,7 @@ class ReducedErrorPruning(Document):
         self, model: TreeModel, X: Any, y: Any, max_nodes: int | None, decimals: int
     ) -> None:
         self._tree = tree = model._fitted_tree()
-        self._pen = Formatter(tree.schema, tree.class_weights[0], decimals, weighted=False)
+        self._fmt = Formatter(tree.schema, tree.class_weights[0], decimals, weighted=False)
         paths = model.decision_path(X)[:, : len(tree)].tocoo()
         self._n_rows = paths.shape[0]
         classes = _class_positions(model, y, self._n_rows)
@@ -90,10 +90,10 @@ class ReducedErrorPruning(Document):
         return pd.DataFrame(columns, pd.Index(ids, name="node"))
 
     def _working(self, max_nodes: int | None) -> Iterator[Block]:
-        pen, tree = self._pen, self._tree
-        yield Heading(1, f"Reduced-error pruning: {pen.target}")
+        fmt, tree = self._fmt, self._tree
+        yield Heading(1, f"Reduced-error pruning: {fmt.target}")
         yield Paragraph(
-            f"The validation set, {pen.rows(self._n_rows)}, is sent down the tree. From the bottom "
+            f"The validation set, {fmt.rows(self._n_rows)}, is sent down the tree. From the bottom "
             "up, each subtree is compared with a leaf that predicts the class of its training "
             "rows. Unless the subtree makes fewer errors on the validation rows that reach it, "
             "the leaf takes its place: a tie goes to the smaller tree."
@@ -113,7 +113,7 @@ class ReducedErrorPruning(Document):
         for node in tests[:max_nodes][::-1]:
             yield from self._decision(Node(tree, node))
         yield Heading(2, "The pruned tree")
-        before, after = pen.amount(self._stopped.sum()), pen.amount(self._best[0])
+        before, after = fmt.amount(self._stopped.sum()), fmt.amount(self._best[0])
         yield Paragraph(
             f"{outcome(tree, self.model.tree_)} Its validation errors go from {before} to {after}. "
             "These rows chose the tree, so judge it on others."
@@ -121,23 +121,23 @@ class ReducedErrorPruning(Document):
         yield Drawing(self.model.tree_, numbered=False, caption="The pruned tree.")
 
     def _decision(self, node: Node) -> Iterator[Block]:
-        pen, i = self._pen, node.id
+        fmt, i = self._fmt, node.id
         yield Heading(2, f"Node {i}: {path_text(node)}")
         rows, terms = [], []
         for child in node.branches:
             kept = self._inner[child.id] and not self._pruned[child.id]
             label = f"subtree of node {child.id}" if kept else value_text(child.prediction)
-            terms.append(pen.amount(self._best[child.id]))
+            terms.append(fmt.amount(self._best[child.id]))
             rows.append(
-                [str(child.condition), label, pen.amount(self._reached[child.id]), terms[-1]]
+                [str(child.condition), label, fmt.amount(self._reached[child.id]), terms[-1]]
             )
         label, rows = value_text(node.prediction), rows[:MOST_TERMS]
         left = self._reached[i] - sum(self._reached[child.id] for child in node.branches)
         if left > EPSILON:
-            terms.append(pen.amount(self._stopped[i]))
-            rows.append([f"any other {node.feature}", label, pen.amount(left), terms[-1]])
+            terms.append(fmt.amount(self._stopped[i]))
+            rows.append([f"any other {node.feature}", label, fmt.amount(left), terms[-1]])
         reached, subtree, leaf = (
-            pen.amount(each[i]) for each in (self._reached, self._as_subtree, self._as_leaf)
+            fmt.amount(each[i]) for each in (self._reached, self._as_subtree, self._as_leaf)
         )
         rows.append(["The subtree in all", "", reached, Math(f"{terms_of(terms)} = {subtree}")])
         rows.append(["One leaf instead", label, reached, leaf])

@@ -20,11 +20,11 @@ from infotree.model.tree import Tree
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
 from infotree.teach.candidates import Choice, choose, entropies, frame_of, settled
 from infotree.teach.document import Document
-from infotree.teach.locating import Paths, Where, locate, path_text
-from infotree.teach.training import Reach, Training, not_fitted_on
-from infotree.teach.working import choosing, opening
-from infotree.teach.working.figures import Formatter
-from infotree.teach.working.simplifying import Simplifying, outcome
+from infotree.teach.lookup import Paths, Where, locate, path_text
+from infotree.teach.prose import nodes, preface
+from infotree.teach.prose.formatter import Formatter
+from infotree.teach.prose.pessimistic import Simplifying, outcome
+from infotree.teach.training_table import Reach, TrainingTable, not_fitted_on
 
 SHAPE = ["test", "feature", "n_children", "category"]
 SUMMING_ERROR = 1e-9  # Weights added in another order differ by less than this share.
@@ -64,7 +64,7 @@ def steps(
         )
     check_count("max_depth", max_depth, 0, optional=True)
     check_count("max_nodes", max_nodes, 1, optional=True)
-    training = Training(model, clone(model), X, y, sample_weight)
+    training = TrainingTable(model, clone(model), X, y, sample_weight)
     draft = training.grow(training.root, 0, model.max_leaf_nodes)
     grown, final = finished(draft.tree), training.simplified(draft, training.root)
     if model.__sklearn_is_fitted__() and not _same(
@@ -98,7 +98,7 @@ class Steps(Document):
 
     def __init__(
         self,
-        training: Training,
+        training: TrainingTable,
         top: Node,
         final: Tree,
         levels: int | None,
@@ -109,7 +109,7 @@ class Steps(Document):
         self._training, self._top, self._final = training, top, final
         self._deepest = np.inf if levels is None else top.depth + levels
         self._max_nodes, self._grown = max_nodes, top.tree
-        self._pen = Formatter(final.schema, final.class_weights[0], decimals, final.weighted)
+        self._fmt = Formatter(final.schema, final.class_weights[0], decimals, final.weighted)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each column at each node where tests were scored, unrounded."""
@@ -135,32 +135,32 @@ class Steps(Document):
                 pending += node.branches
 
     def _whole(self) -> Iterator[Block]:
-        pen, training = self._pen, self._training
+        fmt, training = self._fmt, self._training
         name = "C4.5" if isinstance(training.algorithm, C45Classifier) else "ID3"
-        yield Heading(1, f"{name} step by step: {pen.target}")
-        yield from opening.data_table(pen, training)
-        yield from opening.method(pen, training)
+        yield Heading(1, f"{name} step by step: {fmt.target}")
+        yield from preface.data_table(fmt, training)
+        yield from preface.method(fmt, training)
         yield from self._working()
 
     def _working(self, *, ratio: bool = True) -> Iterator[Block]:
-        pen, training, grown = self._pen, self._training, self._grown
+        fmt, training, grown = self._fmt, self._training, self._grown
         paths: Paths = {}
         opened, shown = [above.id for above in self._top.path[:-1]], set()
         for node, reach, choice in islice(self._visits(), self._max_nodes):
             shown.add(node.id)
             yield Heading(2, f"Node {node.id}: {path_text(node, paths)}")
-            yield from choosing.arrivals(pen, training, reach)
+            yield from nodes.arrivals(fmt, training, reach)
             if choice:
-                yield from choosing.contest(pen, training, choice, ratio=ratio)
+                yield from nodes.contest(fmt, training, choice, ratio=ratio)
             if choice and choice.chosen:
                 opened.append(node.id)
-                yield from choosing.decision(pen, training, choice, choice.chosen)
-                yield from choosing.offspring(pen, node)
+                yield from nodes.decision(fmt, training, choice, choice.chosen)
+                yield from nodes.offspring(fmt, node)
                 caption = f"The tree after node {node.id} is split on {choice.chosen.name}."
                 caption += " Nodes marked ? are still to be worked."
                 yield Drawing(grown, tuple(opened), node.id, caption=caption)
             else:
-                yield choosing.stop(pen, training, node.class_weights, node.depth, choice)
+                yield nodes.stop(fmt, training, node.class_weights, node.depth, choice)
         whole, c45 = len(shown) == len(grown), isinstance(training.algorithm, C45Classifier)
         yield Heading(2, ("The grown tree" if c45 else "The tree") if whole else "The tree so far")
         if not whole:
@@ -175,7 +175,7 @@ class Steps(Document):
             yield from self._simplifying(shown)
 
     def _simplifying(self, shown: set[int]) -> Iterator[Block]:
-        simplifying = Simplifying(self._pen, self._training, self._grown, shown)
+        simplifying = Simplifying(self._fmt, self._training, self._grown, shown)
         yield from simplifying.collapsing()
         if simplifying.model.pruning:
             yield from simplifying.pruning()

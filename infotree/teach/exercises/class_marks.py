@@ -10,7 +10,7 @@ import pandas as pd
 from infotree.data.tables import listed
 from infotree.io import read_table
 from infotree.teach.exercises.exercise import Exercise
-from infotree.teach.exercises.marking import Feedback, read_number
+from infotree.teach.exercises.schemes import Feedback, read_number
 
 QUESTION = re.compile(r"(?:q|question|answer)?[ _.#]*([0-9]+)", re.IGNORECASE)
 ADDED = ("total", "feedback")

@@ -16,13 +16,13 @@ from infotree.data.tables import listed
 from infotree.teach.blocks import AnswerBox, Block, Heading, Paragraph
 from infotree.teach.document import Document
 from infotree.teach.exercises import node_questions, tree_questions
-from infotree.teach.exercises.marking import NUMBER, UNANSWERED, Feedback, is_blank
 from infotree.teach.exercises.own_table import OwnTable
 from infotree.teach.exercises.question import Question, Unsuitable
+from infotree.teach.exercises.schemes import NUMBER, UNANSWERED, Feedback, is_blank
 from infotree.teach.exercises.stories import invent
 from infotree.teach.exercises.tree_answers import SIDES, asking
 from infotree.teach.formats import html
-from infotree.teach.working import opening
+from infotree.teach.prose import preface
 
 TOPICS: dict[str, type[Question]] = {
     "entropy": node_questions.Entropy,
@@ -187,7 +187,7 @@ class Exercise(Document):
         yield from self._question.exhibits()
 
     def _rounding(self) -> Block:
-        return opening.rounding(self._question.examined[0])
+        return preface.rounding(self._question.examined[0])
 
     def _solution(self) -> Iterator[Block]:
         yield from self._question.working()

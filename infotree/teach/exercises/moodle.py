@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from infotree.model.wording import visible
 from infotree.teach.blocks import Block, Paragraph
 from infotree.teach.exercises.exercise import Exercise
-from infotree.teach.exercises.marking import Feedback, NumberScheme
+from infotree.teach.exercises.schemes import Feedback, NumberScheme
 from infotree.teach.exercises.tree_questions import TreeAnswer
 from infotree.teach.formats import markdown
 

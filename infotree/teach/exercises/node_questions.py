@@ -13,7 +13,8 @@ from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
 from infotree.teach.blocks import Block, Formulas, Math, Paragraph, Table
 from infotree.teach.exercises import slips
-from infotree.teach.exercises.marking import (
+from infotree.teach.exercises.question import DECIMALS, Question, Shape, Unsuitable
+from infotree.teach.exercises.schemes import (
     NEAR,
     Feedback,
     NumberScheme,
@@ -23,10 +24,9 @@ from infotree.teach.exercises.marking import (
     figure_scheme,
     named,
 )
-from infotree.teach.exercises.question import DECIMALS, Question, Shape, Unsuitable
-from infotree.teach.exercises.splits import Split, best_splits, leaders, splits_of, well_apart
-from infotree.teach.working import choosing
-from infotree.teach.working.scoring import scoring, sharing
+from infotree.teach.exercises.splits import AskedSplit, best_splits, leaders, splits_of, well_apart
+from infotree.teach.prose import nodes
+from infotree.teach.prose.scores import scoring, sharing
 
 SMALLEST_ANSWER = 0.1
 # Two classes in so few rows allow only a few dozen answers, which a large class would share.
@@ -166,13 +166,13 @@ class Gain(Figure):
         return clear and suits_level and test.gain >= SMALLEST_ANSWER
 
     def working(self) -> Iterator[Block]:
-        pen, training, choice = self.examined
+        fmt, training, choice = self.examined
         candidate = choice.candidates[self.X.columns.get_loc(self.test.x.name)]
-        yield from choosing.arrivals(pen, training, training.root)
-        yield from scoring(pen, candidate, ratio=self.ratio)
+        yield from nodes.arrivals(fmt, training, training.root)
+        yield from scoring(fmt, candidate, ratio=self.ratio)
         if self.test.known_share < 1:
             yield Paragraph(f"If the tree then splits on {self.test.name}, the rows go on so.")
-            yield from sharing(pen, candidate)
+            yield from sharing(fmt, candidate)
 
 
 class GainRatio(Gain):
@@ -180,7 +180,7 @@ class GainRatio(Gain):
 
 
 class Missing(Gain):
-    def draw_split(self) -> Split:
+    def draw_split(self) -> AskedSplit:
         gapped = list(self.X.columns[self.X.isna().any()])
         self.column = self.column or self.rng.choice(gapped or list(self.X.columns))
         if self.column not in gapped:
@@ -192,13 +192,13 @@ class Missing(Gain):
 class Contest(Question):
     """A question about which of some `tests` gains most. The answer may come with its gain."""
 
-    tests: list[Split]
+    tests: list[AskedSplit]
 
     @cached_property
-    def best(self) -> Split:
+    def best(self) -> AskedSplit:
         return leaders(self.tests)[0]
 
-    def _praise(self, test: Split) -> Feedback:
+    def _praise(self, test: AskedSplit) -> Feedback:
         return Feedback(True, f"Correct: {test.name} gains {test.gain:.3f} bits.")
 
     def check(self, answer: Any) -> Feedback:
@@ -247,9 +247,9 @@ class BestSplit(Contest):
         return WordScheme(list(verdicts.items()))
 
     def working(self) -> Iterator[Block]:
-        pen, training, choice = self.examined
-        yield from choosing.arrivals(pen, training, training.root)
-        yield from choosing.contest(pen, training, choice, ratio=False)
+        fmt, training, choice = self.examined
+        yield from nodes.arrivals(fmt, training, training.root)
+        yield from nodes.contest(fmt, training, choice, ratio=False)
 
     @property
     def answer_text(self) -> str:
@@ -302,9 +302,9 @@ class Threshold(Contest):
         return self.scheme.mark(answer)
 
     def working(self) -> Iterator[Block]:
-        pen, training, choice = self.examined
-        yield from choosing.arrivals(pen, training, training.root)
-        yield from scoring(pen, choice.candidates[self.X.columns.get_loc(self.column)], ratio=False)
+        fmt, training, choice = self.examined
+        yield from nodes.arrivals(fmt, training, training.root)
+        yield from scoring(fmt, choice.candidates[self.X.columns.get_loc(self.column)], ratio=False)
 
     @property
     def answer_text(self) -> str:

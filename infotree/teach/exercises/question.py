@@ -11,10 +11,10 @@ from infotree.estimators.id3 import ID3Classifier
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
 from infotree.teach.candidates import Choice, choose
-from infotree.teach.exercises.marking import Feedback
-from infotree.teach.exercises.splits import Split, best_splits
-from infotree.teach.training import Training
-from infotree.teach.working.figures import Formatter
+from infotree.teach.exercises.schemes import Feedback
+from infotree.teach.exercises.splits import AskedSplit, best_splits
+from infotree.teach.prose.formatter import Formatter
+from infotree.teach.training_table import TrainingTable
 
 DECIMALS = 3
 
@@ -70,7 +70,7 @@ class Question:
         """Yield what the question is about."""
         yield from table_of(self.X.join(self.y))
 
-    def draw_split(self) -> Split:
+    def draw_split(self) -> AskedSplit:
         """Return the test to ask about."""
         name = self.column or self.rng.choice(list(self.X.columns))
         if not (splits := best_splits(self.X[[name]], self.y)):
@@ -78,13 +78,13 @@ class Question:
         return splits[0]
 
     @cached_property
-    def examined(self) -> tuple[Formatter, Training, Choice]:
+    def examined(self) -> tuple[Formatter, TrainingTable, Choice]:
         """The root as `steps` sees it. Only the working needs this, and it is slow to make."""
         model = ID3Classifier()
-        training = Training(model, model, self.X, self.y)
+        training = TrainingTable(model, model, self.X, self.y)
         choice = choose(training, training.root)
-        pen = Formatter(training.schema, choice.class_weights, DECIMALS, weighted=False)
-        return pen, training, choice
+        fmt = Formatter(training.schema, choice.class_weights, DECIMALS, weighted=False)
+        return fmt, training, choice
 
 
 def table_of(rows: pd.DataFrame) -> Iterator[Block]:

@@ -8,8 +8,8 @@ import numpy as np
 from infotree.measures.impurity import gini, misclassification_error
 from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
-from infotree.teach.exercises.marking import Slip
-from infotree.teach.exercises.splits import Split
+from infotree.teach.exercises.schemes import Slip
+from infotree.teach.exercises.splits import AskedSplit
 
 Impurity = Callable[..., float]
 # Each measure's short name, its name in a sentence, and its definition.
@@ -79,15 +79,15 @@ def split_slips(measure: Impurity, counts: Floats, *, decrease: bool) -> list[Sl
     ]
 
 
-def unweighted_gain(test: Split) -> float:
+def unweighted_gain(test: AskedSplit) -> float:
     return float(test.known_share * (test.before - np.mean(_entropies(test))))
 
 
-def _entropies(test: Split) -> list[float]:
+def _entropies(test: AskedSplit) -> list[float]:
     return [entropy(counts=row) for row in test.counts]
 
 
-def gain_slips(test: Split) -> list[Slip]:
+def gain_slips(test: AskedSplit) -> list[Slip]:
     weigh, share = "Weight each branch's entropy by its share of the rows.", test.known_share
     slips = [
         *_other_bases(test.gain),
@@ -111,7 +111,7 @@ def gain_slips(test: Split) -> list[Slip]:
     return slips
 
 
-def ratio_slips(test: Split) -> list[Slip]:
+def ratio_slips(test: AskedSplit) -> list[Slip]:
     gain, split = test.gain, test.split_information
     divide = "Divide the gain by the split information, the entropy of the branches' sizes."
     weigh = "In the gain, weight each branch's entropy by its share of the rows."

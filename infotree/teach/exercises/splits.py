@@ -17,11 +17,11 @@ from infotree.measures.observations import (
 from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
 from infotree.model.wording import value_text
-from infotree.teach.exercises.marking import NEAR
+from infotree.teach.exercises.schemes import NEAR
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class AskedSplit:
     """A branch for each category of `x`, or a cut `between` two neighbouring numbers."""
 
     x: pd.Series
@@ -85,26 +85,26 @@ class Split:
         return gain_ratio(self.y.array, self.branches)
 
 
-def splits_of(x: pd.Series, y: pd.Series) -> list[Split]:
+def splits_of(x: pd.Series, y: pd.Series) -> list[AskedSplit]:
     """Return every way in which one column divides the rows."""
     if x.dtype != "category":
-        return [Split(x, y, pair) for pair in pairwise(np.unique(x.dropna()).tolist())]
-    split = Split(x, y)
+        return [AskedSplit(x, y, pair) for pair in pairwise(np.unique(x.dropna()).tolist())]
+    split = AskedSplit(x, y)
     return [split] * (len(split.counts) > 1)
 
 
-def leaders(splits: list[Split]) -> list[Split]:
+def leaders(splits: list[AskedSplit]) -> list[AskedSplit]:
     """Return those that tie for the highest gain."""
     most = max((each.gain for each in splits), default=0)
     return [each for each in splits if each.gain >= most - EPSILON]
 
 
-def best_splits(X: pd.DataFrame, y: pd.Series) -> list[Split]:
+def best_splits(X: pd.DataFrame, y: pd.Series) -> list[AskedSplit]:
     """Return the best test of each column that has one."""
     return [best for _, x in X.items() for best in leaders(splits_of(x, y))[:1]]
 
 
-def well_apart(splits: list[Split], count: int = 2) -> bool:
+def well_apart(splits: list[AskedSplit], count: int = 2) -> bool:
     """Return whether rounding could not reorder the leading `count` gains."""
     gains = sorted((each.gain for each in splits), reverse=True)
     return all(a - b > NEAR for a, b in pairwise(gains[:count]))

@@ -9,7 +9,7 @@ from typing import Any
 from infotree.model.node import Node
 from infotree.model.wording import value_text
 from infotree.teach.builder import TreeBuilder
-from infotree.teach.exercises.marking import Feedback, NumberScheme, WordScheme, named
+from infotree.teach.exercises.schemes import Feedback, NumberScheme, WordScheme, named
 
 SIDES = ("≤", ">")
 EXAMPLE = "Sky(clear: yes, rainy: Road(dry: yes, icy: no))"

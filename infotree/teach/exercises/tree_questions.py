@@ -11,8 +11,8 @@ from infotree.estimators.id3 import ID3Classifier
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
 from infotree.teach.blocks import Block, Drawing, Formulas, Heading, Paragraph, Table
-from infotree.teach.exercises.marking import Feedback, NumberScheme, WordScheme, cut_windows
 from infotree.teach.exercises.question import Question, Shape, Unsuitable, table_of
+from infotree.teach.exercises.schemes import Feedback, NumberScheme, WordScheme, cut_windows
 from infotree.teach.exercises.splits import best_splits, well_apart
 from infotree.teach.exercises.tree_answers import (
     SIDES,

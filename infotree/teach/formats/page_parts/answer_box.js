@@ -1,4 +1,4 @@
-// Marks an answer by the scheme that Python wrote into the page; see exercises/marking.py.
+// Marks an answer by the scheme that Python wrote into the page; see exercises/schemes.py.
 for (const form of document.querySelectorAll("form.answer-box")) {
   const { scheme, number, tests } = JSON.parse(form.querySelector("script").textContent);
   const wrong = (message) => ({ correct: false, message });

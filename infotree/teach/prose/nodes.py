@@ -13,14 +13,14 @@ from infotree.model.tree import Floats, winners
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
 from infotree.teach.candidates import Candidate, Choice, Verdict
-from infotree.teach.training import Reach, Training
-from infotree.teach.working.figures import MOST_ROWS, Formatter, abridged, agreeing, terms_of
-from infotree.teach.working.scoring import objection, scoring, sharing
+from infotree.teach.prose.formatter import MOST_ROWS, Formatter, abridged, agreeing, terms_of
+from infotree.teach.prose.scores import objection, scoring, sharing
+from infotree.teach.training_table import Reach, TrainingTable
 
 WORKED_CANDIDATES = 12  # Of a wider table, only the best are worked in full.
 
 
-def arrivals(pen: Formatter, training: Training, reach: Reach) -> Iterator[Block]:
+def arrivals(fmt: Formatter, training: TrainingTable, reach: Reach) -> Iterator[Block]:
     """Yield which rows are at a node, their classes and their entropy."""
     counts, which = training.class_weights(reach), ""
     if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
@@ -29,15 +29,15 @@ def arrivals(pen: Formatter, training: Training, reach: Reach) -> Iterator[Block
         parts = [f"{agreeing(whole, 'row', 'rows')} {abridged(whole, most=MOST_ROWS)}"] * bool(
             whole
         )
-        parts += [f"row {row} with weight {pen.amount(w)}" for row, w in rows if w != 1]
+        parts += [f"row {row} with weight {fmt.amount(w)}" for row, w in rows if w != 1]
         which = f"{'; '.join(parts).capitalize()}. "
-    total = pen.rows(counts.sum())
-    yield Paragraph(f"{which}In all, {total} ({pen.counts(counts)}).")
-    yield Formulas([("Entropy", pen.entropy(counts))])
+    total = fmt.rows(counts.sum())
+    yield Paragraph(f"{which}In all, {total} ({fmt.counts(counts)}).")
+    yield Formulas([("Entropy", fmt.entropy(counts))])
 
 
 def contest(
-    pen: Formatter, training: Training, choice: Choice, *, ratio: bool = True
+    fmt: Formatter, training: TrainingTable, choice: Choice, *, ratio: bool = True
 ) -> Iterator[Block]:
     """Yield every candidate's working, and then their comparison."""
     constant = [each for each in choice.candidates if each.verdict == Verdict.CONSTANT]
@@ -57,13 +57,13 @@ def contest(
         )
     for each in _best(others, WORKED_CANDIDATES):
         yield Heading(3, f"Try {each.column.name}")
-        yield from scoring(pen, each, ratio=ratio)
-        yield from objection(pen, each)
+        yield from scoring(fmt, each, ratio=ratio)
+        yield from objection(fmt, each)
     if others:
         yield Heading(3, "Compare the candidates")
-        yield _comparison(pen, _best(others, MOST_ROWS), ratio)
+        yield _comparison(fmt, _best(others, MOST_ROWS), ratio)
         if training.is_c45:
-            yield from _average(pen, training, choice)
+            yield from _average(fmt, training, choice)
 
 
 def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
@@ -75,7 +75,7 @@ def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
     return sorted(ranked[:count], key=lambda each: each.position)
 
 
-def _comparison(pen: Formatter, candidates: list[Candidate], ratio: bool) -> Table:
+def _comparison(fmt: Formatter, candidates: list[Candidate], ratio: bool) -> Table:
     columns = {"Conditional entropy": "conditional_entropy", "Gain": "gain"}
     if any(each.charge for each in candidates):
         columns["After charge"] = "net_gain"
@@ -84,7 +84,7 @@ def _comparison(pen: Formatter, candidates: list[Candidate], ratio: bool) -> Tab
     rows = []
     for each in candidates:
         figures = [
-            pen.number(getattr(each, key)) if each.exists else "" for key in columns.values()
+            fmt.number(getattr(each, key)) if each.exists else "" for key in columns.values()
         ]
         score = "gain ratio" if each.training.by_ratio else "gain"
         rows.append([each.name, *figures, each.verdict.replace("score", score)])
@@ -92,7 +92,7 @@ def _comparison(pen: Formatter, candidates: list[Candidate], ratio: bool) -> Tab
     return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
 
 
-def _average(pen: Formatter, training: Training, choice: Choice) -> Iterator[Block]:
+def _average(fmt: Formatter, training: TrainingTable, choice: Choice) -> Iterator[Block]:
     offered = [each for each in choice.candidates if each.offered]
     if len(offered) < 2:
         return
@@ -100,15 +100,15 @@ def _average(pen: Formatter, training: Training, choice: Choice) -> Iterator[Blo
     names = abridged([each.column.name for each in counted])
     text = f"The average gain is taken over the tests that are allowed, after any charge: {names}."
     if apart := [each.column.name for each in offered if each not in counted]:
-        limit = pen.amount(MANY_VALUED_SHARE * training.weight)
+        limit = fmt.amount(MANY_VALUED_SHARE * training.weight)
         text += (
             f" It leaves out {abridged(apart)}, which may still win: a column with at least "
-            f"{MANY_VALUED_SHARE}·{pen.amount(training.weight)} = {limit} values, "
+            f"{MANY_VALUED_SHARE}·{fmt.amount(training.weight)} = {limit} values, "
             "going by the size of the whole table, would inflate the average."
         )
     yield Paragraph(text)
-    gains = terms_of([pen.number(each.net_gain) for each in counted])
-    average = pen.number(choice.average_gain)
+    gains = terms_of([fmt.number(each.net_gain) for each in counted])
+    average = fmt.number(choice.average_gain)
     yield Formulas([("Average gain", f"({gains}) / {len(counted)} = {average}")])
     if below := [each.column.name for each in offered if each.verdict == Verdict.BELOW_AVERAGE]:
         verb = agreeing(below, "gains", "gain")
@@ -118,16 +118,16 @@ def _average(pen: Formatter, training: Training, choice: Choice) -> Iterator[Blo
 
 
 def decision(
-    pen: Formatter, training: Training, choice: Choice, winner: Candidate
+    fmt: Formatter, training: TrainingTable, choice: Choice, winner: Candidate
 ) -> Iterator[Block]:
     """Yield why a test wins, and what it does with rows whose value is missing."""
     score = "gain ratio" if training.by_ratio else "gain"
     field = " of the tests that remain" * training.is_c45
-    text = f"It has the highest {score}{field}, {pen.number(winner.score)}."
+    text = f"It has the highest {score}{field}, {fmt.number(winner.score)}."
     if tied := [each.name for each in choice.candidates if each.verdict == Verdict.TIED]:
         text = (
             f"{abridged([winner.name, *tied])} tie for the highest {score}{field}, "
-            f"{pen.number(winner.score)}. A tie goes to the column that comes first in the table."
+            f"{fmt.number(winner.score)}. A tie goes to the column that comes first in the table."
         )
     elif sum(each.offered for each in choice.candidates) == 1:
         text = "It is the only test that remains."
@@ -135,10 +135,10 @@ def decision(
         text += " It gains nothing by itself, but ID3 goes on: tests below it may."
     yield Paragraph(f"Split on {winner.name}. {text}", strong=True)
     if winner.missing:
-        yield from sharing(pen, winner)
+        yield from sharing(fmt, winner)
 
 
-def offspring(pen: Formatter, node: Node) -> Iterator[Block]:
+def offspring(fmt: Formatter, node: Node) -> Iterator[Block]:
     """Yield the numbers of a node's children, and what becomes of its empty branches."""
     named = [f"node {child.id} ({child.condition})" for child in node.branches[:MOST_ROWS]]
     named += [""] * (len(node.branches) - len(named))
@@ -147,34 +147,34 @@ def offspring(pen: Formatter, node: Node) -> Iterator[Block]:
         values = abridged([value_text(column.values[code]) for code in node.unmet], " or ")
         text += (
             f" No row here has {column.name} = {values}. Such a branch is a leaf that predicts as "
-            f"this node would: {_majority(pen, node.class_weights)}."
+            f"this node would: {_majority(fmt, node.class_weights)}."
         )
     yield Paragraph(text)
 
 
-def _majority(pen: Formatter, counts: Floats) -> str:
+def _majority(fmt: Formatter, counts: Floats) -> str:
     best = winners(counts[None] / counts.sum())[0]
     tied = np.flatnonzero(counts >= counts[best] - EPSILON * counts.sum())
     if len(tied) == 1:
-        return pen.class_name(best)
-    names = abridged([pen.class_name(k) for k in tied])
-    return f"{pen.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
+        return fmt.class_name(best)
+    names = abridged([fmt.class_name(k) for k in tied])
+    return f"{fmt.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
 
 
 def stop(
-    pen: Formatter, training: Training, counts: Floats, depth: int, choice: Choice | None
+    fmt: Formatter, training: TrainingTable, counts: Floats, depth: int, choice: Choice | None
 ) -> Block:
     """Return why a node is a leaf. One that is `settled` has no `choice`."""
     rules = training.params
     reason = decisions.stop(rules, counts.tolist(), depth)
     if reason == Stop.PURE:
-        return Paragraph(f"Leaf: {_majority(pen, counts)}. Every row here has this class.", True)
+        return Paragraph(f"Leaf: {_majority(fmt, counts)}. Every row here has this class.", True)
     if reason == Stop.FRACTION:
         why = "Only a small fraction of a row is at stake, which is no reason to split."
     elif reason == Stop.TOO_FEW:
         why = (
-            f"A test needs two branches of at least {pen.rows(rules.min_cases)} each, and this "
-            f"node has only {pen.rows(counts.sum())}."
+            f"A test needs two branches of at least {fmt.rows(rules.min_cases)} each, and this "
+            f"node has only {fmt.rows(counts.sum())}."
         )
     elif choice is None:
         why = f"The node is at depth {depth}, and max_depth allows no test there."
@@ -190,4 +190,4 @@ def stop(
         why = f"No test scores as much as min_gain, {rules.min_gain:g}."
     else:
         why = "Every test is ruled out."
-    return Paragraph(f"Leaf with the commonest class: {_majority(pen, counts)}. {why}", strong=True)
+    return Paragraph(f"Leaf with the commonest class: {_majority(fmt, counts)}. {why}", strong=True)

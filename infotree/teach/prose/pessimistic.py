@@ -15,18 +15,18 @@ from infotree.model.node_record import CUT, LEAF
 from infotree.model.tree import Floats, Tree, decide
 from infotree.model.wording import leaves_text, value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Table
-from infotree.teach.locating import path_text
-from infotree.teach.training import Training
-from infotree.teach.working.figures import MOST_ROWS, MOST_TERMS, Formatter, terms_of
+from infotree.teach.lookup import path_text
+from infotree.teach.prose.formatter import MOST_ROWS, MOST_TERMS, Formatter, terms_of
+from infotree.teach.training_table import TrainingTable
 
 
 class Simplifying:
     """The working for the `shown` nodes of a grown tree."""
 
     def __init__(
-        self, pen: Formatter, training: Training, grown: Tree, shown: Collection[int]
+        self, fmt: Formatter, training: TrainingTable, grown: Tree, shown: Collection[int]
     ) -> None:
-        self.pen, self.training, self.grown, self.shown = pen, training, grown, shown
+        self.fmt, self.training, self.grown, self.shown = fmt, training, grown, shown
         self.model: Any = training.algorithm
         cuts = np.zeros(len(grown), dtype=np.intp)
         for i in np.flatnonzero(grown.nodes["test"] == CUT).tolist():
@@ -42,17 +42,17 @@ class Simplifying:
         self.judged: set[int] = set()
 
     def collapsing(self) -> Iterator[Block]:
-        pen, grown, rows = self.pen, self.grown, []
+        fmt, grown, rows = self.fmt, self.grown, []
         for node in (Node(grown, i) for i in sorted(self.shown)):
             if node.is_leaf or any(self.is_leaf[above.id] for above in node.path[:-1]):
                 continue
-            below = terms_of([pen.amount(self.leaf_errors[child.id]) for child in node.branches])
-            own = f"{pen.amount(node.weight)} − {pen.amount(node.class_weights.max())}"
+            below = terms_of([fmt.amount(self.leaf_errors[child.id]) for child in node.branches])
+            own = f"{fmt.amount(node.weight)} − {fmt.amount(node.class_weights.max())}"
             rows.append(
                 [
                     f"{node.id} ({node.feature})",
-                    Math(f"{own} = {pen.amount(node.weight - node.class_weights.max())}"),
-                    Math(f"{below} = {pen.amount(self.leaf_errors[node.id])}"),
+                    Math(f"{own} = {fmt.amount(node.weight - node.class_weights.max())}"),
+                    Math(f"{below} = {fmt.amount(self.leaf_errors[node.id])}"),
                     f"make a leaf: {value_text(node.prediction)}"
                     if self.is_leaf[node.id]
                     else "keep",
@@ -81,7 +81,7 @@ class Simplifying:
 
     def _rules(self) -> Iterator[Block]:
         z, square, half, quarter = map(
-            self.pen.number, [self.z, self.z**2, self.z**2 / 2, self.z**2 / 4]
+            self.fmt.number, [self.z, self.z**2, self.z**2 / 2, self.z**2 / 4]
         )
         yield Heading(2, "Pruning")
         yield Paragraph(
@@ -113,16 +113,16 @@ class Simplifying:
 
     def _leaf(self, name: str, counts: Floats) -> list[list[str]]:
         """Return the lines that work out a leaf's estimate."""
-        pen, weight = self.pen, float(counts.sum())
+        fmt, weight = self.fmt, float(counts.sum())
         errors = float(costs.mistakes(counts, self.prices)[0])
-        lines = [[name, pen.amount(weight), pen.amount(errors), self._formula(weight, errors)]]
+        lines = [[name, fmt.amount(weight), fmt.amount(errors), self._formula(weight, errors)]]
         if 0 < errors < 1:
-            lines += [["", pen.amount(weight), str(e), self._formula(weight, e)] for e in (0, 1)]
+            lines += [["", fmt.amount(weight), str(e), self._formula(weight, e)] for e in (0, 1)]
             lines[1][0], lines[2][0] = "   where E(N, 0) is", "   and E(N, 1) is"
         return lines
 
     def _formula(self, weight: float, errors: float) -> str:
-        number, amount, z = self.pen.number, self.pen.amount, self.z
+        number, amount, z = self.fmt.number, self.fmt.amount, self.z
 
         def estimate(errors: float) -> str:
             return number(estimated_errors(weight, errors, self.confidence, z))
@@ -158,7 +158,7 @@ class Simplifying:
         yield Paragraph(" ".join(sentences) or "This is the root.")
 
     def _decision(self, decision: Decision) -> Iterator[Block]:
-        number, node = self.pen.number, Node(self.grown, decision.node)
+        number, node = self.fmt.number, Node(self.grown, decision.node)
         heaviest = None if decision.heaviest is None else Node(self.grown, decision.heaviest)
         yield from self._introduction(node, heaviest)
         rows = self._leaf("As a leaf", decision.class_weights)
@@ -170,7 +170,7 @@ class Simplifying:
                 source = (
                     f"{number(each.estimate)}, the total for the subtree of node {each.subtree}"
                 )
-                rows.append([name, self.pen.amount(each.class_weights.sum()), "", source])
+                rows.append([name, self.fmt.amount(each.class_weights.sum()), "", source])
         kept = terms_of([number(each.estimate) for each in decision.kept])
         totals = [("As a leaf", number(decision.as_leaf))]
         totals.append(("Kept", f"{kept} = {number(decision.as_subtree)}"))
@@ -187,10 +187,10 @@ class Simplifying:
 
     def _verdict(self, decision: Decision, heaviest: Node | None) -> str:
         figures = decision.as_leaf, decision.as_subtree, decision.as_raised
-        leaf, kept, raised = map(self.pen.number, figures)
+        leaf, kept, raised = map(self.fmt.number, figures)
         slack = f"+ {PRUNING_SLACK}"
         if decision.verdict == Pruning.REPLACE:
-            label = self.pen.class_name(decide(decision.class_weights[None], self.costs)[0])
+            label = self.fmt.class_name(decide(decision.class_weights[None], self.costs)[0])
             also = f" and as raising ({leaf} ≤ {raised} {slack})" if heaviest else ""
             why = f"that is as good as keeping ({leaf} ≤ {kept} {slack}){also}"
             return f"Make it a leaf, {label}: {why}."

@@ -30,7 +30,7 @@ class Reach:
     weights: Floats
 
 
-class Training:
+class TrainingTable:
     """A table as `model` reads it, and the `algorithm` whose rules score its tests."""
 
     def __init__(

@@ -6,13 +6,13 @@ from infotree.data.encoding import UNKNOWN
 from infotree.data.schema import Kind
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
-from infotree.teach.training import Training
-from infotree.teach.working.figures import MOST_ROWS, Formatter
+from infotree.teach.prose.formatter import MOST_ROWS, Formatter
+from infotree.teach.training_table import TrainingTable
 
 MOST_COLUMNS = 12
 
 
-def data_table(pen: Formatter, training: Training) -> Iterator[Block]:
+def data_table(fmt: Formatter, training: TrainingTable) -> Iterator[Block]:
     """Yield the training rows, if they are few enough to work by hand."""
     table = training.table
     if len(table.labels) > MOST_ROWS or len(table.columns) > MOST_COLUMNS:
@@ -25,16 +25,16 @@ def data_table(pen: Formatter, training: Training) -> Iterator[Block]:
         decode = column.values.__getitem__ if column.has_categories else column.decode
         cells = ["?" if r == UNKNOWN else value_text(decode(levels().item(r - 1))) for r in ranks]
         columns.append((column.name, "l" if column.has_categories else "r", cells))
-    columns.append((pen.target, "l", list(map(pen.class_name, table.labels))))
+    columns.append((fmt.target, "l", list(map(fmt.class_name, table.labels))))
     if training.weights is not None:
-        columns.append(("Weight", "r", list(map(pen.amount, training.weights))))
+        columns.append(("Weight", "r", list(map(fmt.amount, training.weights))))
     head, align, cells_by_column = zip(*columns, strict=True)
     yield Table(head, list(zip(*cells_by_column, strict=True)), "".join(align))
     if (table.ranks == UNKNOWN).any():
         yield Paragraph("A question mark is a missing value.")
 
 
-def method(pen: Formatter, training: Training) -> Iterator[Block]:
+def method(fmt: Formatter, training: TrainingTable) -> Iterator[Block]:
     """Yield what the figures mean and how the algorithm uses them."""
     rules = training.params
     yield Paragraph(
@@ -48,7 +48,7 @@ def method(pen: Formatter, training: Training) -> Iterator[Block]:
     if training.is_c45:
         yield Paragraph(
             "At each node C4.5 takes the test with the highest gain ratio, among those that put "
-            f"at least {pen.rows(rules.min_cases)} in each of two branches and gain at least the "
+            f"at least {fmt.rows(rules.min_cases)} in each of two branches and gain at least the "
             "average. Without that last rule, a test could win merely by having almost no split "
             "information."
         )
@@ -69,11 +69,11 @@ def method(pen: Formatter, training: Training) -> Iterator[Block]:
         "Each branch then becomes a node, and is treated in the same way until its rows are of "
         "one class or no test is left to make. Nodes are numbered, and worked, level by level."
     )
-    yield rounding(pen)
+    yield rounding(fmt)
 
 
-def rounding(pen: Formatter) -> Block:
+def rounding(fmt: Formatter) -> Block:
     return Paragraph(
-        f"Each figure is worked at full precision and then rounded to {pen.decimals} decimals, so "
+        f"Each figure is worked at full precision and then rounded to {fmt.decimals} decimals, so "
         "arithmetic on the rounded figures can differ in the last digit."
     )
