@@ -11,6 +11,12 @@ from infotree.algorithms.splits import Candidates, SplitParams, Stop, Verdict, b
 from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
 
 EXACT_VALUES = 60  # Beyond this many values, each one simply costs another bit.
+ERROR_BITS = 1.5  # Of two models that tell as much, this prefers the one that is more often right.
+
+
+def loss(counts: Counts) -> float:
+    """Return what a leaf or a rule leaves unexplained: its rows' bits, and more for each error."""
+    return impurity(Criterion.ENTROPY.value, counts) + ERROR_BITS * errors(counts)
 
 
 def stop(params: SplitParams, counts: Counts) -> Stop:

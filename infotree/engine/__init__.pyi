@@ -1,3 +1,4 @@
+from .decision_list import DecisionList as DecisionList
 from .grow.builder import Grown as Grown
 from .grow.one_node import CountScorer as CountScorer
 from .grow.one_node import score_rows as score_rows

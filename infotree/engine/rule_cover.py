@@ -1,129 +1,134 @@
 """The loops that weigh the rows which rules cover. A set of rows is an array of 64-bit words."""
 
-import math
 from typing import NamedTuple
 
+from infotree.algorithms.mdl import loss
 from infotree.engine.jit.kernel import kernel
-from infotree.engine.jit.types import (
-    Float64s,
-    Int64s,
-)
+from infotree.engine.jit.types import Float64s, Int32s, Int64s, UInt8s
+from infotree.measures.formulas import EPSILON
 
 WORD = 64
-MIXED = 0.0
+END = -1  # It follows the last condition of a premise.
 
 
-class Words(NamedTuple):
-    """What the bits of a set stand for. Each word holds rows of one class."""
-
-    everything: Int64s  # The set of all rows.
-    labels: Int64s
-    weights: Float64s  # That of each row in the word, or MIXED.
-    row_weights: Float64s
-
-
-class Premises(NamedTuple):
-    """Rules that have the same number of conditions."""
+class Coverage(NamedTuple):
+    """Rows, and which rule of a list decides each. The last rule is the default."""
 
     holds: Int64s  # conditions × words
-    conditions: Int64s  # rules × length
-    labels: Int64s
-    # rules × (length + 1) × 2: the weight of the wrong and the right rows that fail only the
-    # condition in that place and, last, of those that fail none.
-    tallies: Float64s
-    failed_once: Int64s
-    failed_twice: Int64s
+    labels: Int32s
+    weights: Float64s
+    deciders: Int32s
+    counts: Float64s  # rules × classes: the weight that each decides.
+    n_rows: int
+    n_words: int
+    n_rules: int
+    n_classes: int
 
 
-class Listing(NamedTuple):
-    """Rules in order, of which some are chosen."""
-
-    covers: Int64s  # rules × words
-    labels: Int64s
-    prices: Float64s
-    chosen: Int64s
-    right: Int64s  # The rows that get their own class from the later rules and the default.
-    reaching: Int64s  # (chosen + 1) × words: the rows that get past so many chosen rules.
+class InsertionBuffers(NamedTuple):
+    taken: Float64s  # rules × classes; all zero between candidates.
+    touched: UInt8s
+    kept: Float64s  # By class.
+    own: Float64s
 
 
 def _count_bits(bits: int) -> int:
-    """Count by adding ever wider fields, a pattern that compiles to one instruction."""
+    """Count by adding ever wider fields, a pattern that the compiler knows."""
     bits = bits - (bits >> 1 & 0x5555555555555555)
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
     bits = bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0F
     return bits * 0x0101010101010101 >> 56 & 0xFF
 
 
-def _weight(words: Words, word: int, bits: int) -> float:
-    if words.weights[word] != MIXED:
-        return words.weights[word] * _count_bits(bits)
-    total = 0.0
-    for _ in range(_count_bits(bits)):
-        below_lowest = ~bits & (bits - 1)
-        total += words.row_weights[word * WORD + _count_bits(below_lowest)]
-        bits &= bits - 1
-    return total
+def _covered(state: Coverage, premises: Int64s, start: int, word: int) -> int:
+    """Return the rows of one word that satisfy the premise which begins at `start`."""
+    bits = -1
+    while bits and premises[start] != END:
+        bits &= state.holds[premises[start] * state.n_words + word]
+        start += 1
+    return bits
+
+
+def _lowest(bits: int) -> int:
+    return _count_bits(~bits & (bits - 1))
 
 
 @kernel
-def tally(words: Words, rules: Premises, n_words: int, n_rules: int, length: int) -> None:
-    """Add to `tallies` what each rule covers, and what each of its conditions alone keeps out."""
-    everything, holds, conditions = words.everything, rules.holds, rules.conditions
-    once, twice, tallies = rules.failed_once, rules.failed_twice, rules.tallies
-    for rule in range(n_rules):
-        for word in range(n_words):
-            once[word] = twice[word] = ~everything[word]
-        for place in range(length):
-            start = conditions[rule * length + place] * n_words
-            for word in range(n_words):
-                fails = ~holds[start + word]
-                twice[word] |= once[word] & fails
-                once[word] |= fails
-        for word in range(n_words):
-            near = ~twice[word]
-            if near:
-                at = 2 * rule * (length + 1) + (words.labels[word] == rules.labels[rule])
-                for place in range(length):
-                    fails = ~holds[conditions[rule * length + place] * n_words + word]
-                    tallies[at + 2 * place] += _weight(words, word, near & fails)
-                tallies[at + 2 * length] += _weight(words, word, ~once[word])
+def best_places(
+    state: Coverage,
+    work: InsertionBuffers,
+    premises: Int64s,
+    width: int,
+    count: int,
+    gains: Float64s,
+    places: Int64s,
+) -> None:
+    """Find where in the list each premise would lower the loss most, and by how much."""
+    k, taken, kept, own = state.n_classes, work.taken, work.kept, work.own
+    for candidate in range(count):
+        for word in range(state.n_words):
+            bits = _covered(state, premises, candidate * width, word)
+            if bits:
+                for _ in range(_count_bits(bits)):
+                    row = word * WORD + _lowest(bits)
+                    taken[state.deciders[row] * k + state.labels[row]] += state.weights[row]
+                    work.touched[state.deciders[row]] = 1
+                    bits &= bits - 1
+        for label in range(k):
+            own[label] = 0.0
+        saved, gains[candidate], places[candidate] = 0.0, 0.0, state.n_rules - 1
+        # Each step up the list takes the covered rows of one more rule.
+        for rule in range(state.n_rules - 1, -1, -1):
+            if work.touched[rule]:
+                for label in range(k):
+                    cell = rule * k + label
+                    kept[label] = state.counts[cell] - taken[cell]
+                    own[label] += taken[cell]
+                    taken[cell] = 0.0
+                work.touched[rule] = 0
+                saved += loss(state.counts[rule * k : rule * k + k]) - loss(kept[0:k])
+                gained = saved - loss(own[0:k])
+                if gained > gains[candidate] + EPSILON:
+                    gains[candidate], places[candidate] = gained, rule
+
+
+def _hand_over(state: Coverage, row: int, old: int, new: int) -> None:
+    state.counts[old * state.n_classes + state.labels[row]] -= state.weights[row]
+    state.counts[new * state.n_classes + state.labels[row]] += state.weights[row]
+    state.deciders[row] = new
 
 
 @kernel
-def sweep(words: Words, rules: Listing, n_words: int, n_rules: int) -> float:
-    """From last to first, choose each rule if it saves more errors than its price.
+def take_rows(state: Coverage, premise: Int64s, place: int) -> None:
+    """Give a new rule, which has an empty row of `counts`, the rows that now reach it."""
+    deciders = state.deciders
+    for row in range(state.n_rows):
+        deciders[row] += deciders[row] >= place
+    for word in range(state.n_words):
+        bits = _covered(state, premise, 0, word)
+        for _ in range(_count_bits(bits)):
+            row = word * WORD + _lowest(bits)
+            if deciders[row] > place:
+                _hand_over(state, row, deciders[row], place)
+            bits &= bits - 1
 
-    Return the sum of the chosen rules' savings.
-    """
-    covers, reaching, right = rules.covers, rules.reaching, rules.right
-    for word in range(n_words):
-        reaching[word] = words.everything[word]
-    top, total = 0, 0.0
-    for rule in range(n_rules):
-        if rules.chosen[rule]:
-            for word in range(n_words):
-                reaching[top + n_words + word] = (
-                    reaching[top + word] & ~covers[rule * n_words + word]
-                )
-            top += n_words
-    for rule in range(n_rules - 1, -1, -1):
-        top -= n_words * rules.chosen[rule]
-        rules.chosen[rule] = 0
-        if rules.prices[rule] == math.inf:
-            continue
-        start, label, saved = rule * n_words, rules.labels[rule], 0.0
-        for word in range(n_words):
-            decided = covers[start + word] & reaching[top + word]
-            if decided:
-                if words.labels[word] == label:
-                    saved += _weight(words, word, decided & ~right[word])
-                else:
-                    saved -= _weight(words, word, decided & right[word])
-        if saved > rules.prices[rule]:
-            rules.chosen[rule], total = 1, total + saved
-            for word in range(n_words):
-                if words.labels[word] == label:
-                    right[word] |= covers[start + word]
-                else:
-                    right[word] &= ~covers[start + word]
-    return total
+
+@kernel
+def release_rows(state: Coverage, premises: Int64s, width: int, place: int) -> None:
+    """Pass a rule's rows on to the later rules, and close the gap in `deciders`."""
+    deciders = state.deciders
+    for word in range(state.n_words):
+        bits, left, later = _covered(state, premises, place * width, word), 0, place
+        for _ in range(_count_bits(bits)):
+            if deciders[word * WORD + _lowest(bits)] == place:
+                left |= bits & -bits
+            bits &= bits - 1
+        while left:
+            later += 1
+            bits = left & _covered(state, premises, later * width, word)
+            left &= ~bits
+            for _ in range(_count_bits(bits)):
+                _hand_over(state, word * WORD + _lowest(bits), place, later)
+                bits &= bits - 1
+    for row in range(state.n_rows):
+        deciders[row] -= deciders[row] > place

@@ -9,26 +9,27 @@ from infotree.checking import random_generator
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
+from infotree.data.schema import Schema
+from infotree.estimators.export import Exportable
 from infotree.estimators.saving import Saved
 from infotree.explain.rule_explanation import RuleExplanation
 from infotree.explain.trace import values_of
-from infotree.export import python, sql
-from infotree.learners.rules.learning import learn_rules
+from infotree.learners.rules.rule_list import learn_rules
 from infotree.model.rule_set import RuleSet
 from infotree.model.saved.rule_data import rules_data, rules_from
 from infotree.model.saved.tree_data import Data
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
-UNSEEN = "Such a value fails every condition on the column's categories."
+UNSEEN = "Such a value fails every condition on the column's categories, or counts as a rare code."
 
 
-class RuleClassifier(Saved):
-    """A short list of if-then rules, generalised from trees and chosen by description length.
+class RuleClassifier(Exportable, Saved):
+    """A short list of if-then rules, chosen by the information that they give.
 
-    The first rule that a row satisfies gives its class; a row that satisfies none gets
-    `default_class_`. Each of `rules_` has `conditions`, `prediction`, `coverage`, `accuracy` and
-    `lift`.
+    The first rule that a row satisfies gives its class and probabilities; a row that satisfies
+    none gets `default_class_`. Each of `rules_` has `conditions`, `prediction`, `probability`,
+    `coverage`, `accuracy` and `lift`.
 
     Parameters
     ----------
@@ -40,7 +41,7 @@ class RuleClassifier(Saved):
     categorical_features : names, positions, a mask, "all" or None
         Columns to treat as nominal whatever their type, such as numeric codes.
     random_state : int, RandomState or None
-        Picks the rows on which rules are judged, in a table of more than 131,072.
+        Seeds the teacher and the invented rows, or the sample of a very large table.
     n_jobs : int or None
         Threads for large tables; None uses the cores available. The rules are the same.
 
@@ -68,9 +69,10 @@ class RuleClassifier(Saved):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Schema:
         costs = cost_matrix(self.costs, table.schema.classes)
         self.rules_ = learn_rules(table, weights, costs, random_generator(self.random_state), pool)
+        return self.rules_.schema
 
     def _fitted_rules(self) -> RuleSet:
         self._fitted_schema()
@@ -110,15 +112,8 @@ class RuleClassifier(Saved):
         """Return the rules, one to a line, and the default."""
         return self._fitted_rules().to_text()
 
-    def to_sql(
-        self, table: str | tuple[str, ...], dialect: str = "sqlite", *, output: str = "prediction"
-    ) -> str:
-        """Return a SELECT of the table's columns and each row's class, as trees do."""
-        return sql.rules_to_sql(self._fitted_rules(), table, dialect, output)
-
-    def to_python(self) -> str:
-        """Return a module with no dependencies whose `predict(row: dict)` gives the same class."""
-        return python.rules_to_python(self._fitted_rules())
+    def _exported(self) -> RuleSet:
+        return self._fitted_rules()
 
     def _fitted_data(self) -> Data:
         return {"rules": rules_data(self.rules_)}

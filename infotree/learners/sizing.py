@@ -3,28 +3,25 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.measures.formulas import EPSILON
+from infotree.algorithms.mdl import ERROR_BITS
+from infotree.measures.formulas import EPSILON, error_total, total_bits, xlog2x
 from infotree.model.tree import Floats, Tree
 
 Mask = NDArray[np.bool_]
 
-LOWEST_PRICE, PRICE_STEP = 0.05, 1.2  # The price of a leaf is in errors.
-LEAF_ERRORS = 0.2  # What each leaf adds to the training loss, to make up for its optimism.
-THRIFT = 0.55
-# A table that can be learned with less loss per row than this counts as a smaller one, so that
-# exact rules and rare classes keep their leaves.
-CLEAN_SHARE = 0.05
+GROWTH_SHARE = 0.005  # Of the root's loss: what e times as many leaves must save.
+PRICE_STEP = 1.1
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 
 
-def losses(counts: Floats) -> Floats:
-    """Return each node's loss as a leaf: the mean of its errors and its Brier score.
+def bits(counts: Floats) -> Floats:
+    """Return n·H for each row of class weights."""
+    return total_bits(xlog2x(counts.sum(axis=1)), xlog2x(counts).sum(axis=1))
 
-    Errors alone would see no use in a test that tells a 1% risk from a 40% one.
-    """
-    weights = counts.sum(axis=1)
-    squares = (counts * counts).sum(axis=1) / np.maximum(weights, EPSILON)
-    return weights - (counts.max(axis=1) + squares) / 2
+
+def losses(counts: Floats) -> Floats:
+    """Return `mdl.loss` for each row of class weights."""
+    return bits(counts) + ERROR_BITS * error_total(counts.sum(axis=1), counts.max(axis=1))
 
 
 def smoothed(tree: Tree, counts: Floats, strength: float) -> Floats:
@@ -53,41 +50,25 @@ def cheapest_leaves(tree: Tree, loss: Floats, prices: Floats) -> Mask:
     return stops
 
 
-class Prunings:
-    """The best subtrees of a tree, from the largest to the root alone."""
+def best_leaves(tree: Tree, leaf_bits: float, max_leaves: int | None = None) -> Mask:
+    """Mark the leaves of the subtree with the least loss + a price for its size.
 
-    def __init__(self, tree: Tree, loss: Floats, n_rows: float) -> None:
-        self.tree, self.loss, self.n_rows = tree, loss, n_rows
-        steps = np.ceil(np.log(max(loss[0], 1) / LOWEST_PRICE) / np.log(PRICE_STEP))
-        self.prices = LOWEST_PRICE * PRICE_STEP ** np.arange(steps + 1)
-        self.leaves = cheapest_leaves(tree, loss, self.prices)
-        self.sizes = self.leaves.sum(axis=0)
-
-    def choice(self, loss: Floats, max_leaves: int | None) -> int:
-        """Return the subtree that best balances `loss` and size, whether or not it is too large.
-
-        The balance has the form of a bound on the errors on new rows, loss + √(leaves × rows).
-        A limit replaces the second term.
-        """
-        risks = np.maximum(loss @ self.leaves, 0) + LEAF_ERRORS * self.sizes
-        if max_leaves is None:
-            rows = min(self.n_rows, risks.min() / CLEAN_SHARE)
-            risks += THRIFT * np.sqrt(self.sizes * rows)
-        return int(risks.argmin())
-
-    def price(self, loss: Floats, max_leaves: int | None) -> float:
-        """Return a price of a leaf that gives about the size which will be chosen."""
-        size = self.sizes[self.choice(loss, max_leaves)]
-        size = self.sizes[self.sizes >= min(size, max_leaves or size)][-1]
-        return float(np.median(self.prices[self.sizes == size]))
-
-    def best(self, loss: Floats, max_leaves: int | None) -> Mask:
-        """Mark the leaves of the chosen subtree."""
-        chosen = self.choice(loss, max_leaves)
-        if max_leaves is None or self.sizes[chosen] <= max_leaves:
-            return self.leaves[:, chosen]
-        roomy = max(chosen, int((self.sizes >= SPARE_LEAVES * max_leaves).sum()) - 1)
-        return _best_few(self.tree, self.loss, self.leaves[:, roomy], max_leaves)
+    Each leaf costs `leaf_bits`, which guards against noise. A price on the logarithm of their
+    number keeps the tree readable however many rows there are; a limit replaces that price.
+    """
+    loss = losses(tree.class_weights)
+    growth_bits = GROWTH_SHARE * loss[0]
+    # The best subtree is also the cheapest at some fixed price for each leaf.
+    dearest = leaf_bits + (growth_bits if max_leaves is None else loss[0])
+    steps = np.ceil(np.log(dearest / leaf_bits) / np.log(PRICE_STEP))
+    leaves = cheapest_leaves(tree, loss, leaf_bits * PRICE_STEP ** np.arange(steps + 1))
+    sizes = leaves.sum(axis=0)
+    if max_leaves is None:
+        return leaves[:, (loss @ leaves + leaf_bits * sizes + growth_bits * np.log(sizes)).argmin()]
+    if sizes[0] <= max_leaves:
+        return leaves[:, 0]
+    roomy = max(int((sizes >= SPARE_LEAVES * max_leaves).sum()) - 1, 0)
+    return _best_few(tree, loss, leaves[:, roomy], max_leaves)
 
 
 def _best_few(tree: Tree, loss: Floats, floor: Mask, limit: int) -> Mask:

@@ -10,8 +10,8 @@ import numpy as np
 from infotree.data.encoding import UNKNOWN, Encoded
 from infotree.data.rows import Rows
 from infotree.data.values import Numbers
-from infotree.engine.predict.predictor import Predictor
-from infotree.model.tree import Floats, Tree
+from infotree.engine import Predictor
+from infotree.model.tree import Floats, Indices, Tree
 from infotree.threads import ThreadPool
 
 
@@ -41,19 +41,14 @@ class TrainingRows(Rows):
         return None
 
 
-class LabelledRows(TrainingRows):
-    """Rows that each carry some weight of every class."""
+def class_counts(table: Encoded, weights: Floats | None, ends: Indices, n_ends: int) -> Floats:
+    """Return the weight of each class among the rows that end in each place."""
+    k = len(table.schema.classes)
+    counts = np.bincount(ends * k + table.labels, weights, n_ends * k)
+    return counts.reshape(-1, k).astype(np.float64, copy=False)
 
-    def __init__(self, table: Encoded, class_weights: Floats) -> None:
-        super().__init__(table)
-        self.class_weights = class_weights
 
-    def counts(self, tree: Tree, pool: ThreadPool) -> Floats:
-        """Return the weight of each class that reaches each node."""
-        return Predictor([tree]).paths(self, pool).T @ self.class_weights
-
-    def part(self, fractions: Floats) -> "LabelledRows":
-        """Return these fractions of the rows."""
-        kept, table = np.flatnonzero(fractions), self.table
-        table = replace(table, ranks=table.ranks.take(kept, axis=1), labels=table.labels[kept])
-        return LabelledRows(table, self.class_weights[kept] * fractions[kept, None])
+def node_counts(tree: Tree, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Floats:
+    """Return the weight of each class that reaches each node of a tree that keeps rows whole."""
+    ends = Predictor.of(tree).ends(TrainingRows(table), pool)
+    return tree.sum_below(class_counts(table, weights, ends, len(tree)))

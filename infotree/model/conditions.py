@@ -56,6 +56,15 @@ class Condition:
         return self.codes == frozenset() and not self.negated
 
     @property
+    def is_possible(self) -> bool:
+        """Whether any value can satisfy it."""
+        if self.missing is not False or self.unseen:
+            return True
+        if self.codes is not None:
+            return len(self.codes) < len(self.column.values) if self.negated else bool(self.codes)
+        return not (self.above and self.up_to) or self.above.exact < self.up_to.exact
+
+    @property
     def says_missing(self) -> bool:
         """Whether its text ends in "or missing"."""
         return bool(self.missing) and not self.tacit and not self.only_missing

@@ -15,7 +15,7 @@ from infotree.data.schema import Schema
 from infotree.model.conditions import Condition
 from infotree.model.rule_statistics import RuleStatistics, Training
 from infotree.model.tree import Floats, Indices, decide
-from infotree.model.wording import support_text, visible
+from infotree.model.wording import percent_text, support_text, visible
 
 Mask = NDArray[np.bool_]
 
@@ -115,6 +115,16 @@ class Rule(RuleStatistics):
         """The conditions as text."""
         return "otherwise" if self.is_default else super().premise
 
+    @property
+    def record(self) -> str:
+        """Its probability, and how it did on the training rows that no earlier rule took."""
+        rules = self.rule_set
+        if rules.decided is None:
+            return super().record
+        counts = rules.decided[self.position]
+        support = support_text(counts[self.class_index], of=counts.sum(), weighted=rules.weighted)
+        return f"probability {percent_text(self.probability)}; right for {support}"
+
     def _figures(self) -> list[str]:
         return [*super()._figures(), f"lift {self.lift:.1f}"]
 
@@ -131,6 +141,8 @@ class RuleSet(Sequence[Rule]):
     totals: Floats  # The weight of each class in training.
     weighted: bool = False
     costs: Floats | None = None
+    # As `class_weights`, for the rows that each rule decides. Version 1 did not save them.
+    decided: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.premises)
@@ -167,6 +179,7 @@ class RuleSet(Sequence[Rule]):
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule and one for the default, indexed as `apply` is."""
         fields = ["premise", "prediction", "rows", "correct", "coverage", "accuracy", "lift"]
+        fields.append("probability")
         cells = [[getattr(rule, name) for name in fields] for rule in (*self, self.default)]
         names = {"premise": "conditions", "rows": "weight" if self.weighted else "rows"}
         return pd.DataFrame(cells, columns=fields).rename(columns=names).rename_axis("rule")

@@ -6,19 +6,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from damage import assert_refused_or_sound
-from databases import DIALECTS, python_classes, sql_classes
+from databases import assert_agrees, everywhere, python_classes, sql_classes
 from random_trees import model_of, random_rows, random_tree
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
 import infotree
 from infotree import RuleClassifier
-from infotree.data.conforming import UnseenValueWarning
+from infotree.algorithms.mdl import loss
+from infotree.data.conforming import UNDECLARED, UnseenValueWarning, code_of
+from infotree.engine import DecisionList
 from infotree.engine.jit.kernel import Kernel
-from infotree.learners.rules import learning
-from infotree.learners.rules.generalising import error_rate
+from infotree.learners import transfer_set
+from infotree.learners.rules import rule_list
 from infotree.model.node import Node
 from infotree.model.rule_set import RuleSet
+from infotree.threads import ThreadPool
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
 
@@ -58,8 +61,10 @@ def satisfies(condition, value):
     column = condition.column
     if pd.isna(value):
         return condition.missing
-    if column.has_categories and value not in column.values:
-        return condition.unseen
+    if column.has_categories:
+        if (code := code_of(column, value)) == UNDECLARED:
+            return condition.unseen
+        value = column.values[code]
     if condition.codes is None and not (condition.above or condition.up_to):
         return True
     if column.has_categories or condition.only_missing:
@@ -109,37 +114,54 @@ def test_each_rule_reports_its_training_record(seed):
         if cover.any():
             assert rule.accuracy == pytest.approx((y[cover] == rule.prediction).mean())
             assert rule.lift == pytest.approx(rule.accuracy / (y == rule.prediction).mean())
+    decided = pd.crosstab(model.apply(X), y).to_numpy()
+    assert (model.rules_.decided[: len(decided)] == decided).all()
+    assert f"of {decided[0].sum()} rows" in repr(model.rules_[0])
     assert len(model.rules_.to_frame()) == len(model.to_text().splitlines()) - 1 == len(covers)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_condition_can_go_without_raising_the_error_rate(seed):
-    X, y, _ = noisy_table(seed=seed)
-    for rule in RuleClassifier().fit(X, y).rules_:
-        holds = np.array([[satisfies(c, v) for v in X[c.feature]] for c in rule.conditions])
+@pytest.mark.parametrize("interpreted", [False, True])
+def test_a_premise_is_weighed_as_by_trying_it_in_every_place(seed, interpreted, monkeypatch):
+    monkeypatch.setattr(Kernel, "interpreted", interpreted or Kernel.interpreted)
+    rng = np.random.default_rng(seed)
+    holds, weights = rng.random((8, 150)) < 0.6, rng.random(150)
+    labels = rng.integers(3, size=150, dtype=np.int32)
+    premises = [(0, 1), (2, 3, 4), (5,), (1, 6), (7, 0, 3), (4, 6)]
 
-        def rate(cover, right=y == rule.prediction):
-            return error_rate((cover & ~right).sum(), (cover & right).sum())
+    def total(listed):
+        covers = [holds[list(each)].all(axis=0) for each in [*listed, ()]]
+        counts = np.zeros((len(covers), 3))
+        np.add.at(counts, (np.argmax(covers, axis=0), labels), weights)
+        return sum(map(loss, counts))
 
-        for dropped in range(len(holds) if len(holds) > 1 else 0):
-            assert rate(np.delete(holds, dropped, axis=0).all(axis=0)) > rate(holds.all(axis=0))
+    rules = DecisionList(holds, labels, weights, 3, ThreadPool())
+    for premise in premises * 2:
+        if premise in rules.premises:
+            rules.remove(premise)
+        listed = rules.premises
+        saved = [
+            total(listed) - total([*listed[:at], premise, *listed[at:]])
+            for at in range(len(listed) + 1)
+        ]
+        (gain,), (place,) = rules.best_places([premise])
+        assert gain == pytest.approx(max(saved)) == saved[place]
+        rules.insert(rng.integers(len(saved)), premise)
 
 
-@pytest.mark.parametrize("target", [*DIALECTS, "python"])
+@everywhere
 @pytest.mark.parametrize("seed", range(6))
 def test_exports_agree(seed, target):
     model, X = assembled(seed) if seed else learned(1)[0], random_rows(seed + 9)
-    found = python_classes(model, X) if target == "python" else sql_classes(model, X, target)
-    assert found == model.predict(X).tolist()
+    assert_agrees(model, X, target)
 
 
-@pytest.mark.parametrize("target", [*DIALECTS, "python"])
+@everywhere
 def test_one_class_gives_no_rules(target):
     X = pd.DataFrame({"a": [1, 2]})
     model = RuleClassifier().fit(X, ["only"] * 2)
     assert (len(model.rules_), model.default_class_) == (0, "only")
-    found = python_classes(model, X) if target == "python" else sql_classes(model, X, target)
-    assert found == model.predict(X).tolist() == ["only"] * 2
+    assert_agrees(model, X, target)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -170,8 +192,8 @@ def test_explanations_agree_with_predict():
 def test_an_unseen_category_fails_its_conditions_and_is_reported():
     X, y, _ = noisy_table()
     model = RuleClassifier().fit(X, y)
-    with pytest.warns(UnseenValueWarning, match="'Red'.*'red'.*fails every condition"):
-        rule = model.explain({"a": 0, "b": 0, "c": 0, "colour": "Red"}).rule
+    with pytest.warns(UnseenValueWarning, match="'redd'.*'red'.*fails every condition"):
+        rule = model.explain({"a": 0, "b": 0, "c": 0, "colour": "redd"}).rule
     assert all(each.feature != "colour" for each in rule.conditions)
 
 
@@ -199,17 +221,9 @@ def test_weights_are_repeated_rows_and_row_order_is_immaterial():
     assert np.allclose(first.probabilities, second.probabilities)
 
 
-def test_compiled_and_interpreted_loops_agree(monkeypatch):
-    X, y, _ = noisy_table(300)
-    weights, texts = np.random.default_rng(0).choice([1, 1, 1, 2.5], len(y)), []
-    for interpreted in Kernel.interpreted, True:
-        monkeypatch.setattr(Kernel, "interpreted", interpreted)
-        texts.append(RuleClassifier().fit(X, y, sample_weight=weights).to_text())
-    assert texts[0] == texts[1]
-
-
 def test_a_large_table_is_sampled_without_losing_its_rare_class(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", 200)
+    monkeypatch.setattr(rule_list, "MOST_ROWS", 200)
+    monkeypatch.setattr(transfer_set, "MOST_TAUGHT_ROWS", 0)
     X = pd.DataFrame({"a": np.arange(3000) % 300})
     y = np.select([X.a < 2, X.a < 100], ["rare", "some"], "most")
     model = RuleClassifier().fit(X, y)
@@ -224,10 +238,10 @@ def test_an_exception_comes_before_a_broad_rule_that_is_more_accurate():
 
 
 def test_values_are_tested_singly_when_grouping_would_be_slow(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_GROUPING_STEPS", 0)
+    monkeypatch.setattr(rule_list, "MOST_GROUPING_STEPS", 0)
     X = pd.DataFrame({"a": list("abcdef") * 30})
-    model = RuleClassifier().fit(X, X.a)
-    assert (len(model.rules_), model.score(X, X.a)) == (5, 1)
+    model = RuleClassifier().fit(X, X.a.str.upper())
+    assert (len(model.rules_), model.score(X, X.a.str.upper())) == (5, 1)
 
 
 def test_identifiers_are_never_tested():

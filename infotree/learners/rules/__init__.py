@@ -1,1 +1,1 @@
-"""Rule sets: the paths of a few trees, generalised and then selected."""
+"""Rule sets: the paths of a few trees, put in the order that tells most about the class."""
