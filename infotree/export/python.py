@@ -254,6 +254,3 @@ def _runtime(names: set[str]) -> tuple[str, list[str]]:
         else:
             constants.append(f"{name} = {each!r}")
     return "\n".join([*sorted(imports, reverse=True), "", *constants]).rstrip(), functions
-
-
-rules_to_python = to_python

@@ -87,7 +87,3 @@ def _check_names(sql: Dialect, columns: list[str], answers: list[str]) -> None:
             if len(columns) in (earlier, place):
                 raise OptionError(clash, "Give another ", Setting("output"), ".")
             raise ValueError(clash + "Rename one and fit again.")
-
-
-def rules_to_sql(rules: RuleSet, table: Any, dialect: str, output: str) -> str:
-    return to_sql(rules, table, dialect, output, False, False)
