@@ -38,17 +38,29 @@ def test_the_tree_is_j48s(name, flags):
 
 def test_one_changed_line_changes_the_fit_the_working_and_dask(monkeypatch):
     dask, dd = pytest.importorskip("dask"), pytest.importorskip("dask.dataframe")
-    X, y = j48_tables.table("small")
+    X, y = j48_tables.table("holed")
     y = pd.Series(y)
 
     def roots():
-        worked = steps(C45Classifier(), X, y, node=0).to_frame().query("chosen").feature.item()
+        worked = (
+            steps(C45Classifier(max_depth=1), X, y, node=0)
+            .to_frame()
+            .query("chosen")
+            .feature.item()
+        )
         with dask.config.set({"infotree.subtree-rows": 20, "scheduler": "sync"}):
-            spread = C45Classifier(pruning=False).fit(dd.from_pandas(X, 2), dd.from_pandas(y, 2))
-        return {C45Classifier(pruning=False).fit(X, y).root_.feature, worked, spread.root_.feature}
+            spread = C45Classifier(max_depth=1, pruning=False).fit(
+                dd.from_pandas(X, 2), dd.from_pandas(y, 2)
+            )
+        return {
+            C45Classifier(max_depth=1, pruning=False).fit(X, y).root_.feature,
+            worked,
+            spread.root_.feature,
+        }
 
     monkeypatch.setattr(Kernel, "interpreted", True)
     (usual,) = roots()
-    monkeypatch.setattr(c45, "gain_ratio", lambda gain, split_information: 1 / (gain + 1))
+    monkeypatch.setattr(c45, "cut_penalty", lambda n_cuts, weight: 1.0)
+    monkeypatch.setattr(c45, "gain_ratio", lambda gain, split_information: split_information)
     (changed,) = roots()
     assert changed != usual
