@@ -1,3 +1,5 @@
+from .boost.booster import Booster as Booster
+from .boost.kernel import RoundParams as RoundParams
 from .decision_list import DecisionList as DecisionList
 from .grow.builder import Grown as Grown
 from .grow.one_node import CountScorer as CountScorer
@@ -5,7 +7,9 @@ from .grow.one_node import score_rows as score_rows
 from .grow.parallel import grow_tree as grow_tree
 from .grow.sorted_lists import Lists as Lists
 from .grow.sorted_lists import sort_columns as sort_columns
+from .predict.kernel import HEAVIEST_TIE as HEAVIEST_TIE
 from .predict.predictor import Predictor as Predictor
+from .predict.predictor import summed_outputs as summed_outputs
 from .predict.shapley import shapley_values as shapley_values
 from .prune.pruner import Pruner as Pruner
 from .prune.report import Decision as Decision

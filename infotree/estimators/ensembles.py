@@ -1,28 +1,131 @@
 """Forests and boosted trees."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from infotree.checking import check_count, check_number, random_generator
+from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
+from infotree.data.rows import Rows
+from infotree.data.schema import Schema
 from infotree.estimators.saving import Saved
 from infotree.estimators.tree import TreeClassifier
-from infotree.learners.ensembles import RandomTreeBuilder, TreeEnsemble, bag, boost
-from infotree.model.saved.tree_data import Data, costs_in, require, tree_data, tree_from
-from infotree.model.tree import Floats, Tree, decide
+from infotree.learners.boosting import BoostingParams, boost
+from infotree.learners.codes import pool_rare_codes
+from infotree.learners.ensembles import predict_probabilities
+from infotree.learners.forest import grow_forest
+from infotree.model.ensemble import TreeEnsemble
+from infotree.model.saved.ensemble_data import ensemble_data, ensemble_from
+from infotree.model.saved.tree_data import Data
+from infotree.model.tree import Floats, decide
 from infotree.progress import progress_bar
 from infotree.threads import ThreadPool
 
+TYPICAL_TREES = 100
+
 
 class Ensemble(Saved):
-    """Trees that vote."""
+    """Trees whose outputs are added up. A subclass writes `_grow`."""
 
     committee_: TreeEnsemble
-    _grow: Callable[..., list[Tree]]
+    max_features: int | None
+    max_samples: float | None
+    max_depth: int | None
+    costs: Any
+    random_state: Any
+    verbose: bool
+
+    def _check_parameters(self) -> None:
+        check_count("max_features", self.max_features, 1, optional=True)
+        check_count("max_depth", self.max_depth, 0, optional=True)
+        if self.max_samples is not None:
+            check_number("max_samples", self.max_samples, 0, 1, low_allowed=False)
+
+    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Schema:
+        costs = cost_matrix(self.costs, table.schema.classes)
+        rng, rare = random_generator(self.random_state), pool_rare_codes(table)
+        with progress_bar("Growing the trees", 1, self.verbose) as report:
+            ensemble = self._grow(table, weights, rng, pool, rare=rare, report=report)
+        self.committee_ = replace(ensemble, joined=replace(ensemble.joined, costs=costs))
+        return ensemble.joined.schema
+
+    def _grow(
+        self, table: Encoded, weights: Floats | None, rng: Generator, pool: ThreadPool, **more: Any
+    ) -> TreeEnsemble:
+        raise NotImplementedError
+
+    def _pool(self, cells: int) -> ThreadPool:
+        return super()._pool(cells * TYPICAL_TREES)
+
+    def _fitted_committee(self) -> TreeEnsemble:
+        self._fitted_schema()
+        return self.committee_
+
+    def _warn_of_unseen(self, rows: Rows) -> None:
+        stops = self.committee_.joined.stops_unseen
+        rows.warn_of_unseen(STOPS_AT_NODE if stops else TAKES_OTHER_BRANCH)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each row's class probabilities, in the order of `classes_`."""
+        rows = self._rows(X)
+        with self._pool(len(rows)) as pool:
+            probabilities = predict_probabilities(self.committee_, rows, pool)
+        self._warn_of_unseen(rows)
+        return probabilities
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's likeliest class or, with `costs`, its cheapest."""
+        positions = decide(self.predict_proba(X), self.committee_.joined.costs)
+        return self.classes_.take(positions)
+
+    @property
+    def estimators_(self) -> list[TreeClassifier]:
+        """The trees, each of which can be drawn, explained and exported."""
+        ensemble = self._fitted_committee()
+        return [TreeClassifier()._adopt_tree(ensemble.member(i)) for i in range(len(ensemble))]
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of what the trees' tests gain; for a forest, out of bag."""
+        return self._fitted_committee().importances.copy()
+
+    def _fitted_data(self) -> Data:
+        return {"committee": ensemble_data(self.committee_)}
+
+    def _restore(self, data: Data) -> None:
+        self.committee_ = ensemble_from(data["committee"], self.schema_)
+
+
+class ForestClassifier(Ensemble):
+    """A random forest of entropy trees that takes text columns and missing values as they are.
+
+    Each tree grows, unpruned, on a random part of the rows. The rows that trees left out then
+    calibrate the probabilities. Identifier columns are never tested.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees.
+    max_features : int or None
+        How many random columns each node tries; None means the square root of their number.
+    max_samples : float or None
+        The share of the rows that each tree sees. None means 0.63 or, past 25,000 rows, 0.4 and
+        slightly smaller trees. With 1, no rows are left to calibrate on.
+    random_state : int, RandomState or None
+        Seeds the samples. The trees do not depend on `n_jobs`.
+    max_depth, class_weight, costs, categorical_features, n_jobs, verbose
+        As for `C45Classifier`.
+
+    Examples
+    --------
+    >>> from infotree import datasets
+    >>> len(ForestClassifier(n_estimators=5).fit(*datasets.load("golf")).estimators_)
+    5
+    """
 
     def __init__(
         self,
@@ -51,104 +154,79 @@ class Ensemble(Saved):
 
     def _check_parameters(self) -> None:
         check_count("n_estimators", self.n_estimators, 1)
-        check_count("max_features", self.max_features, 1, optional=True)
-        check_count("max_depth", self.max_depth, 0, optional=True)
-        if self.max_samples is not None:
-            check_number("max_samples", self.max_samples, 0, 1, low_allowed=False)
+        super()._check_parameters()
 
-    def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
-        costs = cost_matrix(self.costs, table.schema.classes)
-        rng = random_generator(self.random_state)
-        with progress_bar("Growing the trees", self.n_estimators, self.verbose) as report:
-            nursery = RandomTreeBuilder(table, pool, self.max_features, self.max_depth)
-            trees = self._grow(
-                nursery, weights, self.n_estimators, self.max_samples, rng, pool, report
-            )
-        self.committee_ = TreeEnsemble(trees, costs)
-
-    def _fitted_committee(self) -> TreeEnsemble:
-        self._fitted_schema()
-        return self.committee_
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return each row's class probabilities, in the order of `classes_`."""
-        rows = self._rows(X)
-        with self._pool(len(rows) * len(self.committee_.trees)) as pool:
-            probabilities = self.committee_.predictor.probabilities(rows, pool)
-        rows.warn_of_unseen()
-        return np.minimum(probabilities, 1, out=probabilities)  # A sum of votes may round up.
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's likeliest class or, with `costs`, its cheapest."""
-        positions = decide(self.predict_proba(X), self.committee_.costs)
-        return self.classes_.take(positions)
-
-    @property
-    def estimators_(self) -> list[TreeClassifier]:
-        """The trees, each of which can be drawn, explained and exported."""
-        return [TreeClassifier()._adopt_tree(tree) for tree in self._fitted_committee().trees]
-
-    @property
-    def feature_importances_(self) -> Floats:
-        """Each column's mean share of the information that a tree's tests gain."""
-        return self._fitted_committee().importances()
-
-    def _fitted_data(self) -> Data:
-        committee = self.committee_
-        trees = [tree_data(tree) for tree in committee.trees]
-        return {"committee": {"trees": trees, "costs": committee.costs}}
-
-    def _restore(self, data: Data) -> None:
-        saved = data["committee"]
-        trees = [tree_from(tree, self.schema_) for tree in saved["trees"]]
-        require(trees, "'trees'")
-        self.committee_ = TreeEnsemble(trees, costs_in(saved, self.schema_))
-
-
-class ForestClassifier(Ensemble):
-    """A random forest of entropy trees that takes text columns and missing values as they are.
-
-    Each tree grows, unpruned, on a random part of the rows. Identifier columns are never tested.
-
-    Parameters
-    ----------
-    n_estimators : int
-        The number of trees.
-    max_features : int or None
-        How many random columns each node tries; None means the square root of their number.
-    max_samples : float or None
-        The share of the rows that each tree sees. None means 0.63 or, past 25,000 rows, 0.4 and
-        slightly smaller trees.
-    random_state : int, RandomState or None
-        Seeds the samples. The trees do not depend on `n_jobs`.
-    max_depth, class_weight, costs, categorical_features, n_jobs, verbose
-        As for `C45Classifier`.
-
-    Examples
-    --------
-    >>> from infotree import datasets
-    >>> len(ForestClassifier(n_estimators=5).fit(*datasets.load("golf")).estimators_)
-    5
-    """
-
-    _grow = staticmethod(bag)
-
-    def _pool(self, cells: int) -> ThreadPool:
-        return super()._pool(cells * self.n_estimators)  # The trees can all grow at once.
+    def _grow(
+        self, table: Encoded, weights: Floats | None, rng: Generator, pool: ThreadPool, **more: Any
+    ) -> TreeEnsemble:
+        more |= {name: getattr(self, name) for name in ("max_features", "max_samples", "max_depth")}
+        return grow_forest(table, weights, rng, pool, n_trees=self.n_estimators, **more)
 
 
 class BoostedClassifier(Ensemble):
-    """Boosted entropy trees: each attends most to the rows that earlier ones got wrong.
+    """Gradient-boosted entropy trees, which minimise cross-entropy and choose their own number.
 
-    The parameters are those of `ForestClassifier`, except that rows are drawn with replacement,
-    and as many as the table has if `max_samples` is None.
+    Parameters
+    ----------
+    n_estimators : int or None
+        The number of trees, all in one sequence. None lets held-out rows decide when to stop.
+    learning_rate : float or None
+        The share of its Newton step that each tree takes. None means 0.1 at first, rising slowly;
+        it is higher if `n_estimators` is under 100.
+    max_depth : int or None
+        The most tests on a path. None means 3 at first, and more in later rounds.
+    max_samples : float or None
+        About what share of the rows is drawn to choose each tree's tests. None means as many as
+        the model gets wrong, and at least a quarter.
+    max_features, class_weight, costs, categorical_features, random_state, n_jobs, verbose
+        As for `ForestClassifier`.
 
     Examples
     --------
-    >>> from infotree import datasets
-    >>> X, y = datasets.load("golf")
-    >>> BoostedClassifier(n_estimators=20).fit(X, y).score(X, y)
-    1.0
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> BoostedClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
-    _grow = staticmethod(boost)
+    def __init__(
+        self,
+        *,
+        n_estimators: int | None = None,
+        learning_rate: float | None = None,
+        max_features: int | None = None,
+        max_samples: float | None = None,
+        max_depth: int | None = None,
+        class_weight: Any = None,
+        costs: Any = None,
+        categorical_features: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_features = max_features
+        self.max_samples = max_samples
+        self.max_depth = max_depth
+        self.class_weight = class_weight
+        self.costs = costs
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_parameters(self) -> None:
+        check_count("n_estimators", self.n_estimators, 1, optional=True)
+        if self.learning_rate is not None:
+            check_number("learning_rate", self.learning_rate, 0, 1, low_allowed=False)
+        super()._check_parameters()
+
+    def _most_nodes(self, table: Encoded) -> int:
+        return (self.n_estimators or TYPICAL_TREES) * super()._most_nodes(table) // 10
+
+    def _grow(
+        self, table: Encoded, weights: Floats | None, rng: Generator, pool: ThreadPool, **more: Any
+    ) -> TreeEnsemble:
+        options = self.learning_rate, self.max_features, self.max_samples, self.max_depth
+        return boost(table, weights, rng, pool, BoostingParams(self.n_estimators, *options), **more)

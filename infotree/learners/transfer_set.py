@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
-from infotree.engine import Predictor, sort_columns
-from infotree.learners.ensembles import RandomTreeBuilder, subsample
+from infotree.engine import sort_columns
+from infotree.learners.boosting import QUICK, boost
+from infotree.learners.ensembles import predict_probabilities
 from infotree.learners.induction import finished, grow
 from infotree.learners.training_rows import TrainingRows
 from infotree.model.tree import Floats, Tree
@@ -102,9 +103,7 @@ def _taught(
     table: Encoded, weights: Floats | None, rows: TrainingRows, rng: Generator, pool: ThreadPool
 ) -> Floats:
     """Return a teacher's probabilities for `rows`."""
-    builder = RandomTreeBuilder(table, pool)
-    grown = [builder.grow(subsample(len(table.labels), weights, rng), s) for s in range(30)]
-    return Predictor(builder.finish(grown, pool)).probabilities(rows, pool) / 30
+    return predict_probabilities(boost(table, weights, rng, pool, QUICK), rows, pool)
 
 
 def _in_order(table: Encoded, weights: Floats | None) -> tuple[Encoded, Floats | None]:

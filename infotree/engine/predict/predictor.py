@@ -1,6 +1,6 @@
 """Sending new rows down one tree, or down all the trees of an ensemble."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -8,92 +8,102 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.rows import Rows
-from infotree.data.schema import Kind
-from infotree.data.values import Numbers
-from infotree.engine.predict.kernel import ORDINAL_CUT, STEP, TILE, PredictBuffers, Routes, descend
-from infotree.model.tree import CUT, LEAF, MULTIWAY, Floats, Indices, Tree, decide
+from infotree.engine.predict import kernel
+from infotree.engine.predict.columns import ColumnsInPlace, comparable
+from infotree.engine.predict.kernel import NO_CODES, STEP, TILE, Outputs, PredictBuffers, Routes
+from infotree.model.ensemble import TreeEnsemble
+from infotree.model.node_record import CUT, LEAF, MULTIWAY
+from infotree.model.tree import Floats, Indices, Tree, decide
 from infotree.threads import ThreadPool
 
-BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**19, 2_000
+# A block's rows: few enough to stay in the cache while they go down tree after tree.
+BLOCK_ROWS, BLOCK_CELLS, BLOCKS_PER_THREAD = 2**15, 2**20, 4
+TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
+SPARE_JUMPS, JUMPS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
+FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.
 NOT_TRACING = -1
-STRIDE_OF_CUTS = 4  # A row can idle at a leaf for less than it costs to take it out, among cuts.
 
-_predictors: WeakKeyDictionary[Tree, Any] = WeakKeyDictionary()
+_predictors: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 _NO_IDS, _NO_FRACTIONS = np.zeros(0, np.intp), np.zeros(0)
 
 
 class Predictor:
-    """Trees laid out for prediction. It reads only the columns that they test."""
+    """A tree or an ensemble, laid out for prediction. It reads only the columns that they test."""
 
-    def __init__(self, trees: Sequence[Tree], outputs: Sequence[Floats] | None = None) -> None:
-        """`outputs` are what rows collect at each tree's nodes: by default, the probabilities."""
-        first, sizes = trees[0], np.array([len(tree) for tree in trees])
-        nodes = np.concatenate([tree.nodes for tree in trees])
-        self.roots = (sizes.cumsum() - sizes).tolist()
-        self.costs, self.predictions = first.costs, first.predictions
-        self.n_ids = len(first) + int(first.n_empty.sum())
-        inner, cuts = nodes["test"] != LEAF, nodes["test"] == CUT
-        tested = np.zeros(len(first.schema.columns), dtype=bool)
-        tested[nodes["feature"][inner]] = True
-        self.features = np.flatnonzero(tested).tolist()
-        self._categorical = [j for j in self.features if first.schema.columns[j].has_categories]
-        steps = np.zeros(len(nodes), STEP)
-        for field in ("test", "missing_branch", "n_children"):
-            steps[field] = nodes[field]
-        steps["column"] = (tested.cumsum() - 1)[nodes["feature"]] * inner
-        steps["first_child"] = nodes["first_child"] + np.repeat(self.roots, sizes)
-        # The keys are every node's category, and after those the groups' members.
-        members = [len(tree.members) for tree in trees]
-        member_starts = len(nodes) + np.repeat(np.cumsum(members) - members, sizes)
-        multiway = nodes["test"] == MULTIWAY
-        first_keys = np.where(multiway, steps["first_child"], nodes["first_member"] + member_starts)
-        steps["first_key"] = first_keys
-        steps["n_keys"] = np.where(multiway, nodes["n_children"], nodes["n_members"])
-        thresholds = np.concatenate([tree.thresholds for tree in trees])
-        steps["threshold"][cuts] = thresholds[cuts]
-        leaves = np.flatnonzero(~inner)
-        steps["threshold"][leaves], steps["first_child"][leaves] = np.inf, leaves
-        steps["missing_branch"][leaves] = 0
+    def __init__(self, model: Tree | TreeEnsemble) -> None:
+        model = model[0] if isinstance(model, list) else model  # TEMPORARY
+        if isinstance(model, Tree):
+            tree, self.roots, self.outputs = model, range(1), _dense(model.probabilities)
+            self._predictions = tree.predictions
+        else:
+            tree, self.roots, self.outputs = model.joined, model.roots, _outputs_of(model)
+        self._costs, self._n_ids = tree.costs, len(tree) + int(tree.n_empty.sum())
+        columns, tests = tree.schema.columns, tree.nodes["feature"][tree.nodes["test"] != LEAF]
+        self.features = np.flatnonzero(np.bincount(tests)).tolist()
+        self._categorical = [j for j in self.features if columns[j].has_categories]
         self._wide_thresholds: dict[int, list[int]] = {}
-        for j in self.features:
-            column = first.schema.columns[j]
-            if column.is_wide:  # A double may not hold them, so compare places among them.
-                here = cuts & (nodes["feature"] == j)
-                levels, steps["threshold"][here] = np.unique(thresholds[here], return_inverse=True)
-                self._wide_thresholds[j] = levels.tolist()
-            elif column.kind == Kind.ORDINAL:
-                steps["test"][cuts & (nodes["feature"] == j)] = ORDINAL_CUT
-        self.outputs = np.concatenate(outputs or [tree.probabilities for tree in trees])
-        self.routes = Routes(
-            steps,
-            np.concatenate([nodes["category"], *(tree.members for tree in trees)], dtype=float),
-            np.concatenate([tree.shares for tree in trees]),
-            first.first_empty,
-            self.outputs.reshape(-1),
-            self.outputs.shape[1],
-            1 if self._categorical else STRIDE_OF_CUTS,
-        )
-        if len(trees) > 1:  # Only a single tree's empty leaves are told apart.
-            self.routes = self.routes._replace(first_empty=np.zeros(len(nodes), np.intp))
-        self._most_pending = int(sizes.max())
+        self.routes = self._routes(tree)
+        widest = np.maximum.reduceat(tree.nodes["n_children"], [at.start for at in tree.levels])
+        self._most_pending = int(widest.sum()) + 1
 
     @classmethod
-    def of(cls, tree: Tree) -> Self:
-        """Return a tree's predictor, which lives as long as the tree."""
-        if tree not in _predictors:
-            _predictors[tree] = cls([tree])
-        return _predictors[tree]
+    def of(cls, model: Tree | TreeEnsemble) -> Self:
+        """Return a model's predictor, which lives as long as the model."""
+        if model not in _predictors:
+            _predictors[model] = cls(model)
+        return _predictors[model]
+
+    def _routes(self, tree: Tree) -> Routes:
+        nodes, steps = tree.nodes, np.zeros(len(tree), STEP)
+        for field in ("test", "missing_branch", "first_child", "n_children"):
+            steps[field] = nodes[field]
+        test, features = nodes["test"].copy(), nodes["feature"].copy()
+        steps["unseen_branch"] = tree.unseen_branches
+        steps["column"] = np.searchsorted(self.features, features)
+
+        cuts = np.flatnonzero(test == CUT)
+        thresholds = tree.thresholds[cuts]
+        for j in self.features:
+            if tree.schema.columns[j].is_wide:
+                here = features[cuts] == j
+                levels, thresholds[here] = np.unique(thresholds[here], return_inverse=True)
+                self._wide_thresholds[j] = levels.tolist()
+        steps["threshold"] = np.inf
+        steps["threshold"][cuts] = thresholds
+
+        # The keys are every node's category, and after those the groups' members.
+        keys, multiway = np.concatenate([nodes["category"], tree.members]), test == MULTIWAY
+        first_keys = np.where(multiway, nodes["first_child"], len(tree) + nodes["first_member"])
+        n_keys = np.where(multiway, nodes["n_children"], nodes["n_members"])
+        beyond = (keys.take(first_keys + n_keys - 1, mode="clip") + 1) * (n_keys > 0)
+        last_codes = np.minimum(beyond, SPARE_JUMPS + JUMPS_PER_KEY * n_keys)
+        last_codes[~np.array([each.has_categories for each in tree.schema.columns])[features]] = (
+            NO_CODES
+        )
+        n_jumps = (last_codes + kernel.OTHER_JUMPS) * (test != LEAF)
+        steps["first_key"], steps["n_keys"], steps["last_code"] = first_keys, n_keys, last_codes
+        steps["first_jump"] = n_jumps.cumsum() - n_jumps
+
+        arrays = np.empty(n_jumps.sum(), np.int32), keys.astype(float), tree.shares
+        routes = Routes(steps, *arrays, tree.first_empty, bool(self._categorical))
+        kernel.list_jumps(routes, len(tree))
+        return routes
+
+    def column(self, rows: Rows, feature: int) -> NDArray[Any]:
+        """Return the values of one of `features`, as `next_node` takes them."""
+        return comparable(rows, feature, self._wide_thresholds.get(feature))
+
+    _column = column  # TEMPORARY
 
     def probabilities(self, rows: Rows, pool: ThreadPool) -> Floats:
-        """Return the sum over the trees of the outputs that each row collects."""
-        result = np.zeros((len(rows), self.routes.n_classes))
+        """Return what each row collects: a tree's probabilities, or an ensemble's sums."""
+        result = np.zeros((len(rows), self.outputs.n_classes))
 
-        def finish(part: slice, travel: Callable[..., Any]) -> None:
-            for root in self.roots:
-                ends, scattered, collected = travel(root)[:3]
-                outputs = self.outputs.take(ends, axis=0, mode="clip")
-                outputs[scattered] = collected
-                result[part] += outputs
+        def finish(part: slice, work: PredictBuffers) -> None:
+            work = work._replace(totals=result[part], sums_all=True)
+            for first in self.roots[::TREES_PER_CALL]:
+                if not pool.stopping:
+                    self._descend(work, first, min(first + TREES_PER_CALL, self.roots.stop))
 
         self._in_blocks(rows, pool, finish)
         return result
@@ -102,66 +112,101 @@ class Predictor:
         """Return the position of each row's class, by a single tree."""
         result = np.empty(len(rows), np.intp)
 
-        def finish(part: slice, travel: Callable[..., Any]) -> None:
-            ends, scattered, collected = travel(0)[:3]
-            self.predictions.take(ends, mode="clip", out=result[part])
-            if len(scattered):
-                result[part][scattered] = decide(collected, self.costs)
+        def finish(part: slice, work: PredictBuffers) -> None:
+            count = self._descend(work, 0)
+            self._predictions.take(work.ends, mode="clip", out=result[part])
+            if count:
+                result[part][work.scattered[:count]] = decide(work.totals[:count], self._costs)
 
         self._in_blocks(rows, pool, finish)
         return result
 
     def ends(self, rows: Rows, pool: ThreadPool, root: int = 0) -> Indices:
-        """Return the id of the node of a single tree where the most of each row ends."""
-        return np.concatenate([_NO_IDS, *self._in_blocks(rows, pool, lambda _, go: go(root)[0])])
+        """Return the id of the node below `root` where the most of each row ends."""
+        return self.all_ends(rows, pool, range(root, root + 1))[0]
+
+    def all_ends(self, rows: Rows, pool: ThreadPool, roots: range) -> Indices:
+        """Return `ends` for several roots, as roots × rows."""
+        result = np.empty((len(roots), len(rows)), np.intp)
+
+        def finish(part: slice, work: PredictBuffers) -> None:
+            for root, ends in zip(roots, result, strict=True):
+                self._descend(work._replace(ends=ends[part]), root)
+
+        self._in_blocks(rows, pool, finish)
+        return result
 
     def paths(self, rows: Rows, pool: ThreadPool, root: int = 0) -> Any:
         """Return the fraction of each row that visits each node of a single tree."""
         from scipy.sparse import csr_matrix, vstack
 
-        def finish(_: slice, travel: Callable[..., Any]) -> Any:
-            journey = travel(root, int(travel(root, 0)[3].visit_ends[-1]))[3]
-            arrays = journey.fractions, journey.visits, np.append(0, journey.visit_ends)
-            return csr_matrix(arrays, shape=(len(journey.ends), self.n_ids)).sorted_indices()
+        def finish(_: slice, work: PredictBuffers) -> Any:
+            work = work._replace(room=0, visit_ends=np.empty(work.n_rows, np.intp))
+            self._descend(work, root)  # This only counts the visits.
+            room = int(work.visit_ends[-1])
+            work = work._replace(room=room, visits=np.empty(room, int), fractions=np.empty(room))
+            self._descend(work, root)
+            arrays = work.fractions, work.visits, np.append(0, work.visit_ends)
+            return csr_matrix(arrays, shape=(work.n_rows, self._n_ids)).sorted_indices()
 
-        parts = self._in_blocks(rows, pool, finish) or [csr_matrix((0, self.n_ids))]
+        parts = self._in_blocks(rows, pool, finish) or [csr_matrix((0, self._n_ids))]
         return vstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
+    def _descend(self, work: PredictBuffers, first: int, last: int | None = None) -> int:
+        return kernel.descend(self.routes, self.outputs, work, first, last or first + 1)
+
     def _in_blocks(self, rows: Rows, pool: ThreadPool, finish: Callable[..., Any]) -> list[Any]:
-        """Call `finish` with each block's rows, and a function that sends it down one tree."""
-        n_rows, k = len(rows), self.routes.n_classes
-        matrix = None if self._wide_thresholds else rows.numeric_matrix(self.features)
+        """Call `finish` with the slice of each block of rows, and buffers for it."""
+        n_rows, k = len(rows), self.outputs.n_classes
         pool.map(rows.column, self._categorical)  # The others need only the interpreter.
-        columns = [] if matrix else [self._column(rows, j) for j in self.features]
-        size = max(BLOCK_CELLS // (len(self.features) + k), FEWEST_BLOCK_ROWS)
+        columns = ColumnsInPlace(rows, self.features, self._wide_thresholds)
+        cells = k + len(self.features) * (len(self.roots) > 1)
+        size = min(BLOCK_ROWS, BLOCK_CELLS // cells)
+        if pool.size > 1:
+            size = min(size, n_rows // (BLOCKS_PER_THREAD * pool.size) + 1)
+        size = max(size, TILE)
 
         def one_block(start: int) -> Any:
-            part = slice(start, min(start + size, n_rows))
-            count = part.stop - start
-            block = matrix(part) if matrix else np.array([each[part] for each in columns], float)
-            scratch = np.empty(count, np.intp), np.empty(count * k)
-            tile = np.empty(TILE, np.intp), np.empty(TILE, np.intp), np.empty(TILE, np.intp)
-            pending = np.empty(self._most_pending, np.intp), np.empty(self._most_pending)
-
-            def travel(root: int, room: int = NOT_TRACING) -> tuple[Any, ...]:
-                trace = _NO_IDS, _NO_FRACTIONS, _NO_IDS
-                if room != NOT_TRACING:
-                    trace = np.empty(room, np.intp), np.empty(room), np.empty(count, np.intp)
-                ends = np.empty(count, np.intp)
-                journey = PredictBuffers(block.ravel(), ends, *tile, *scratch, *pending, *trace)
-                found = descend(self.routes, journey, root, count, room)
-                return ends, scratch[0][:found], scratch[1][: found * k].reshape(found, k), journey
-
-            return finish(part, travel)
+            count, most = min(size, n_rows - start), self._most_pending
+            work = PredictBuffers(
+                columns.records,
+                start,
+                count,
+                ends=np.empty(count, np.intp),
+                totals=np.empty((count, k)),
+                sums_all=False,
+                scattered=np.empty(count, np.intp),
+                moving=np.empty(TILE, np.intp),
+                pending_nodes=np.empty(most, np.intp),
+                pending_fractions=np.empty(most),
+                room=NOT_TRACING,
+                visits=_NO_IDS,
+                fractions=_NO_FRACTIONS,
+                visit_ends=_NO_IDS,
+            )
+            return finish(slice(start, start + count), work)
 
         return pool.map(one_block, range(0, n_rows, size))
 
-    def _column(self, rows: Rows, feature: int) -> NDArray[Any]:
-        numbers = rows.column(feature)
-        if feature not in self._wide_thresholds:
-            return numbers.doubles()
-        values = numbers.values.astype(np.int64) if numbers.values.dtype == bool else numbers.values
-        limits, thresholds = np.iinfo(values.dtype), self._wide_thresholds[feature]
-        held = np.array([min(t, limits.max) for t in thresholds if t >= limits.min], values.dtype)
-        places = len(thresholds) - len(held) + held.searchsorted(values)
-        return Numbers(places, numbers.missing).doubles()
+
+def summed_outputs(ensemble: TreeEnsemble, rows: Indices, nodes: Indices, n_rows: int) -> Floats:
+    """Return, for each row, the sum of the outputs of the nodes that are paired with it."""
+    outputs = _outputs_of(ensemble)
+    totals = np.zeros((n_rows, outputs.n_classes))
+    kernel.add_outputs(outputs, rows, nodes, len(rows), totals)
+    return totals
+
+
+def _dense(amounts: Floats) -> Outputs:
+    unused = _NO_IDS, np.zeros(0, np.int32), _NO_FRACTIONS, _NO_IDS
+    return Outputs(amounts.shape[1], np.ascontiguousarray(amounts, float), False, *unused)
+
+
+def _outputs_of(ensemble: TreeEnsemble) -> Outputs:
+    counts, (n_nodes, k) = ensemble.counts, ensemble.counts.shape
+    if ensemble.given_outputs is not None or k <= FEW_CLASSES or n_nodes * k <= DENSE_CELLS:
+        return _dense(ensemble.outputs())
+    (scales, pulls), starts = ensemble.mixture, counts.indptr.astype(np.int64)
+    amounts = counts.data * scales.repeat(np.diff(starts))
+    classes = counts.indices.astype(np.int32, copy=False)
+    return Outputs(k, amounts, True, starts, classes, pulls, ensemble.joined.parents)

@@ -1,0 +1,168 @@
+"""A random forest (Breiman 2001) whose probabilities are tuned on the rows that trees left out."""
+
+import math
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from infotree.algorithms.splits import SplitParams
+from infotree.data.encoding import Encoded
+from infotree.engine import Predictor, grow_tree, sort_columns, summed_outputs
+from infotree.learners.ensembles import SEEDS, RareCodes, Report, assembled, observations
+from infotree.learners.induction import limited
+from infotree.learners.training_rows import TrainingRows
+from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, softmax, totals_of
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Floats, Indices
+from infotree.threads import ThreadPool
+
+SPLITS = SplitParams(ratio_power=0.5, min_cases=1, min_errors=0.5, charge=0.5)
+BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
+# Past this many rows, the trees take a smaller share and leave single errors alone.
+MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
+LARGE_SPLITS = SPLITS._replace(charge=1, min_errors=2)
+
+SMOOTHINGS = (0.5, 4, 15, 45, 130, 400)  # In rows; noisier tables need more.
+CAUTION = 2.0  # Nats charged for the square of each change to the plain mean.
+JUDGED_ROWS, JUDGED_CELLS = 20_000, 300_000  # Enough to tune on: rows, and rows × classes.
+
+
+class OutOfBag(NamedTuple):
+    """Some rows, and the leaves that they reach in the trees that left them out."""
+
+    labels: Indices
+    weights: Floats
+    # By pair of a row and a tree.
+    rows: Indices
+    leaves: Indices
+
+
+def grow_forest(
+    table: Encoded,
+    weights: Floats | None,
+    rng: Generator,
+    pool: ThreadPool,
+    *,
+    n_trees: int,
+    max_features: int | None,
+    max_samples: float | None,
+    max_depth: int | None,
+    rare: RareCodes,
+    report: Report,
+) -> TreeEnsemble:
+    """Grow each tree on its own random part of the rows, reporting the share of trees done."""
+    usable, done = table.usable_columns, count(1)
+    is_large = max_samples is None and len(table.labels) > MANY_ROWS
+    share = max_samples or (LARGE_BAG_SHARE if is_large else BAG_SHARE)
+    splits = limited(LARGE_SPLITS if is_large else SPLITS, max_depth)
+    splits = splits._replace(max_features=max_features or round(math.sqrt(len(usable))))
+    lists, (copies, each) = sort_columns(table, pool, usable), observations(table, weights)
+    is_counted = copies.max() > 1
+    judged, stands_for = _judged_rows(table, rng)
+
+    def member(seed: int) -> tuple[Batch, Any]:
+        rng = np.random.default_rng(seed)
+        drawn = rng.binomial(copies, share) if is_counted else rng.random(len(copies)) < share
+        if not drawn.any():
+            drawn[rng.integers(len(drawn))] = 1
+        amounts, alone = None if weights is None else drawn * each, ThreadPool()
+        grown = grow_tree(table, lists.select(drawn > 0), amounts, splits, alone, seed=seed)
+        report(next(done) / n_trees)
+        # Copies, since the grower's arrays have room to spare.
+        nodes, counts = grown.nodes.view(np.uint8).copy(), _sparse(grown.class_weights)
+        batch = Batch(nodes.view(grown.nodes.dtype), grown.members.copy(), counts, np.zeros(1, int))
+        return batch, drawn[judged] < copies[judged]
+
+    batches, left_out = map(
+        list, zip(*pool.map(member, rng.integers(SEEDS, size=n_trees)), strict=True)
+    )
+    forest = assembled(table, batches, rare, pool)
+    part = replace(table, ranks=table.ranks.take(judged, axis=1))
+    ends = Predictor(forest.joined).all_ends(TrainingRows(part), pool, forest.roots)
+    trees, rows = np.divmod(np.flatnonzero(left_out), len(judged))
+    if not len(rows):
+        return forest
+    amounts = stands_for * (copies * each)[judged]
+    unseen = OutOfBag(table.labels[judged], amounts, rows, ends[trees, rows])
+    return replace(_calibrated(forest, unseen), importances=_importances(forest, unseen))
+
+
+def _sparse(counts: Floats) -> Any:
+    """Return `csr_array(counts)`, several times as fast."""
+    k, cells = counts.shape[1], np.flatnonzero(counts != 0)
+    starts = cells.searchsorted(np.arange(0, counts.size + 1, k)).astype(np.int32)
+    return csr_array((counts.take(cells), (cells % k).astype(np.int32), starts), counts.shape)
+
+
+def _judged_rows(table: Encoded, rng: Generator) -> tuple[Indices, Floats]:
+    """Return rows to tune on, with all those of rare classes, and how many each stands for."""
+    sizes = np.bincount(table.labels)
+    wanted = min(JUDGED_ROWS, JUDGED_CELLS // len(sizes)) / len(sizes)
+    stands_for = np.maximum(sizes / max(wanted, 1), 1)[table.labels]
+    rows = np.flatnonzero(rng.random(len(stands_for)) * stands_for < 1)
+    return rows, stands_for[rows]
+
+
+def _calibrated(forest: TreeEnsemble, unseen: OutOfBag) -> TreeEnsemble:
+    """Return the forest with the smoothing and the link of least cross-entropy out of bag."""
+    votes = np.bincount(unseen.rows, minlength=len(unseen.labels))
+    voted, best, least = np.flatnonzero(votes), forest, math.inf
+    for smoothing in SMOOTHINGS:
+        trial = replace(forest, smoothing=smoothing, link=Link.POWER)
+        sums = summed_outputs(trial, unseen.rows, unseen.leaves, len(votes))[voted]
+        logs = np.log(sums * (len(forest) / votes[voted, None]) + FLOOR)
+        loss, change = _best_link(logs, unseen.labels[voted], unseen.weights[voted])
+        if loss >= least:
+            break
+        best, least = replace(trial, sharpness=1 + float(change[0]), offsets=change[1:]), loss
+    return best
+
+
+def _best_link(logs: Floats, labels: Indices, weights: Floats) -> tuple[float, Floats]:
+    """Return the least loss, and its change to the sharpness followed by the classes' offsets."""
+    truth, total = (np.arange(len(labels)), labels), weights.sum()
+
+    def loss_and_slope(change: Floats) -> tuple[float, Floats]:
+        errors = softmax((1 + change[0]) * logs + change[1:])
+        loss = CAUTION * change @ change - weights @ np.log(errors[truth] + np.finfo(float).tiny)
+        errors[truth] -= 1
+        slope = np.append((weights @ (errors * logs)).sum(), weights @ errors)
+        return loss / total, (slope + 2 * CAUTION * change) / total
+
+    start = np.zeros(1 + logs.shape[1])
+    bounds = [(-0.5, 2), *[(None, None)] * logs.shape[1]]  # The order of the votes must survive.
+    found = minimize(loss_and_slope, start, jac=True, bounds=bounds, tol=1e-5)
+    return found.fun, found.x
+
+
+def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:
+    """Return each column's share of the differences between branches that hold out of bag.
+
+    A test is credited with the product of two estimates of how its branches' class shares differ:
+    one from the tree's own rows, and one from the others. For noise, that is zero on average.
+    """
+    tree, pairs = forest.joined, (unseen.leaves, unseen.labels[unseen.rows])
+    counts = csr_array((unseen.weights[unseen.rows], pairs), forest.counts.shape)
+    # Pass the counts up 1, 2, 4, ... levels, until every node has all those below it.
+    ancestors, ones, starts = tree.parents.clip(0), np.ones(len(tree)), np.arange(len(tree) + 1)
+    while ancestors.any():
+        counts += csr_array((ones, ancestors, starts), (len(tree), len(tree))).T.tocsr() @ counts
+        ancestors = ancestors[ancestors]
+    tests = np.flatnonzero(tree.nodes["test"] != LEAF)
+    firsts = tree.nodes["first_child"][tests]
+
+    def contrasts(counts: Any) -> tuple[Any, Floats]:
+        sides = counts[firsts], counts[firsts + 1]
+        first, second = (np.maximum(totals_of(side), np.finfo(float).eps) for side in sides)
+        sizes = (first * second / (first + second))[:, 0]
+        return sides[0].multiply(1 / first) - sides[1].multiply(1 / second), sizes
+
+    (inside, _), (outside, sizes) = contrasts(forest.counts), contrasts(counts)
+    credits = sizes * totals_of(inside.multiply(outside))[:, 0]
+    totals = np.bincount(tree.nodes["feature"][tests], credits, len(forest.importances)).clip(0)
+    return totals / totals.sum() if totals.any() else forest.importances

@@ -1,0 +1,152 @@
+"""A fitted ensemble: all its trees in one set of arrays, and how their outputs add up."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from infotree.data.schema import Schema
+from infotree.model.node_record import NODE
+from infotree.model.tree import Floats, Indices, Tree, breadth_first, make_leaves
+
+FLOOR = 1e-3  # Added to a forest's mean before its logarithm is taken: no vote is not "never".
+
+
+class Link(StrEnum):
+    """How the sum of the trees' outputs becomes probabilities."""
+
+    IDENTITY = "identity"  # It is the probabilities.
+    POWER = "power"  # They are in proportion to (sum + FLOOR)^sharpness × e^offset.
+    SOFTMAX = "softmax"  # They are in proportion to e^(sum + offset).
+
+
+def softmax(scores: Floats) -> Floats:
+    """Return each row's e^score, scaled to add up to 1."""
+    by_class = np.ascontiguousarray(scores.T)  # numpy is slow along a short axis.
+    powers = np.exp(by_class - by_class.max(axis=0))
+    return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
+
+
+@dataclass(frozen=True, eq=False)
+class TreeEnsemble:
+    """Trees whose outputs are added up. It is never changed in place."""
+
+    # The trees hang from node 0, which tests nothing, so their roots are 1, 2, ... Its
+    # `class_weights` have one column, the total; its `costs` are the ensemble's.
+    joined: Tree
+    counts: Any  # Sparse nodes × classes: training weights, and at node 0 the table's real rows.
+    importances: Floats
+    # nodes × classes. If None, an output is the node's smoothed class shares ÷ the trees.
+    given_outputs: Floats | None = None
+    smoothing: float = 0.0  # How many rows, shared as in its parent, a node's shares take in.
+    link: Link = Link.IDENTITY
+    sharpness: float = 1.0
+    offsets: Any = 0.0  # By class.
+
+    def __len__(self) -> int:
+        return int(self.joined.nodes["n_children"][0])
+
+    @property
+    def roots(self) -> range:
+        return range(1, len(self) + 1)
+
+    @property
+    def class_rows(self) -> Floats:
+        """The number of training rows of each class."""
+        return self.counts[:1].toarray()[0]
+
+    @cached_property
+    def mixture(self) -> tuple[Floats, Floats]:
+        """By node: what its output takes of each of its own counts, and of its parent's output.
+
+        The evidence for a node is the geometric mean of its rows and its parent's: a small branch
+        of a test on many rows is less likely to be chance.
+        """
+        weights, parents = self.joined.weights, self.joined.parents
+        evidence = np.sqrt(weights * weights[parents])
+        pulls = (parents > 0) * self.smoothing / (evidence + self.smoothing)
+        return (1 - pulls) / (weights * len(self)), pulls
+
+    def outputs(self, classes: Any = slice(None)) -> Floats:
+        """Return what a row that ends at each node collects, for a list or slice of the classes."""
+        if self.given_outputs is not None:
+            return self.given_outputs[:, classes]
+        return _smoothed(self.joined, self.counts[:, classes].toarray(), *self.mixture)
+
+    def probabilities(self, sums: Floats) -> Floats:
+        """Return the probabilities of rows that collected these outputs."""
+        if self.link == Link.IDENTITY:
+            return np.minimum(sums, 1)  # A sum of shares may round up.
+        scores = self.sharpness * np.log(sums + FLOOR) if self.link == Link.POWER else sums
+        return softmax(scores + self.offsets)
+
+    def member(self, index: int) -> Tree:
+        """Return one of the trees. A boosted tree's probabilities are its nodes' class shares."""
+        order = breadth_first(self.joined.nodes, self.roots[index])
+        counts = self.counts[order].toarray()
+        tree = replace(self.joined.renumbered(order), class_weights=counts, costs=None)
+        if self.link == Link.SOFTMAX:
+            return tree
+        if self.given_outputs is not None:
+            return replace(tree, estimates=len(self) * self.given_outputs[order])
+        shares = len(self) * _smoothed(tree, counts, *(each[order] for each in self.mixture))
+        return replace(tree, estimates=shares) if self.smoothing else tree
+
+
+def _smoothed(tree: Tree, counts: Floats, scales: Floats, pulls: Floats) -> Floats:
+    outputs = counts * scales[:, None]
+    for level in tree.levels[1:]:
+        outputs[level] += pulls[level, None] * outputs.take(tree.parents[level], axis=0)
+    return outputs
+
+
+class Batch(NamedTuple):
+    """Some trees whose nodes are in any order."""
+
+    nodes: NDArray[Any]
+    members: NDArray[np.int32]
+    counts: Any  # Sparse nodes × classes.
+    roots: Indices
+    thresholds: NDArray[np.object_] | None = None
+    outputs: Floats | None = None
+
+
+def concatenated(batches: list[Batch]) -> Batch:
+    """Return several batches as one."""
+    sizes = np.array([(len(each.nodes), len(each.members)) for each in batches])
+    starts, first_members = (sizes.cumsum(axis=0) - sizes).T
+    # As bytes, since records are slow to copy field by field.
+    nodes = np.concatenate([each.nodes.view(np.uint8) for each in batches]).view(NODE)
+    nodes["first_child"] += starts.repeat(sizes[:, 0])
+    nodes["first_member"] += first_members.repeat(sizes[:, 0])
+    _, members, counts, roots, *optional = zip(*batches, strict=True)
+    return Batch(
+        nodes,
+        np.concatenate(members),
+        vstack(counts, format="csr"),
+        np.concatenate([each + start for each, start in zip(roots, starts, strict=True)]),
+        *(None if parts[0] is None else np.concatenate(parts) for parts in optional),
+    )
+
+
+def ensemble_of(schema: Schema, batch: Batch, class_rows: Floats) -> TreeEnsemble:
+    """Return the ensemble that adds up a batch's outputs, or else averages its class shares."""
+    order = np.append(0, breadth_first(batch.nodes, batch.roots))
+    counts = vstack([csr_array(1.0 * class_rows[None]), batch.counts[order[1:]]], format="csr")
+    assert batch.thresholds is not None
+    nodes = batch.nodes.take(order)
+    make_leaves(nodes, 0)
+    nodes["n_children"][0] = len(batch.roots)
+    tree = Tree(schema, nodes, totals_of(counts), batch.thresholds[order], batch.members)
+    tree = tree.renumbered(np.arange(len(order)))
+    outputs = None if batch.outputs is None else batch.outputs[order]
+    return TreeEnsemble(tree, counts, tree.importances(), outputs)
+
+
+def totals_of(counts: Any) -> Floats:
+    """Return the `class_weights` of `joined`."""
+    return counts @ np.ones((counts.shape[1], 1))
