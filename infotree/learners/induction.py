@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from infotree.algorithms.criteria import Criterion
 from infotree.algorithms.splits import Algorithm, SplitParams
 from infotree.data.encoding import Encoded
+from infotree.data.ranks import UNKNOWN
 from infotree.data.schema import Schema
 from infotree.engine import Grown, Lists, Pruner, grow_tree, sort_columns
 from infotree.engine.grow.builder import root_grower as root_grower  # TEMPORARY
@@ -69,6 +70,9 @@ def grow(
     observed = params.algorithm == Algorithm.C45
     thresholds, cuts = place_thresholds(table, nodes, observed=observed, pool=pool)
     tree = Tree(table.schema, nodes, grown.class_weights, thresholds, grown.members)
+    if params.algorithm == Algorithm.CART:
+        complete = np.flatnonzero(table.ranks.min(axis=1) != UNKNOWN)
+        tree = replace(tree, complete_columns=frozenset(complete.tolist()))
     criterion = Criterion(params.criterion).name.lower()
     return Draft(replace(tree, weighted=weights is not None, criterion=criterion), cuts)
 
