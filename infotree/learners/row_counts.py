@@ -12,7 +12,7 @@ from infotree.threads import ThreadPool
 
 def row_counts(tree: Tree, rows: Rows, labels: Any, pool: ThreadPool) -> Floats:
     """Return nodes × classes, counting each row once whatever its weight."""
-    predictor, k = Predictor([tree]), len(tree.schema.classes)
+    predictor, k = Predictor(tree), len(tree.schema.classes)
     holed = (np.isnan(rows.column(j).doubles()).any() for j in predictor.features)
     if tree.keeps_rows_whole or not any(holed):
         ends = np.bincount(predictor.ends(rows, pool) * k + labels, minlength=len(tree) * k)
