@@ -51,11 +51,6 @@ class SplitParams(NamedTuple):
     group_charge: float = 1.0
     min_bits: float = 0.0
     max_features: int = 0  # If positive, each node tries only this many random columns.
-    must_gain: bool = True  # TEMPORARY, unused
-    above_average: bool = False  # TEMPORARY, unused
-    missing_bits: float = 0.0  # TEMPORARY, unused
-    missing_bits_per_class: float = 0.0  # TEMPORARY, unused
-    side_share: float = 0.0  # TEMPORARY, unused
 
 
 class Stop(IntEnum):

@@ -13,7 +13,6 @@ from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.data.schema import Schema
 from infotree.engine import Grown, Lists, Pruner, grow_tree, sort_columns
-from infotree.engine.grow.builder import root_grower as root_grower  # TEMPORARY
 from infotree.learners.thresholds import place_thresholds
 from infotree.measures.formulas import EPSILON
 from infotree.model.node_record import LEAF, MULTIWAY, NODE
@@ -21,14 +20,6 @@ from infotree.model.tree import Floats, Tree, make_leaves
 from infotree.threads import ThreadPool
 
 DEFAULT_CONFIDENCE = 0.25
-
-
-def GrowthParams(params: SplitParams) -> SplitParams:  # TEMPORARY
-    return params
-
-
-def c45_rules() -> SplitParams:  # TEMPORARY
-    return SplitParams(ratio_power=1, min_cases=2, charge=1)
 
 
 def limited(

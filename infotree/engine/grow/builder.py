@@ -26,6 +26,7 @@ from infotree.engine.grow.records import (
 )
 from infotree.engine.grow.select_split import SMALLEST_BLOCK
 from infotree.engine.grow.sorted_lists import Lists, with_room
+from infotree.engine.jit.kernel import Packed
 from infotree.engine.jit.types import OUT_OF_ROOM, record_of
 from infotree.model.grafting import grafted_arrays
 from infotree.model.node_record import NODE_RECORD
@@ -123,12 +124,12 @@ class Setting:
         self.n_nodes = 0  # In all the subtrees.
         self._local = threading.local()
 
-    def scratch(self) -> tuple[Histogram, PartitionBuffer]:
-        """Return the calling thread's own working space."""
+    def scratch(self) -> tuple[Packed, Packed]:
+        """Return the calling thread's `Histogram` and `PartitionBuffer`."""
         if not hasattr(self._local, "scratch"):
             spill = np.empty(self.n_rows + 1, np.int64), np.empty(self.n_blocks, np.int64)
             histogram = new_histogram(self.n_blocks, self.n_classes)
-            self._local.scratch = histogram, PartitionBuffer(*spill)
+            self._local.scratch = Packed(histogram), Packed(PartitionBuffer(*spill))
         return self._local.scratch
 
     def marks(self) -> tuple[NDArray[Any], ...]:
@@ -180,7 +181,7 @@ class Grower:
         """Get ready to advance, using `marks`, which nothing else may use meanwhile."""
         self.weights, self.sides, self.branches = marks
         setting, blocks = self.setting, self.setting.n_blocks
-        self.node = new_context(
+        self._node = new_context(
             self._state, setting.params, setting.levels, self.entries, self.weights
         )
         self._by_branch = np.empty(blocks, np.int64), np.empty(blocks), np.empty(blocks, np.int64)
@@ -188,8 +189,8 @@ class Grower:
         return self
 
     def _gather_arguments(self) -> None:
-        self.node = self.node._replace(entries=self.entries)
-        self.growth = Growth(
+        self._node = self._node._replace(entries=self.entries)
+        growth = Growth(
             self.setting.columns,
             self.candidates,
             self.tasks,
@@ -204,6 +205,7 @@ class Grower:
             *self._by_branch,
             *(len(getattr(self, name)) for name in (*ELASTIC, "fraction_rows")),
         )
+        self.node, self.growth = Packed(self._node), Packed(growth)
 
     @property
     def n_tasks(self) -> int:

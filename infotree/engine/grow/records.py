@@ -182,6 +182,3 @@ class Growth(NamedTuple):
     nodes_room: int
     members_room: int
     fractions_room: int
-
-
-ONE_VALUE, TWO_GROUPS = 1, 2  # TEMPORARY

@@ -46,6 +46,15 @@ class Kernel:
 kernel = Kernel
 
 
+class Packed:
+    """A named tuple made ready for many calls, since finding its arrays' addresses takes time."""
+
+    def __init__(self, bundle: Any) -> None:
+        self.bundle = bundle
+        self._buffers: list[Any] = []
+        self.address = _as_word(type(bundle), bundle, self._buffers)
+
+
 @cache
 def _layout(bundle: type) -> tuple[list[Any], struct.Struct]:
     kinds = list(bundle.__annotations__.values())
@@ -63,6 +72,8 @@ def _as_word(kind: Any, value: Any, buffers: list[Any]) -> Any:
     """Return a number, or the address of an array or of a named tuple's words."""
     if kind is int or kind is float or kind is bool:
         return kind(value)
+    if type(value) is Packed and type(value.bundle) is kind:
+        return value.address
     if not isinstance(value, tuple):
         return _checked(kind, value).ctypes.data
     kinds, layout = _layout(kind)
@@ -74,6 +85,7 @@ def _as_word(kind: Any, value: Any, buffers: list[Any]) -> Any:
 def _as_python(kind: Any, value: Any) -> Any:
     if kind is int or kind is float or kind is bool:
         return kind(value)
+    value = value.bundle if isinstance(value, Packed) else value
     if isinstance(value, tuple):
         return kind(*map(_as_python, _layout(kind)[0], value))
     items = _checked(kind, value).reshape(-1)

@@ -1,3 +1,0 @@
-"""TEMPORARY"""
-
-from infotree.learners.induction import simplify as simplify
