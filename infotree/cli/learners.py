@@ -209,7 +209,7 @@ def describe(model: Any, **options: Any) -> str:
         return model.to_text(**options)
     title = type(model).__name__
     if hasattr(model, "committee_"):
-        title += f" of {len(model.estimators_):,} trees"
+        title += f" of {len(model.committee_):,} trees"
     if not hasattr(model, "feature_importances_"):
         return title
     shares = zip(model.schema_.names, model.feature_importances_, strict=True)

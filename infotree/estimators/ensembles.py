@@ -12,6 +12,7 @@ from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
+from infotree.estimators.explain import EnsembleExplainMixin
 from infotree.estimators.saving import Saved
 from infotree.estimators.tree import TreeClassifier
 from infotree.learners.boosting import BoostingParams, boost
@@ -28,7 +29,7 @@ from infotree.threads import ThreadPool
 TYPICAL_TREES = 100
 
 
-class Ensemble(Saved):
+class Ensemble(EnsembleExplainMixin, Saved):
     """Trees whose outputs are added up. A subclass writes `_grow`."""
 
     committee_: TreeEnsemble

@@ -1,4 +1,4 @@
-"""The methods that put a fitted tree into words and tables."""
+"""The methods that put a fitted tree or ensemble into words and tables."""
 
 from typing import Any
 
@@ -8,25 +8,76 @@ from infotree.checking import check_count
 from infotree.data.labels import class_positions
 from infotree.data.rows import Rows
 from infotree.engine import Predictor
-from infotree.estimators.base import TreeModel
-from infotree.explain.contributions import tree_contributions
-from infotree.explain.explanation import TreeExplanation
+from infotree.estimators.base import Model, TreeModel
+from infotree.explain.contributions import Contributions, contributions
+from infotree.explain.explanation import Explanation, TreeExplanation
 from infotree.explain.leaf_rules import LeafRules
 from infotree.explain.segment_table import Segments
 from infotree.explain.segments import segments, tally_of_paths
 from infotree.explain.text import to_text
 from infotree.explain.trace import Trace, values_of
+from infotree.learners.ensembles import predict_probabilities
 from infotree.measures.distributions import row_weights
+from infotree.model.ensemble import TreeEnsemble
 from infotree.model.positive import positive_of
+from infotree.model.tree import Tree, decide
 from infotree.threads import ThreadPool
 
 
-class ExplainMixin(TreeModel):
+class ContributionsMixin(Model):
+    """A model whose scores can be split among the columns. A subclass writes `_explained`."""
+
+    def _explained(self) -> Tree | TreeEnsemble:
+        raise NotImplementedError
+
+    def _warn_of_unseen(self, rows: Rows) -> None:
+        raise NotImplementedError
+
+    def contributions(self, X: Any, *, positive: Any = None) -> pd.DataFrame:
+        """Return each column's Shapley value in each row, and a last column, `baseline`.
+
+        A row sums to its probability of `positive`, which by default is the rarer of two classes;
+        for `BoostedClassifier`, to its log-odds.
+        """
+        model, rows = self._explained(), self._rows(X)
+        k = positive_of(model, positive)
+        with self._pool(len(rows) * len(model)) as pool:
+            parts = contributions(model, k, rows, pool)
+        self._warn_of_unseen(rows)
+        return parts.to_frame(X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _reasons(self, row: Rows, positive: Any, predicted: int) -> Contributions:
+        model, named = self._explained(), positive is not None or len(self.classes_) == 2
+        k = positive_of(model, positive) if named else predicted
+        return contributions(model, k, row, ThreadPool())
+
+
+class EnsembleExplainMixin(ContributionsMixin):
+    committee_: TreeEnsemble
+
+    def _explained(self) -> TreeEnsemble:
+        self._fitted_schema()
+        return self.committee_
+
+    def explain(self, row: Any, *, positive: Any = None) -> Explanation:
+        """Return a row's class and the leading reasons for it, as a single tree does."""
+        ensemble, rows = self._explained(), self._row(row)
+        probabilities = predict_probabilities(ensemble, rows, ThreadPool())
+        self._warn_of_unseen(rows)
+        costs, values = ensemble.joined.costs, values_of(rows, Predictor.of(ensemble).features)
+        parts = self._reasons(rows, positive, int(decide(probabilities, costs)[0]))
+        return Explanation(parts, values, probabilities[0], costs)
+
+
+class ExplainMixin(TreeModel, ContributionsMixin):
     def to_text(self, *, max_depth: int | None = None, max_lines: int | None = None) -> str:
         """Return the tree as indented text, down to `max_depth` tests and within `max_lines`."""
         check_count("max_lines", max_lines, 1, optional=True)
         check_count("max_depth", max_depth, 0, optional=True)
         return to_text(self._fitted_tree(), max_depth=max_depth, max_lines=max_lines)
+
+    def _explained(self) -> Tree:
+        return self._fitted_tree()
 
     def explain(self, row: Any, *, positive: Any = None) -> TreeExplanation:
         """Return why a row (a dict, a Series, a list or a one-row table) gets its class.
@@ -36,22 +87,7 @@ class ExplainMixin(TreeModel):
         """
         rows = self._row(row)
         trace = self._trace_of(rows)
-        k = trace.class_index
-        if positive is not None or len(self.classes_) == 2:
-            k = positive_of(self.tree_, positive)
-        return TreeExplanation(tree_contributions(self.tree_, k, rows, ThreadPool()), trace)
-
-    def contributions(self, X: Any, *, positive: Any = None) -> pd.DataFrame:
-        """Return each column's exact Shapley value in each row, and a last column, `baseline`.
-
-        A row sums to its probability of `positive`, which by default is the rarer of two classes.
-        """
-        tree, rows = self._fitted_tree(), self._rows(X)
-        k = positive_of(tree, positive)
-        with self._pool(len(rows) * len(tree)) as pool:
-            parts = tree_contributions(tree, k, rows, pool)
-        self._warn_of_unseen(rows)
-        return parts.to_frame(X.index if isinstance(X, pd.DataFrame) else None)
+        return TreeExplanation(self._reasons(rows, positive, trace.class_index), trace)
 
     def rules(self, *, empty: bool = True) -> LeafRules:
         """Return one rule for each leaf; `empty=False` skips those that no training row reached."""

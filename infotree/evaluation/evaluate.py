@@ -184,6 +184,9 @@ def _size(model: Any) -> dict[str, float]:
     model = _final(model)
     if hasattr(model, "rules_"):
         return {"rules": len(model.rules_)}
+    if hasattr(model, "committee_"):  # Making each of its `estimators_` would take long.
+        ensemble = model.committee_
+        return {"trees": len(ensemble), "leaves": int(ensemble.joined.n_leaves[0])}
     if hasattr(model, "estimators_"):
         trees = [member for member in model.estimators_ if hasattr(member, "get_n_leaves")]
         leaves = sum(int(tree.get_n_leaves()) for tree in trees)

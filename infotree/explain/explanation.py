@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from infotree.data.schema import Schema
 from infotree.explain.contributions import Contributions
@@ -95,7 +96,7 @@ class Explanation:
         # Enough decimals that the largest shows two digits, however rare the class.
         decimals = max(decimals, 1 - math.floor(math.log10(abs(scale * lines[0][0]))))
         figures = [f"{scale * effect:+z.{decimals}f}" for effect, _ in lines]
-        usual = 1 / (1 + np.exp(-parts.baseline)) if parts.in_log_odds else parts.baseline
+        usual = expit(parts.baseline) if parts.in_log_odds else parts.baseline
         chance, width = self.probabilities.iloc[parts.class_index], max(map(len, figures))
         return [
             f"Leading reasons why {value_text(self.positive)} has {percent_text(chance)} against "

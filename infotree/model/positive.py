@@ -7,6 +7,7 @@ import pandas as pd
 
 from infotree.checking import OptionError, Setting
 from infotree.data.tables import listed
+from infotree.model.ensemble import TreeEnsemble
 from infotree.model.tree import Tree
 from infotree.model.wording import value_text
 
@@ -34,7 +35,9 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
     raise OptionError(SETTING, f" is {positive!r}, but the classes are {listed(labels)}.")
 
 
-def positive_of(tree: Tree, positive: Any) -> int:
-    """Return `positive_index` for a tree; class weights do not change which class is rarer."""
-    counts = tree.class_weights if tree.row_counts is None else tree.row_counts
-    return positive_index(positive, tree.schema.classes, counts[0])
+def positive_of(model: Tree | TreeEnsemble, positive: Any) -> int:
+    """Return `positive_index` for a model; class weights do not change which class is rarer."""
+    if isinstance(model, TreeEnsemble):
+        return positive_index(positive, model.joined.schema.classes, model.class_rows)
+    counts = model.class_weights if model.row_counts is None else model.row_counts
+    return positive_index(positive, model.schema.classes, counts[0])

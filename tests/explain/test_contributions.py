@@ -11,10 +11,13 @@ from loans import loans
 from marks import compiled_only
 from naive_conditions import holds
 from random_trees import chain, model_of, random_rows, random_tree
+from scipy.special import logit
 from seeing_trees import textbook
 
 import infotree
+from infotree.model.ensemble import Link
 from infotree.model.node import Node
+from infotree.model.tree import breadth_first
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
 
@@ -133,3 +136,56 @@ def test_among_many_classes_explain_takes_the_predicted_one():
     assert model.explain(["b"]).reasons.to_dict() == pytest.approx({"x": 2 / 3})
     with pytest.raises(ValueError, match="positive must name"):
         model.contributions(X)
+
+
+def ensemble(learner, n_classes):
+    X, y = loans(400, gaps=0.1)
+    y = y.mask((X["late"] == 1) & (y == "good"), "watch") if n_classes == 3 else y
+    return learner(n_estimators=4, max_depth=3).fit(X, y), X[:6].replace({"car": "boat"})
+
+
+def terms_of(model, by_class):
+    """Return each of an ensemble's trees, with its nodes' outputs combined over the classes."""
+    trees = model.committee_
+    values = trees.outputs() @ by_class
+    return [
+        (trees.member(i), values[breadth_first(trees.joined.nodes, root)])
+        for i, root in enumerate(trees.roots)
+    ]
+
+
+def test_boosting_has_the_shapley_values_of_its_log_odds():
+    model, X = ensemble(infotree.BoostedClassifier, 2)
+    found = model.contributions(X)
+    found["baseline"] -= np.broadcast_to(model.committee_.offsets, 2) @ [1, -1]
+    assert_exact(found, terms_of(model, [1, -1]), X)
+
+
+def test_a_forest_has_the_shapley_values_of_its_vote_scaled_by_its_calibration():
+    model, X = ensemble(infotree.ForestClassifier, 2)
+    terms, found = terms_of(model, [1, 0]), model.contributions(X)[list(X)]
+    exact = pd.DataFrame([brute_force(terms, row) for row in X.to_dict("records")])[list(X)]
+    factors = found.sum(axis=1) / exact.sum(axis=1)
+    assert (factors > 0).all() and np.allclose(found, exact.mul(factors, axis=0))
+    model.committee_ = replace(model.committee_, link=Link.IDENTITY)
+    assert_exact(model.contributions(X), terms, X)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("learner", [infotree.ForestClassifier, infotree.BoostedClassifier])
+def test_an_ensembles_contributions_add_up_and_explain_it(learner, n_classes):
+    model, X = ensemble(learner, n_classes)
+    boosted = learner is infotree.BoostedClassifier
+    for label, chances in zip(model.classes_, model.predict_proba(X).T, strict=True):
+        found = model.contributions(X, positive=label)
+        assert np.allclose(found.sum(axis=1), logit(chances) if boosted else chances, atol=1e-12)
+    why = model.explain(X.iloc[1], positive=label)
+    assert why.prediction == model.predict(X)[1]
+    assert why.reasons.to_dict() == pytest.approx(found.iloc[1][why.reasons.index].to_dict())
+    assert f"in {'log-odds' if boosted else 'points'}:" in str(why) and "rate is " in str(why)
+
+
+@pytest.mark.parametrize("learner", [infotree.ForestClassifier, infotree.BoostedClassifier])
+def test_an_ensemble_of_one_class_has_no_reasons(learner):
+    model = learner(n_estimators=2).fit([[1], [2]], ["only"] * 2)
+    assert model.explain([1]).reasons.empty and model.contributions([[1]])["x0"].tolist() == [0]

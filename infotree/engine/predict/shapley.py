@@ -26,7 +26,7 @@ def shapley_values(
 
     features, n_rows = predictor.features, len(rows)
     n_points = max(math.ceil(min(depth, len(features)) / 2), 1)
-    columns = np.array([predictor._column(rows, j) for j in features], float)
+    columns = np.array([predictor.column(rows, j) for j in features], float)
     shapley = np.zeros((len(features), n_rows))
     game = Game(columns, shapley, n_rows, values, *roots_sh_legendre(n_points), n_points)
     levels, steps = depth + 1, len(values) * n_points

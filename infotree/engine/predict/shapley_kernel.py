@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from infotree.engine.jit.kernel import kernel
 from infotree.engine.jit.types import Float64s, Int64s
-from infotree.engine.predict.kernel import SPREAD, Routes, _next_node
+from infotree.engine.predict.kernel import SPREAD, Routes, next_node
 from infotree.model.node_record import LEAF
 
 FINISHED = -1
@@ -100,7 +100,7 @@ def _open(
     path.nodes[depth], path.taken[depth], path.earlier[depth] = node, 0, earlier
     path.latest[step.column] = depth + 1
     for r in range(n):
-        path.ways[depth * n + r] = _next_node(step, routes.keys, game.columns[first + r])
+        path.ways[depth * n + r] = next_node(step, routes.keys, game.columns[first + r])
     c, above = path.cover[earlier], path.cover[depth]
     for q in range(game.n_points):
         t, at = game.points[q], (depth * game.n_points + q) * n
