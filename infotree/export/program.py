@@ -10,10 +10,9 @@ import pandas as pd
 from infotree.data.schema import Column
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
+from infotree.model.node_record import FRACTIONAL
 from infotree.model.rule_set import RuleSet
-from infotree.model.tree import FRACTIONAL, Floats, Tree
-
-HEAVIEST_TIE = 1e-12
+from infotree.model.tree import Floats, Tree
 
 
 class Case(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from infotree.data.text import MISSING_MARKERS, category_key, meaning_of, number_in
-from infotree.export.program import HEAVIEST_TIE
+from infotree.engine import HEAVIEST_TIE
 from infotree.measures.formulas import EPSILON
 
 

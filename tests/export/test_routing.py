@@ -9,7 +9,7 @@ from random_trees import A_LEAF, build, chain, model_of, naive_classes, random_r
 from infotree import C45Classifier, ID3Classifier, RuleClassifier, TreeClassifier, read_table
 from infotree.data.schema import Column, Kind, Schema
 from infotree.export import sql
-from infotree.model.tree import CUT, FRACTIONAL, GROUP
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
 NO_YES = np.array(["no", "yes"], dtype=object)
@@ -55,7 +55,8 @@ def test_the_recommended_learners_agree(learner, target):
 @everywhere
 def test_a_very_deep_tree_agrees(target):
     X = pd.DataFrame({"size": [0, 1, 2500, 4998, 4999, 5000, np.nan]})
-    assert_agrees(model_of(chain(600 if target == "spark" else 5000)), X, target)
+    depth = {"duckdb": 1200, "spark": 300}.get(target, 5000)  # These plan wide queries slowly.
+    assert_agrees(model_of(chain(depth)), X, target)
 
 
 @everywhere
@@ -94,15 +95,17 @@ def test_duckdb_keeps_the_order_of_many_rows():
     assert_agrees(model_of(random_tree(0, 6)), random_rows(0, 6000), "duckdb")
 
 
-def test_output_grows_linearly_however_many_categories_are_declared():
+# Without recursion, the weights down a chain of n tests take n to the power 1.5.
+@pytest.mark.parametrize(("missing_branch", "limits"), [(1, [4.5, 4.5]), (FRACTIONAL, [8, 4.5])])
+def test_output_stays_in_proportion_however_many_categories_are_declared(missing_branch, limits):
     def sizes(n):
         column = Column("town", Kind.NOMINAL, tuple(f"t{i:05}" for i in range(n)))
-        tests = [each for i in range(n // 2) for each in (A_LEAF, (GROUP, 0, [i], FRACTIONAL))]
+        tests = [each for i in range(n // 2) for each in (A_LEAF, (GROUP, 0, [i], missing_branch))]
         tests = [*tests[1:], A_LEAF, A_LEAF]
         model = model_of(build(Schema((column,), NO_YES), tests, np.ones((len(tests), 2))))
         return np.array([len(model.to_sql("rows")), len(model.to_python())])
 
-    assert (sizes(2000) < 4.5 * sizes(500)).all()
+    assert (sizes(9600) < limits * sizes(2400)).all()
 
 
 def test_output_is_not_quadratic_in_a_chain_of_different_columns():

@@ -11,7 +11,7 @@ from random_trees import A_LEAF, AWKWARD, build, model_of, random_rows, random_t
 from infotree import C45Classifier, ID3Classifier, datasets
 from infotree.data.schema import Column, Kind, Schema
 from infotree.export import sql
-from infotree.model.tree import CUT, FRACTIONAL
+from infotree.model.node_record import CUT, FRACTIONAL
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen", "ignore:The column")
 NO_YES = np.array(["no", "yes"], dtype=object)

@@ -8,7 +8,8 @@ import pandas as pd
 from infotree import C45Classifier
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind, Schema
-from infotree.model.tree import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE, Tree, decide
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE
+from infotree.model.tree import Tree, decide
 
 AWKWARD = (
     "it's",

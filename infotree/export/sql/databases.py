@@ -137,8 +137,9 @@ class MySQL(Dialect):
     as_moment = as_zoned = "COALESCE(CAST({x} AS DATETIME(6)), {failure})"
     is_number = "CHARSET({x}) = 'binary' AND {text} REGEXP '^[-0-9.e]+$'"
     spells_number = "{text} REGEXP '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'"
-    # An overflow is the only way for a query to fail with a message of its own.
-    failure = "EXP(710 + LENGTH(CONCAT({complaint}, {text})))"
+    # An overflow is the only way for a query to fail with a message of its own. As a double, it
+    # would make its CASE round large integers.
+    failure = "CAST(EXP(710 + LENGTH(CONCAT({complaint}, {text}))) AS SIGNED)"
 
     def text(self, text: str) -> str:
         # What a backslash means depends on the server's settings.

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from infotree.data.schema import Column, Kind
+from infotree.engine import HEAVIEST_TIE
 from infotree.export.comparisons import Comparison, comparisons, stored_as
-from infotree.export.program import HEAVIEST_TIE, Case, Program
+from infotree.export.program import Case, Program
 from infotree.export.sql.dialect import Dialect
 from infotree.export.sql.layout import Step, case, folded
 from infotree.export.sql.readings import Reading

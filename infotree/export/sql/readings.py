@@ -63,7 +63,8 @@ class Reading:
         if not sql.failure:
             return f"CASE WHEN {known} THEN {value} END"
         # Among categories, a word is only a new one.
-        other = "-1e300" if self.column.has_categories else self._fill("{failure}")
+        other = "0.5" if self.kind == Kind.INTEGER else "-1e300"
+        other = other if self.column.has_categories else self._fill("{failure}")
         valid = self._fill(sql.spells_number)
         return f"CASE WHEN {valid} THEN {value} WHEN {known} THEN {other} END"
 
