@@ -90,7 +90,7 @@ class View:
         if not any(box.is_folded for box in boxes):
             return boxes
         slide = SLIDE[sideways]
-        many = self.positive is None and len(tree.schema.classes) > len(COLOURS)
-        if self.sample or many:  # These make boxes taller.
+        # Each of these makes boxes taller.
+        if self.sample or self.positive is not None or len(tree.schema.classes) > len(COLOURS):
             slide = slide._replace(leaves=slide.leaves - 2, depth=slide.depth - 1)
         return unfolded(slide, poster)

@@ -113,9 +113,8 @@ def place(page, node):
 
 
 def typed(column, value):
-    if pd.isna(value):
-        return ""
-    return str(int(code_of(column, value))) if column.has_categories else value_text(value)
+    held = code_of(column, value) if column.has_categories and not pd.isna(value) else value
+    return "" if pd.isna(held) else value_text(held)
 
 
 @pytest.mark.parametrize("seed", range(12))

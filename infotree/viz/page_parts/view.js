@@ -129,7 +129,7 @@ function bringIntoView(node) {
   const { x, y, k } = camera, { left, right } = columns[depths[node]], half = sizes[node].height / 2;
   const middle = middleOf(node, -y / k, (view.clientHeight - y) / k);
   const end = right + (isLeaf(node) || isOpen(node) ? 0 : TOGGLE_WIDTH);
-  const start = Math.min(left, Math.max(left - sizes[node].label, right - (view.clientWidth - 2 * MARGIN) / k));
+  const start = Math.min(left, Math.max(0, left - sizes[node].label, right - (view.clientWidth - 2 * MARGIN) / k));
   look(x + nudge(x + start * k, x + end * k, view.clientWidth),
     y + nudge(y + (middle - half) * k, y + (middle + half) * k, view.clientHeight));
 }
