@@ -39,17 +39,23 @@ class ContributionsMixin(Model):
         A row sums to its probability of `positive`, which by default is the rarer of two classes;
         for `BoostedClassifier`, to its log-odds.
         """
-        model, rows = self._explained(), self._rows(X)
-        k = positive_of(model, positive)
+        model, rows, k = self._explained(), self._rows(X), self._positive(positive)
         with self._pool(len(rows) * len(model)) as pool:
             parts = contributions(model, k, rows, pool)
         self._warn_of_unseen(rows)
         return parts.to_frame(X.index if isinstance(X, pd.DataFrame) else None)
 
     def _reasons(self, row: Rows, positive: Any, predicted: int) -> Contributions:
-        model, named = self._explained(), positive is not None or len(self.classes_) == 2
-        k = positive_of(model, positive) if named else predicted
-        return contributions(model, k, row, ThreadPool())
+        named = positive is not None or len(self.classes_) == 2
+        k = self._positive(positive) if named else predicted
+        return contributions(self._explained(), k, row, ThreadPool())
+
+    def _positive(self, positive: Any) -> int:
+        return positive_of(self._explained(), positive, by_weight=self._weights_are_real())
+
+    def _weights_are_real(self) -> bool:
+        """Row weights describe the population, but class weights are a device for learning."""
+        return getattr(self, "class_weight", None) is None
 
 
 class EnsembleExplainMixin(ContributionsMixin):
@@ -111,10 +117,7 @@ class ExplainMixin(TreeModel, ContributionsMixin):
         sample_weight : how much each of the new rows counts.
         empty : whether to list the leaves that no row reached.
         """
-        tree = self._fitted_tree()
-        k = positive_of(tree, positive)
-        # Class weights are a device for learning, and say nothing of the real rates.
-        by_weight = getattr(self, "class_weight", None) is None
+        tree, k, by_weight = self._fitted_tree(), self._positive(positive), self._weights_are_real()
         if X is None:
             if y is not None or sample_weight is not None:
                 raise ValueError("y and sample_weight describe the rows of X. Give X too.")

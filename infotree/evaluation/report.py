@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from wcwidth import wcswidth
 
-from infotree.evaluation.metrics import Predictions
 from infotree.explain.reasons import joined
 from infotree.measures.intervals import CONFIDENCE
 from infotree.model.text_table import aligned
 from infotree.model.wording import amount_text, percent_text, support_text, value_text, visible
+
+if TYPE_CHECKING:  # `train --cv 0` needs `weakness`, and should not wait for sklearn.metrics.
+    from infotree.evaluation.metrics import Predictions
 
 MAX_MATRIX_CLASSES = 30  # Past this, the largest classes and the commonest errors are listed.
 MAX_LISTED_ERRORS = 15
@@ -70,7 +71,7 @@ class Report:
     size: dict[str, float]  # The mean over the folds.
     single_leaf: bool
     notes: tuple[str, ...]
-    predictions: Predictions  # What the plots are drawn from.
+    predictions: "Predictions"  # What the plots are drawn from.
 
     @property
     def verdict(self) -> str:
@@ -177,6 +178,8 @@ class Report:
         return [[f"Flag if p({value_text(self.positive)}) ≥", *heads], *body]
 
     def _matrix(self, names: list[str]) -> Cells:
+        from wcwidth import wcswidth
+
         heads = names
         if (
             sum(wcswidth(visible(name)) + 2 for name in names) > MAX_HEADING_WIDTH

@@ -35,9 +35,9 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
     raise OptionError(SETTING, f" is {positive!r}, but the classes are {listed(labels)}.")
 
 
-def positive_of(model: Tree | TreeEnsemble, positive: Any) -> int:
-    """Return `positive_index` for a model; class weights do not change which class is rarer."""
+def positive_of(model: Tree | TreeEnsemble, positive: Any, *, by_weight: bool = False) -> int:
+    """Return `positive_index` by a model's training rows or, for a tree if asked, their weight."""
     if isinstance(model, TreeEnsemble):
         return positive_index(positive, model.joined.schema.classes, model.class_rows)
-    counts = model.class_weights if model.row_counts is None else model.row_counts
+    counts = model.class_weights if by_weight or model.row_counts is None else model.row_counts
     return positive_index(positive, model.schema.classes, counts[0])

@@ -96,6 +96,12 @@ def test_class_weights_leave_the_real_rates_and_row_weights_do_not():
     assert model.segments(X, y, sample_weight=weights)["stability"].sum() == pytest.approx(0)
 
 
+def test_the_rarer_class_follows_row_weights_but_not_class_weights():
+    assert "class good" in str(fitted(sample_weight=np.where(y == "bad", 99, 1)).segments())
+    model = infotree.C45Classifier(class_weight={"bad": 99}, max_depth=1).fit(X, y)
+    assert "class bad" in str(model.segments())
+
+
 def test_it_prints_whole_rules_and_survives_pandas():
     table = fitted().segments()
     assert all(rule in repr(table) for rule in table["rule"])
