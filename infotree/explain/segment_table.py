@@ -10,9 +10,11 @@ from typing import Any
 
 import pandas as pd
 
+from infotree.explain.reasons import joined
 from infotree.model.text_table import aligned
 from infotree.model.wording import amount_text, percent_text, visible
 
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 SHOWN_IN_REPR, NARROWEST_RULE = 60, 30
 
 # Each column's heading when printed, and how its figures are written.
@@ -60,6 +62,8 @@ class Segments(pd.DataFrame):
         """Write .csv, .tsv, .xlsx or .parquet, in which no text is a formula; return the path."""
         from infotree.io.writer import write_table
 
+        if Path(path).suffix.lower() not in SUFFIXES:
+            raise ValueError(f"Cannot write {path}: end its name with {joined(SUFFIXES, 'or')}.")
         return write_table(pd.DataFrame(self).reset_index(), Path(path), "segments")
 
     def _cells(self) -> list[list[str]]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from infotree.explain.leaf_rules import LeafRules
 from infotree.explain.segment_table import Segments
@@ -133,10 +134,10 @@ def _size(tally: Tally) -> float:
 
 def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
     index = table["stability"].sum()
-    # Without drift the index is about chi-squared, scaled by the tables' sizes.
-    chance = (np.count_nonzero(training.amounts) - 1) * (1 / _size(new) + 1 / _size(training))
-    reading = next(words for limit, words in DRIFT.items() if index - chance < limit)
-    return (
-        f"Stability index (PSI) of these {support_text(_size(new))} against training: {index:.3f}, "
-        f"where chance alone gives about {chance:.3f}: {reading}."
-    )
+    reading = next(words for limit, words in DRIFT.items() if index < limit)
+    # Without drift, the index is about chi-squared times 1/n + 1/m, for tables of n and m rows.
+    freedom = max(np.count_nonzero(training.amounts) - 1, 1)
+    chance = chdtri(freedom, 1 - CONFIDENCE) * (1 / _size(new) + 1 / _size(training))
+    if min(DRIFT) <= index < chance:
+        reading = f"no more than chance can give with {support_text(_size(new))}"
+    return f"Stability index (PSI) against training: {index:.3f}, {reading}."

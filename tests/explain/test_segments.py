@@ -45,6 +45,7 @@ def test_the_positive_class_can_be_named_and_must_be_among_three():
 def test_drift_shows_leaf_by_leaf():
     model, (later, _) = fitted(), loans(seed=1)
     assert "little drift" in str(model.segments(later))
+    assert "no more than chance can give with 20 rows" in str(model.segments(later[:20]))
     table = model.segments(later.assign(rate=later["rate"] + 7).iloc[:1500])
     assert table["rate"].isna().all() and table["training_rate"].is_monotonic_decreasing
     assert table["training_rows"].sum() == 2000 and "large drift" in str(table)
@@ -127,7 +128,9 @@ def test_text_stays_text(tmp_path):
     assert np.allclose(saved["rate"], table["rate"]) and not saved["rule"].str.startswith("=").any()
 
 
-def test_refusals():
+def test_refusals(tmp_path):
+    with pytest.raises(ValueError, match="end its name"):
+        fitted().segments().save(tmp_path / "s.xls")
     for arguments, message in [
         ((None, y), "Give X too"),
         ((X[:0],), "no rows"),
