@@ -8,12 +8,14 @@ large size over our time at the large size. The features and their baselines are
 
 import argparse
 import contextlib
+import importlib
+import pkgutil
 import re
 import tempfile
 import time
 import warnings
 
-from cases import command, learning, mathematics, reading, showing
+import cases
 from timing import best_time, cpu_time
 
 BUDGET = 0.4  # Seconds that repeats of one job may take.
@@ -55,7 +57,8 @@ def main():
     parser.add_argument("--only", metavar="PATTERN", default="", help="a regex for the features")
     parser.add_argument("--cpu", action="store_true", help="processor time, not wall-clock time")
     options = parser.parse_args()
-    groups = (reading, learning, showing, mathematics, command)
+    names = [each.name for each in pkgutil.iter_modules(cases.__path__) if each.name != "tables"]
+    groups = [importlib.import_module(f"cases.{name}") for name in names]
     chosen = [c for g in groups for c in g.cases() if re.search(options.only, c.feature, re.I)]
     if not chosen:
         parser.error(f"no feature matches {options.only!r}")
