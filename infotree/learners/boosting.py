@@ -20,12 +20,11 @@ from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
 SPLITS = SplitParams(min_cases=1, min_errors=0.5, group_charge=0.5)
-ROUNDS = RoundParams(
-    learning_rate=0.1, least_drawn=0.25, most_drawn=50_000, prior_rows=100, halving_share=0.5
-)
+ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.25, most_drawn=50_000, prior_rows=100)
 # Noisy tables stop early, with small trees and short steps. Others go on to larger ones.
 FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 3, 12, 20
 ROUNDS_TO_DOUBLE = 200  # The learning rate.
+TRIED = 1
 FEW_ROUNDS = 100  # Fewer, if they are asked for, are spaced out to go as far.
 LARGEST_RATE = 0.6
 
@@ -126,7 +125,7 @@ def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitP
     depth = min(FIRST_DEPTH + int(progress / ROUNDS_PER_LEVEL), LAST_DEPTH)
     splits = SPLITS._replace(
         max_depth=depth if params.max_depth is None else params.max_depth,
-        max_features=params.max_features or round(math.sqrt(len(table.columns))),
+        max_features=params.max_features or round(TRIED * math.sqrt(len(table.columns))),
     )
     rounds = ROUNDS._replace(learning_rate=rate)
     if share := params.max_samples:

@@ -50,7 +50,7 @@ class Booster:
             marks=np.empty(n_rows, np.uint8),
             order=np.empty(n_rows, np.int32),
             spill=np.empty(n_rows, np.int32),
-            halves=np.empty(k, np.int64),
+            halves=np.arange(k) % 2,
             factors=np.empty(k),
             branches=np.ones(self._n_ranks, np.uint8),
             starts=np.empty(2 * n_rows, np.int64),

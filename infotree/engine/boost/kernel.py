@@ -4,6 +4,9 @@ A row's gradient is y − p for each class, and its curvature p(1 − p). With t
 in proportion to |y − p| makes each class's count the sum of the gradients of one sign, so a test
 that gains information on the sample is one that parts positive gradients from negative ones. The
 ordinary grower therefore finds the tests, and a Newton step on all the rows fills in the nodes.
+
+With more classes, each round's tests part two random halves of them, as in Schapire's boosting
+with output codes (1997). The steps still serve every class.
 """
 
 import math
@@ -45,7 +48,6 @@ class RoundParams(NamedTuple):
     least_drawn: float  # The share of the rows that is drawn, however well they are fitted.
     most_drawn: float  # In rows.
     prior_rows: float  # A node's step leans toward its parent's by so many average rows.
-    halving_share: float  # Of the rounds: those that draw on two random halves of the classes.
 
 
 class Boosting(NamedTuple):
@@ -114,14 +116,13 @@ def _uniform(random: Record) -> float:
 def _plant(node: SplitContext, growth: Growth, model: Boosting, params: RoundParams) -> None:
     """Draw the rows of a new tree, and make its root the grower's only task."""
     state, k, root = node.state, node.state.n_classes, node.state.n_nodes
-    halved = k > 2 and _uniform(model.random) < params.halving_share
-    _group_classes(model, k, halved)
-    unit = _draw_rows(node, model, params, halved)
+    _halve_classes(model, k)
+    unit = _draw_rows(node, model, params, 2) if k == 2 else _draw_rows(node, model, params, k)
     entries, shift = node.entries, state.class_shift
     select(model.entries, model.lists, entries, growth.lists, model.marks, model.n_lists, shift)
     n_drawn, n_entries = growth.lists[0].stop, growth.lists[model.n_lists - 1].stop
     mask = (1 << (state.rank_shift - shift)) - 1
-    for i in range(n_entries if halved else 0):
+    for i in range(n_entries if k > 2 else 0):
         label = (entries[i] >> shift) & mask
         entries[i] += (model.halves[label] - label) << shift
     for label in range(k):
@@ -137,31 +138,24 @@ def _plant(node: SplitContext, growth: Growth, model: Boosting, params: RoundPar
     state.n_nodes, state.n_tasks = root + 1, n_drawn > 1 and node.params.max_depth > 0
 
 
-def _group_classes(model: Boosting, k: int, halved: bool) -> None:
-    """Put each class in one of two random halves, neither empty.
-
-    Among more than two classes, the sample shows only the gradients of the rows' own classes, and
-    tests that part easy classes go on gaining. Between halves it shows both signs again.
-    """
+def _halve_classes(model: Boosting, k: int) -> None:
+    """Put each of three or more classes in one of two random halves, neither empty."""
     count = 0
-    while halved and not 0 < count < k:
+    while k > 2 and not 0 < count < k:
         count = 0
         for label in range(k):
             model.halves[label] = _uniform(model.random) < 0.5
             count += model.halves[label]
 
 
-def _draw_rows(node: SplitContext, model: Boosting, params: RoundParams, halved: bool) -> bool:
+@inlined
+def _draw_rows(node: SplitContext, model: Boosting, params: RoundParams, k: int) -> bool:
     """Draw rows with chances in proportion to their gradients; return whether none came twice."""
-    k, draws, total, weight = node.state.n_classes, node.weights, TINY, 0.0
+    draws, total, weight = node.weights, TINY, 0.0
     for row in range(model.n_rows):
-        label = model.labels[row]
-        error = 1 - model.probabilities[row * k + label]
-        if halved:
-            error = 0.0
-            for other in range(k):
-                apart = model.halves[other] ^ model.halves[label]
-                error += apart * model.probabilities[row * k + other]
+        half, error = model.halves[model.labels[row]], 0.0
+        for label in range(k):
+            error += (model.halves[label] ^ half) * model.probabilities[row * k + label]
         draws[row] = error * model.weights[row]
         total, weight = total + draws[row], weight + model.weights[row]
     scale, most = min(max(total, params.least_drawn * weight), params.most_drawn) / total, 0
