@@ -1,4 +1,4 @@
-"""Measure the smallest and the largest jobs: starting, compiling, tiny tables, scaling and memory.
+"""Measure the smallest and the largest jobs: starting, tiny tables, scaling and memory.
 
     python benchmarks/extremes.py [--rows 10000000]
 
@@ -7,11 +7,9 @@ The largest table takes 160 bytes a row, and fitting it up to twice that again. 
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -30,15 +28,6 @@ from {module} import {learner}
 X, y = load_iris(return_X_y=True)
 {learner}().fit(X, y).predict(X)
 """
-FIRST_AND_SECOND_FIT = """
-import time, numpy as np
-from infotree import C45Classifier
-X = np.random.default_rng(0).normal(size=(300_000, 20))
-for _ in range(2):
-    start = time.perf_counter()
-    C45Classifier().fit(X, X[:, 0] > X[:, 1]).predict(X)
-    print(time.perf_counter() - start)
-"""
 
 
 def row(job, ours, baseline, theirs, unit="s"):
@@ -46,10 +35,8 @@ def row(job, ours, baseline, theirs, unit="s"):
     print(f"| {job} | {own} | {baseline}: {other} | {ours / theirs:.2f} |", flush=True)
 
 
-def with_empty_cache(code):
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-        return subprocess.check_output([sys.executable, "-c", code], env=environment)
+def new_process(code):
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def continuous(rows):
@@ -60,25 +47,9 @@ def continuous(rows):
 def starting():
     ours = IRIS.format(module="infotree", learner="C45Classifier")
     theirs = IRIS.format(module="sklearn.tree", learner="DecisionTreeClassifier")
-    seconds = [best_time(partial(with_empty_cache, code), budget=6) for code in (ours, theirs)]
-    row(
-        "New process, empty cache: import, fit and predict iris",
-        seconds[0],
-        "scikit-learn",
-        seconds[1],
-    )
-    first, second = map(float, with_empty_cache(FIRST_AND_SECOND_FIT).split())
-    cart, table = (
-        DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2),
-        continuous(300_000),
-    )
-    row(
-        "Compiling, once",
-        first - second,
-        "scikit-learn fits 300,000 × 20",
-        best_time(lambda: cart.fit(*table)),
-    )
-    C45Classifier().fit(*table).predict(table[0])  # So that the rest runs compiled.
+    new_process(ours)  # An editable checkout compiles now; a wheel has nothing to do.
+    seconds = [best_time(partial(new_process, code), budget=6) for code in (ours, theirs)]
+    row("New process: import, fit and predict iris", seconds[0], "scikit-learn", seconds[1])
 
 
 def tiny():

@@ -111,10 +111,7 @@ def race(X, y, weights, weka):
     ours.predict(X)
     fit = {"C4.5": timed(lambda: ours.fit(X, y, weights))}
     predict = {"C4.5": timed(lambda: ours.predict(X))}
-    try:
-        fit["ID3"] = timed(lambda: infotree.ID3Classifier().fit(X, y, weights))
-    except ValueError:  # It refuses to divide missing rows without end.
-        fit["ID3"] = np.nan
+    fit["ID3"] = timed(lambda: infotree.ID3Classifier().fit(X, y, weights))
 
     cart = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
     fit["scikit-learn"] = timed(lambda: cart.fit(coded(), y, weights))

@@ -25,11 +25,13 @@ from infotree.algorithms.splits import (
     Stop,
     Verdict,
     best,
+    net_gain,
 )
 from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
 
-SIDE_SHARE, MAX_SIDE_MINIMUM = 0.1, 25.0
-MANY_VALUED_SHARE = 0.3
+SIDE_SHARE = 0.1  # Each side of a cut needs this share of the mean class weight,
+MAX_SIDE_MINIMUM = 25.0  # but never more than this for that reason.
+MANY_VALUED_SHARE = 0.3  # Categories for each row of the table.
 AVERAGE_SLACK = 1e-3  # A gain may fall this far short of the average.
 COLLAPSE_SLACK = 1e-3  # A subtree must save more training errors than this.
 PRUNING_SLACK = 0.1  # A simpler tree may be expected to make this many more errors.
@@ -57,21 +59,16 @@ def stop(params: SplitParams, counts: Counts) -> Stop:
 
 
 def side_minimum(min_cases: float, known: float, n_classes: int) -> float:
-    """Return the weight that a cut must leave on each side: a tenth of the mean class."""
+    """Return the weight that a cut must leave on each side, where `known` rows have a value."""
     return max(min_cases, min(SIDE_SHARE * known / n_classes, MAX_SIDE_MINIMUM))
 
 
 def cut_penalty(n_cuts: int, weight: float) -> float:
     """Return what comes off the gain of the best of many cuts, which gains something by luck.
 
-    It is the bits needed to say which cut was chosen (1996).
+    It is the bits needed to say which cut was chosen (1996), and the gain must exceed it.
     """
     return choice_cost(float(n_cuts), weight)
-
-
-def pays(gain: float, penalty: float) -> bool:
-    """Return whether a column's best cut is admissible."""
-    return gain - penalty >= EPSILON
 
 
 def threshold(values: Any, midpoints: Any) -> Any:
@@ -79,7 +76,7 @@ def threshold(values: Any, midpoints: Any) -> Any:
     return values.searchsorted(midpoints, side="right") - 1
 
 
-def value_takes_over(ratio: float, record: float, is_first_declared: bool) -> bool:
+def is_better_value(ratio: float, record: float, is_first_declared: bool) -> bool:
     """With binary splits, return whether a value betters those before it against the rest."""
     return is_first_declared or exceeds(ratio, record)
 
@@ -90,35 +87,37 @@ def is_many_valued(n_values: int, table_weight: float) -> bool:
 
 
 def average_gain(candidates: Candidates) -> float:
-    """Return the mean gain of the admissible tests; of the many-valued, only if no other is."""
-    gains = all_gains = 0.0
-    count = all_count = 0
+    """Return the mean gain of the admissible tests. The many-valued count only if all are so."""
+    all_many_valued = True
     for test in candidates:
-        if test.admissible:
-            all_gains, all_count = all_gains + test.gain - test.penalty, all_count + 1
-            if not test.many_valued:
-                gains, count = gains + test.gain - test.penalty, count + 1
-    return gains / count if count else all_gains / max(all_count, 1)
+        if test.admissible and not test.many_valued:
+            all_many_valued = False
+    gains, count = 0.0, 0
+    for test in candidates:
+        if test.admissible and (all_many_valued or not test.many_valued):
+            gains += net_gain(test)
+            count += 1
+    return gains / max(count, 1)
 
 
 def verdict(test: Candidate, average: float) -> Verdict:
-    """Return whether a test may compete on gain ratio: the average-gain rule.
+    """Return whether a test may compete on its `score`, the gain ratio: the average-gain rule.
 
     Without it, a test that parts a few rows from the rest would win on tiny split information.
     """
     if not exceeds(test.score, 0.0):
         return Verdict.NO_GAIN
-    if test.gain - test.penalty < average - AVERAGE_SLACK:
+    if net_gain(test) < average - AVERAGE_SLACK:
         return Verdict.BELOW_AVERAGE
     return Verdict.ELIGIBLE
 
 
 def choose(candidates: Candidates) -> int:
-    """Return the position of the eligible test with the highest gain ratio."""
+    """Score and judge every test, and return the position of the best eligible gain ratio."""
     average = average_gain(candidates)
     for test in candidates:
         if test.admissible:
-            test.score = gain_ratio(test.gain - test.penalty, test.split_information)
+            test.score = gain_ratio(net_gain(test), test.split_information)
             test.verdict = verdict(test, average)
     return best(candidates, EPSILON)
 
@@ -152,7 +151,7 @@ def upper_limit(weight: float, wrong: float, z: float) -> float:
 
 
 def estimated_errors(weight: float, wrong: float, confidence: float, z: float) -> float:
-    """Return the book's N × U_CF(E, N): the errors that a leaf is expected to make on new rows.
+    """Return the errors expected of a leaf on new rows: J48's form of the book's N × U_CF(E, N).
 
     >>> round(estimated_errors(6, 0, 0.25, normal_deviate(0.25)), 3)
     1.238
@@ -172,11 +171,12 @@ def is_heavier(weight: float, heaviest: float, is_later: bool) -> bool:
 
 
 def prune(as_leaf: float, as_subtree: float, as_raised: float) -> Pruning:
-    """Return the simplest form of a node that is as good as the others, by estimated errors.
+    """Return the simplest form of a node whose estimated errors are within a slack of the best.
 
     *Subtree raising* puts the node's heaviest branch in its place. `as_raised` is the estimate
     for that branch's leaves once all the node's rows have been sent down it. A raised subtree
-    holds new rows, so it is pruned again.
+    holds new rows, so it is pruned again. If the heaviest branch is a leaf, `as_raised` equals
+    `as_leaf`; if raising is switched off, it is infinite.
     """
     if at_least(min(as_subtree, as_raised) + PRUNING_SLACK, as_leaf):
         return Pruning.REPLACE

@@ -1,6 +1,6 @@
 """C4.5's pruning when mistakes differ in cost: it weighs costs where it would count errors.
 
-`costs` is the matrix [true class, predicted class], flat and `in_errors`. It is empty if every
+`costs` is the matrix [true class, predicted class] as `in_errors` returns it. It is empty if every
 mistake costs 1, and then these functions give C4.5's own figures.
 """
 
@@ -14,7 +14,7 @@ from infotree.algorithms.criteria import Counts, errors, total
 
 
 def in_errors(matrix: Any) -> Any:
-    """Return what each answer costs beyond the best, in units of the cheapest mistake."""
+    """Return what each answer costs beyond the best, in units of the cheapest mistake; flat."""
     if matrix is None:
         return np.zeros(0)
     regrets = (matrix - matrix.min(axis=1, keepdims=True)).ravel()

@@ -55,18 +55,19 @@ def errors(counts: Counts) -> float:
 def gain(before: float, after: float, known: float, weight: float) -> float:
     """Return how far a test lowers the impurity, per row, given the totals before and after.
 
-    The totals cover the `known` weight, whose value is not missing. J48 takes a trace for zero.
+    The totals cover only the `known` weight, whose value is not missing, so the gain is scaled by
+    its share of the node's `weight`. As in J48, a gain that is only rounding error is zero.
     """
     gained = formulas.gain(before, after, weight)
     return gained if abs(gained * known) >= EPSILON else 0.0
 
 
-def gain_of_branches(criterion: int, branches: Counts, known: Counts, weight: float) -> float:
-    """Return the gain of dividing the `known` counts into `branches`, which stand end to end."""
-    after, k = 0.0, len(known)
+def gain_of_branches(criterion: int, branches: Counts, counts: Counts, weight: float) -> float:
+    """Return the gain of dividing some `counts` into `branches`, which stand end to end."""
+    after, k = 0.0, len(counts)
     for start in range(0, len(branches), k):
         after += impurity(criterion, branches[start : start + k])
-    return gain(impurity(criterion, known), after, total(known), weight)
+    return gain(impurity(criterion, counts), after, total(counts), weight)
 
 
 def exceeds(a: float, b: float) -> bool:

@@ -2,7 +2,7 @@
 
 from infotree.algorithms import c45, cart, id3, mdl
 from infotree.algorithms.criteria import Counts, Criterion
-from infotree.algorithms.splits import Algorithm, Candidates, SplitParams, Stop
+from infotree.algorithms.splits import Algorithm, Candidates, SplitParams, Stop, pays_penalty
 
 
 def stop(params: SplitParams, counts: Counts, depth: int) -> Stop:
@@ -39,7 +39,7 @@ def group_penalty(params: SplitParams, n_values: int, weight: float) -> float:
 
 def is_admissible(params: SplitParams, gain: float, penalty: float) -> bool:
     """Return whether a column's best cut, or best group, may compete."""
-    return c45.pays(gain, penalty) or not must_gain(params)
+    return pays_penalty(gain, penalty) or not must_gain(params)
 
 
 def choose(params: SplitParams, candidates: Candidates) -> int:
@@ -68,5 +68,6 @@ def highest_gain_wins(params: SplitParams) -> bool:
 
 def scores_every_cut(params: SplitParams) -> bool:
     """Return whether cuts are scored one by one. The bound that skips most is entropy's own."""
-    exact = params.algorithm == Algorithm.CART or params.significance < 1
-    return exact or params.criterion != Criterion.ENTROPY
+    # CART's ties are finer than the bound, and χ² needs each cut's counts.
+    needs_each = params.algorithm == Algorithm.CART or params.significance < 1
+    return needs_each or params.criterion != Criterion.ENTROPY

@@ -7,9 +7,13 @@ from typing import Any, NamedTuple
 from infotree.algorithms.criteria import Counts, Criterion, at_least
 from infotree.measures.formulas import EPSILON
 
-# A node has one *candidate* for each column: that column's best test. It is a record that the
-# engine has given a `gain`, a `penalty` and a `split_information`, and marked `admissible` if the
-# test may be made at all. The algorithm gives it a `score` and a `verdict`.
+# A node has one *candidate* for each column: that column's best test. It is a record (CANDIDATE in
+# `engine/grow/records.py`) in which the engine has filled in:
+#   gain, penalty, split_information
+#   admissible    whether two branches are large enough, and the gain exceeds any penalty
+#   many_valued   see `c45.is_many_valued`
+#   p_value       see `id3.p_value`
+# An algorithm's `choose` adds a `score` and a `verdict`, and returns a position or NO_WINNER.
 Candidate = Any
 Candidates = Any
 NO_WINNER = -1
@@ -38,8 +42,7 @@ class SplitParams(NamedTuple):
     nominal: int = Nominal.TWO_GROUPS
     whole_missing: bool = True  # Missing values take the better side, instead of being divided.
     min_cases: float = 2 * EPSILON  # Two branches must each hold this weight.
-    min_weight: float = 0.0  # A lighter node is a leaf,
-    min_errors: float = EPSILON  # and so is one with less weight outside its majority.
+    min_weight: float = 0.0  # A lighter node is a leaf (for ID3, this is one row).
     max_depth: int = 2**62
     min_gap: float = 0.0  # No cut falls between values this close.
     min_gain: float = 0.0
@@ -47,9 +50,10 @@ class SplitParams(NamedTuple):
     tolerance: float = EPSILON  # Scores this close are tied.
     significance: float = 1.0  # ID3's.
     # The rest belong to `mdl.py`.
-    charge: float = 0.0
-    group_charge: float = 1.0
-    min_bits: float = 0.0
+    charge: float = 0.0  # How much of a cut's penalty applies,
+    group_charge: float = 1.0  # and of a group's.
+    min_errors: float = EPSILON  # A node with less weight outside its majority is a leaf,
+    min_bits: float = 0.0  # and so is one whose n·H is less.
     max_features: int = 0  # If positive, each node tries only this many random columns.
 
 
@@ -78,6 +82,15 @@ class Verdict(IntEnum):
     BEATEN = 8
     TIED = 9
     CHOSEN = 10
+
+
+def net_gain(test: Candidate) -> float:
+    return test.gain - test.penalty
+
+
+def pays_penalty(gain: float, penalty: float) -> bool:
+    """Return whether a test gains more than the bits that it takes to say which test it is."""
+    return gain - penalty >= EPSILON
 
 
 def has_two_branches(sizes: Counts, min_cases: float) -> bool:

@@ -116,8 +116,8 @@ def test_ties_go_to_the_first():
     assert verdicts(ID3, *near) == ["CHOSEN", "TIED", "BEATEN"]
     assert verdicts(CART, *near) == ["BEATEN", "CHOSEN", "BEATEN"]
     assert verdicts(CART, candidate(0.3), candidate(0.1 + 0.2)) == ["CHOSEN", "TIED"]
-    assert not c45.value_takes_over(0.5, 0.5, is_first_declared=False)
-    assert c45.value_takes_over(0, 0, is_first_declared=True)
+    assert not c45.is_better_value(0.5, 0.5, is_first_declared=False)
+    assert c45.is_better_value(0, 0, is_first_declared=True)
     assert [c45.is_heavier(5, 5, is_later) for is_later in (False, True)] == [False, True]
 
 

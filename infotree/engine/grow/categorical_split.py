@@ -50,7 +50,7 @@ def find_one_value(
         if gained > -math.inf:
             candidate.admissible, candidate.test = True, GROUP
             split = two_way_split_information(node, size, known)
-            if c45.value_takes_over(gain_ratio(gained, split), record, rank == FIRST_DECLARED):
+            if c45.is_better_value(gain_ratio(gained, split), record, rank == FIRST_DECLARED):
                 record, candidate.below = gain_ratio(gained, split), rank
                 candidate.gain, candidate.split_information = gained, split
     for block in range(1, n_blocks):

@@ -1,4 +1,16 @@
-"""Visiting a tree from the leaves up, to gather the estimates that `c45.prune` decides by."""
+"""Visiting a tree from the leaves up, to gather the estimates that `c45.prune` decides by.
+
+It is this recursion, with a stack of frames in place of calls:
+
+    prune(node, rows):
+        divide the rows among the branches                                      ARRIVED
+        prune each branch                                                       DESCENDING
+        estimate the node as a leaf and as it is; find its heaviest branch      ESTIMATING
+        send the other branches' rows down that one, changing nothing: a trial  DECIDING
+        keep the node, make it a leaf, or raise that branch and prune again     DECIDED
+
+A trial's frames only divide and descend, and its leaves add up `as_raised`.
+"""
 
 import math
 
@@ -126,8 +138,9 @@ def _visit_leaf(work: PruneBuffers, frame: Record) -> None:
     for label in range(k):
         work.counts[label] = 0.0
     items, counts, labels, weights = work.items, work.counts, work.labels, work.weights
-    for i in range(frame.start, frame.stop if frame.trial or frame.raised else frame.start):
-        counts[labels[items[i] & ROW_MASK]] += weights[items[i] >> SLOT_SHIFT]
+    if frame.trial or frame.raised:  # Otherwise it has the rows that it grew from.
+        for i in range(frame.start, frame.stop):
+            counts[labels[items[i] & ROW_MASK]] += weights[items[i] >> SLOT_SHIFT]
     if frame.trial:
         _note_arrival(work, frame)
     else:
@@ -219,7 +232,7 @@ def _estimate(work: PruneBuffers, frame: Record) -> None:
         # The branches that raising added are not in order.
         later = not b or work.nodes[child].category >= work.nodes[state.heaviest].category
         if c45.is_heavier(weight, most, later):
-            frame.next_branch, most, state.heaviest = b, weight, child
+            frame.heaviest, most, state.heaviest = b, weight, child
     state.as_raised, state.sampled = state.as_leaf if state.raising else math.inf, 1.0
     if state.raising and work.nodes[state.heaviest].test != LEAF:
         state.as_raised, state.sampled = work.notes[state.heaviest].estimate, 0.0
@@ -233,7 +246,7 @@ def _trial_is_open(state: Record) -> bool:
 
 def _start_trial(work: PruneBuffers, frame: Record) -> None:
     """Send the other branches' rows, or enough of them to lose, down the heaviest branch."""
-    state, b, share = work.state, frame.next_branch, 1.0
+    state, b, share = work.state, frame.heaviest, 1.0
     heaviest, alone = work.branches[frame.first_branch + b], work.notes[state.heaviest].estimate
     start, gap = (
         _start_of(work, frame, b),

@@ -50,6 +50,7 @@ FRAME = record_type(
     start=int,
     stop=int,
     next_branch=int,
+    heaviest=int,  # A branch.
     first_branch=int,
     n_branches=int,
     first_saved=int,
