@@ -11,7 +11,7 @@ import infotree
 from infotree.cli.learners import method_of
 from infotree.cli.options import ModelPath
 from infotree.cli.outputs import check_outputs
-from infotree.cli.terminal import emit
+from infotree.cli.terminal import emit, note
 from infotree.files import write_atomically
 
 
@@ -83,6 +83,11 @@ def export(
             probabilities=probabilities,
             leaf=leaf,
         )
+        if not probabilities and hasattr(model, "tree_"):
+            from infotree.viz.captions import telling_class
+
+            if telling_class(model.tree_) is not None:
+                note("Every leaf predicts the same class. Add --probabilities to rank the rows.")
     if destination:
         write_atomically(destination, program)
     else:

@@ -49,10 +49,11 @@ def from_sklearn(
     given, model = tree.get_params() | {"criterion": criterion}, CARTClassifier()
     shared = {
         name: given[name]
-        for name in model.get_params().keys() & given.keys()
-        if not (name.startswith("min_samples") and isinstance(given[name], float))
+        for name, default in model.get_params().items()
+        if given.get(name, default) != default
+        and not (name.startswith("min_samples") and isinstance(given[name], float))
     }
-    if class_names is not None and isinstance(weights := shared["class_weight"], dict):
+    if class_names is not None and isinstance(weights := shared.get("class_weight"), dict):
         renamed = zip(tree.classes_.tolist(), classes.tolist(), strict=True)
         shared["class_weight"] = {new: weights.get(old, 1) for old, new in renamed}
     return model.set_params(**shared)._adopt_tree(tree_from_sklearn(tree.tree_, schema, criterion))

@@ -54,3 +54,10 @@ def test_refusals_name_the_flag(run):
         status, streams = run(line)
         assert status and words in streams.err
     assert "AS `class`" in run("export m.json --to sql --column class --dialect mysql")[1].out
+
+
+def test_a_query_that_gives_every_row_one_class_comes_with_a_note(run):
+    X = pd.DataFrame({"a": [0] * 20 + [1] * 20})
+    infotree.ID3Classifier().fit(X, ["good"] * 35 + ["bad"] * 5).save("m.json")
+    assert "--probabilities" in run("export m.json --to sql")[1].err
+    assert not run("export m.json --to sql --probabilities")[1].err

@@ -32,7 +32,7 @@ def close_calls(tree, X):
             single = np.float32(threshold)
             centres = [threshold, *(float(single) + float(np.spacing(single)) * np.r_[-2:3] / 2)]
             values += [np.nextafter(c, way) for c in centres for way in (-np.inf, c, np.inf)]
-        block = X.to_numpy()[[reached[:, node].indices[0]] * len(values)]
+        block = X.to_numpy()[[reached[:, node].argmax()] * len(values)]
         block[:, tree.tree_.feature[node]] = values
         rows.append(block)
     return pd.concat([X, pd.DataFrame(np.vstack(rows), columns=X.columns)], ignore_index=True)

@@ -67,6 +67,8 @@ def test_a_tree_that_keeps_rows_whole_is_one_flat_case(dialect):
     assert len(whens) == 12 and len(lines) <= 24
     assert len({line.index("WHEN") for line in whens}) == 1
     assert all(line.endswith(("THEN 'no'", "THEN 'yes'")) for line in whens)
+    scoring = model.to_sql("rows", dialect, probabilities=True, leaf=True)
+    assert scoring.count("SELECT") <= 3 and len(scoring.splitlines()) <= 40
 
 
 @pytest.mark.parametrize("dialect", ["spark", "bigquery", "snowflake", "mysql"])
@@ -91,7 +93,7 @@ def test_text_stays_text_when_parsed(dialect):
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake"])
 def test_queries_agree_once_translated_for_duckdb(dialect):
-    sqlglot, (X, y) = pytest.importorskip("sqlglot"), datasets.load("golf")
+    sqlglot, (X, y) = pytest.importorskip("sqlglot", "30"), datasets.load("golf")
     model = C45Classifier().fit(X, y)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.3)
     query = sqlglot.parse_one(model.to_sql("days", dialect, probabilities=True, leaf=True), dialect)

@@ -89,7 +89,8 @@ def cells(frame):
 def store(cursor, dialect, frame, table="rows"):
     name = quoted(table, dialect)
     if dialect == "duckdb":
-        cursor.register("frame", frame)
+        spans = {k: each.dt.as_unit("ns") for k, each in frame.select_dtypes("timedelta").items()}
+        cursor.register("frame", frame.assign(**spans))  # DuckDB 1 takes no other unit.
         cursor.execute(f"CREATE TABLE {name} AS SELECT * FROM frame")
         return
     frame = frame.copy()

@@ -61,6 +61,7 @@ def to_sql(
         query.stages(),
         query.is_divided,
         [Answer(sql.name(name), *each) for name, each in zip(names, answers, strict=True)],
+        (probabilities or leaf) and not (program.divides or (leaf and program.empty_leaves)),
     )
     return query.join.query(plan).replace(BREAK, "\n") + "\n"
 

@@ -24,6 +24,7 @@ def _spliced(literal: str, function: str) -> str:
 class PostgreSQL(Dialect):
     title, join, max_columns = "PostgreSQL", Lateral, 1600
     double, zero, as_integer = "FLOAT8", "0::FLOAT8", "CAST({x} AS NUMERIC)"
+    exact_digits = math.inf
     as_padded_text = "CASE WHEN {x} IS NOT NULL THEN concat({x}) END"
 
     def identity(self, name: str) -> bytes:

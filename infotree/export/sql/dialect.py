@@ -16,7 +16,6 @@ from infotree.export.sql.joins import (
 
 NUMBER_TYPES = "boolean|u?(tiny|small|big|huge)?int(eger)?|float|real|double.*|numeric|decimal.*"
 ZONELESS_TYPES = "date|timestamp(_[mn]?s| without time zone)?"
-EXACT_DECIMAL = 15  # digits
 
 
 class Dialect:
@@ -26,6 +25,7 @@ class Dialect:
     join: type[Join] = AddedColumns
     max_columns = math.inf
     max_nesting = 30
+    exact_digits = 15.0
     quote, greatest, double, zero = '"', "GREATEST", "DOUBLE", "0e0"
     has_intervals = True  # Otherwise a duration is a count of nanoseconds.
 
@@ -72,7 +72,7 @@ class Dialect:
             return f"CAST('{'-' if number < 0 else ''}inf' AS {self.double})"
         # Without an exponent it is a DECIMAL, and a long one is not always rounded to the nearest.
         text = repr(number).removesuffix(".0")
-        return f"{text}e0" if len(text) > EXACT_DECIMAL and "e" not in text else text
+        return f"{text}e0" if len(text) > self.exact_digits and "e" not in text else text
 
     def integer(self, integer: int) -> str:
         return str(integer)

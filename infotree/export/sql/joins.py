@@ -124,9 +124,13 @@ class JsonTables(Join):
 
 
 class Subqueries(Join):
-    """SQLite's: a subquery sees the steps around it. It returns several answers as JSON."""
+    """SQLite's: a subquery sees the steps around it, and json_each is the only lateral join."""
 
     def query(self, plan: Plan) -> str:
+        if plan.by_leaf:  # Given one number, json_each makes a row with that `value`.
+            *stages, (last,) = plan.stages
+            leaf = self._within(last.values["value"], plan._replace(stages=stages), divided=False)
+            return self._select(plan, [f"CROSS JOIN json_each({leaf}) AS {last.name}"])
         whole = self._packed([each.whole for each in plan.answers])
         if any(each.divided for each in plan.answers):
             divided = self._packed([each.divided or each.whole for each in plan.answers])

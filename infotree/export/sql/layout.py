@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     stages: list[list[Step]]  # A stage has several steps only if one would be too wide.
     is_divided: str  # Whether the row takes several branches.
     answers: list[Answer]
+    by_leaf: bool  # Whether the answers need nothing but the last stage's one value, the leaf.
 
     def either(self, whole: str, divided: str | None) -> str:
         if divided is None:

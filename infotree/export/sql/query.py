@@ -37,7 +37,7 @@ class Query:
         self.kinds = {column.name: stored_as(column) for column in program.columns}
         self.x = self._references("x", list(self.kinds))
         self.codes = self._references("code", list(self.kinds))
-        self.node = self.join.reference("y", "node")
+        self.node = self.join.reference("leaf", "value")
         self.is_divided = f"{self.node} IS NULL"
         self._named: dict[str, set[Any]] = defaultdict(set)
         self._coded: set[str] = set()
@@ -142,14 +142,14 @@ class Query:
         cases = program.cases(flat_leaves=FLAT_LEAVES, max_nesting=self.sql.max_nesting)
         if not (program.divides or probabilities or leaf):
             return [(self._case(cases, lambda end: self.labels[program.prediction(end)]), None)]
-        self._stages.append([Step("y", {"node": self._case(cases, str)}, ["node"], False)])
+        self._stages.append([Step("leaf", {"value": self._case(cases, str)}, ["node"], False)])
         whole = [self._class()]
         whole += [self._leaf(self.node)] if leaf else []
         if probabilities:
             whens: list[list[str]] = [[] for _ in self.labels]
             for end, position, probability in program.votes():
                 whens[position].append(f"{end} THEN {self._real(probability)}")
-            whole += [case(self.node, each, self.sql.zero, PER_LINE) for each in whens]
+            whole += [case(self.node, each, self.sql.zero, 3) for each in whens]
         if not program.divides:
             return [(each, None) for each in whole]
         label, heaviest, sums = self._divided(leaf)

@@ -14,7 +14,7 @@ from infotree.export.sql.joins import (
 
 def _escaped(text: str) -> str:
     """Return text as it is written between quotes where a backslash escapes."""
-    text = text.replace("\\", "\\\\").replace("'", "\\'")
+    text = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n")
     return re.sub("[\0-\x1f]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
