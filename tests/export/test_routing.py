@@ -55,7 +55,7 @@ def test_the_recommended_learners_agree(learner, target):
 @everywhere
 def test_a_very_deep_tree_agrees(target):
     X = pd.DataFrame({"size": [0, 1, 2500, 4998, 4999, 5000, np.nan]})
-    depth = {"duckdb": 1200, "spark": 300}.get(target, 5000)  # These plan wide queries slowly.
+    depth = 300 if target == "spark" else 5000  # Spark plans wide queries slowly.
     assert_agrees(model_of(chain(depth)), X, target)
 
 
@@ -95,9 +95,8 @@ def test_duckdb_keeps_the_order_of_many_rows():
     assert_agrees(model_of(random_tree(0, 6)), random_rows(0, 6000), "duckdb")
 
 
-# Without recursion, the weights down a chain of n tests take n to the power 1.5.
-@pytest.mark.parametrize(("missing_branch", "limits"), [(1, [4.5, 4.5]), (FRACTIONAL, [8, 4.5])])
-def test_output_stays_in_proportion_however_many_categories_are_declared(missing_branch, limits):
+@pytest.mark.parametrize("missing_branch", [1, FRACTIONAL])
+def test_output_grows_linearly_however_many_categories_are_declared(missing_branch):
     def sizes(n):
         column = Column("town", Kind.NOMINAL, tuple(f"t{i:05}" for i in range(n)))
         tests = [each for i in range(n // 2) for each in (A_LEAF, (GROUP, 0, [i], missing_branch))]
@@ -105,7 +104,8 @@ def test_output_stays_in_proportion_however_many_categories_are_declared(missing
         model = model_of(build(Schema((column,), NO_YES), tests, np.ones((len(tests), 2))))
         return np.array([len(model.to_sql("rows")), len(model.to_python())])
 
-    assert (sizes(9600) < limits * sizes(2400)).all()
+    assert (sizes(2000) < 4.5 * sizes(500)).all()
+    assert (sizes(16_400) < 4.5 * sizes(4100)).all()  # Where SQLite needs longer literals.
 
 
 def test_output_is_not_quadratic_in_a_chain_of_different_columns():
@@ -115,4 +115,4 @@ def test_output_is_not_quadratic_in_a_chain_of_different_columns():
         tree = build(schema, [*tests[1:], A_LEAF, A_LEAF], np.ones((2 * n + 1, 2)))
         return len(model_of(tree).to_sql("rows", "duckdb"))
 
-    assert size(1600) < 8 * size(400)
+    assert size(1600) < 4.5 * size(400)

@@ -21,10 +21,12 @@ from infotree.model.conditions import Condition
 
 # A flat CASE tries its leaves one by one. Past this many nobody reads it, so it is nested.
 FLAT_LEAVES = 256
-MANY_ENDS = 1000
+MANY_ENDS = 2000
 # A step has so many values; or more, if there would otherwise be too many steps to join.
 STEP_WIDTH, MOST_STEPS = 500, 32
 SHORT_PATH = 6  # Conditions. A longer path that several leaves share is multiplied out once.
+MERGED = 2  # A stretch of path is merged with this many before it.
+WHOLE = -1  # In place of a level: all the stretches above a leaf.
 PER_LINE = 6
 
 
@@ -216,28 +218,41 @@ class Query:
     def _weights(self) -> dict[int, str]:
         """Add the weight of a row that reaches each end, and return their references."""
         program, paths, products = self.program, {}, {}
-        # A node's shared paths, and since the last of those a (condition, share) for each column.
-        pending: list[tuple[int, bool, tuple[str, ...], dict[str, tuple[Condition, float]]]]
-        pending = [(0, False, (), {})]
+        # By level: stretches of path that are multiplied out once, each from a few of the level
+        # below. That keeps a deep tree's query in proportion, without recursion.
+        stretches: defaultdict[int, dict[str, list[Any]]] = defaultdict(dict)
+        # A node's stretches, and since the last of those a (condition, share) for each column.
+        pending: list[tuple[int, bool, list[tuple[int, str]], dict[str, tuple[Condition, float]]]]
+        pending = [(0, False, [], {})]
         while pending:
             node, stops, shared, met = pending.pop()
             if stops or node not in program.tests:
-                products[node] = shared, self._factors(met)
+                if len(shared) > 1:
+                    paths[shared[-1][1]], shared = shared, [(WHOLE, shared[-1][1])]
+                products[str(node)] = [*shared, *self._factors(met)]
                 continue
             length = sum(1 + len(each.codes or ()) // SHORT_PATH for each, _ in met.values())
-            if length >= max(SHORT_PATH, len(shared)) and program.sizes[node] > SHORT_PATH:
-                paths[str(node)] = folded(self._factors(met), " * ".join)
-                shared, met = (*shared, str(node)), {}
+            if length >= SHORT_PATH and program.sizes[node] > SHORT_PATH:
+                level, stretches[0][str(node)], met = 0, self._factors(met), {}
+                while [each for each, _ in shared[-MERGED:]] == [level] * MERGED:
+                    stretches[level + 1][str(node)] = [*shared[-MERGED:], (level, str(node))]
+                    level, shared = level + 1, shared[:-MERGED]
+                shared = [*shared, (level, str(node))]
             for condition, child, share in program.tests[node][::-1]:
                 if earlier := met.get(name := condition.feature):
                     condition, share = earlier[0] & condition, earlier[1] * share
                 pending.append((child, child == node, shared, met | {name: (condition, share)}))
-        named = self._add("path", paths)
-        weights = {
-            str(end): folded([*map(named.__getitem__, shared), *factors], " * ".join)
-            for end, (shared, factors) in products.items()
-        }
-        return {int(end): weight for end, weight in self._add("weight", weights).items()}
+        named: dict[Any, str] = {}
+
+        def add(stage: str, factors: dict[str, list[Any]]) -> dict[str, str]:
+            lists = {key: [named.get(each, each) for each in part] for key, part in factors.items()}
+            return self._add(stage, {key: folded(each, " * ".join) for key, each in lists.items()})
+
+        for level, factors in [*sorted(stretches.items()), (WHOLE, paths)]:
+            named |= {
+                (level, key): name for key, name in add("path" + "s" * (level + 1), factors).items()
+            }
+        return {int(end): weight for end, weight in add("weight", products).items()}
 
     def _factors(self, met: dict[str, tuple[Condition, float]]) -> list[str]:
         factors = []
