@@ -1,11 +1,10 @@
 """The loops that send new rows down trees.
 
-`next_node` is the routing rule. Its answers are also listed in a table of *jumps*, by which a tile
-of rows takes one step at a time, with nothing for the processor to guess and its reads overlapping.
-The few rows that the table cannot take to a leaf are finished one by one.
+A block of rows goes down together, and is parted at each test. The column and the test are then
+the same for a whole loop, which leaves the processor little to fetch and nothing to guess. The few
+rows that do not go whole to one child are finished one by one.
 """
 
-import math
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -17,49 +16,29 @@ from infotree.engine.jit.types import (
     Int32s,
     Int64s,
     Pointer,
-    Record,
     array_at,
     inlined,
     record_type,
 )
-from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF
-
-STEP = record_type(
-    threshold="f8",  # Infinite unless the test is a CUT.
-    last_code="f8",  # Higher categories share its jump; NO_CODES if the column has none.
-    column="i4",  # Among those that are tested.
-    first_jump="i4",
-    first_child="i4",
-    n_children="i4",
-    first_key="i4",  # The sorted codes that the test lists.
-    n_keys="i4",
-    missing_branch="i4",
-    unseen_branch="i2",  # Negative if an undeclared category stops here.
-    test="i2",
+from infotree.engine.predict.routes import (
+    FIRST_EMPTY,
+    NO_CODES,
+    SPREAD,
+    STOP,
+    Routes,
+    next_node,
+    way_of,
 )
-NO_CODES = -1
-OTHER_JUMPS = 4  # A step has this many more jumps than its `last_code`.
+from infotree.model.node_record import LEAF, MULTIWAY
 
-# Where a row goes, other than to a child.
-SPREAD, STOP, FIRST_EMPTY = -1, -2, -3  # FIRST_EMPTY − i is the node's i-th empty leaf.
+ARRIVES = -1
 HEAVIEST_TIE = 1e-12  # Of parts of a row that are this close, the first counts as the heaviest.
-TILE = 512  # Rows that move together.
 
 # A column of new rows, read where it lies. `kind` is its place in COLUMN_TYPES.
 COLUMN = record_type(address=int, stride=int, kind=int)
 COLUMN_TYPES = (np.float64, np.int64, np.float32, np.int32, np.int16, np.int8, np.uint8)
-Columns = Annotated[Any, ARRAY, COLUMN]
-
-
-class Routes(NamedTuple):
-    """The tests of one or more trees."""
-
-    steps: Annotated[Any, ARRAY, STEP]
-    jumps: Int32s  # The next test, or ~node for a row that goes no further by jumping.
-    keys: Float64s
-    shares: Float64s
-    first_empty: Int64s
-    has_codes: bool
+# Rows that wait at a node: a stretch of `PredictBuffers.order`.
+WAITING = record_type(node=int, start=int, stop=int)
 
 
 class Outputs(NamedTuple):
@@ -80,15 +59,18 @@ class Outputs(NamedTuple):
 class PredictBuffers(NamedTuple):
     """What becomes of a block of rows."""
 
-    columns: Columns
+    columns: Annotated[Any, ARRAY, COLUMN]
     start: int
     n_rows: int
-    ends: Int64s  # By row: the node where most of it ends.
+    ends: Int64s  # By row: the node where most of it ends, unless `sums_all`.
     # The outputs collected: by row if `sums_all`, and otherwise by place in `scattered`.
     totals: Float64s
     sums_all: bool
-    scattered: Int64s  # The rows that jumps did not take to a leaf.
-    moving: Int64s  # The tile's rows that are still at a test.
+    scattered: Int32s  # The rows that are finished one by one.
+    halts: Int32s  # By row: the node from which it is, or ARRIVES.
+    order: Int32s  # Two halves. A node's rows are in one, and its children's go to the other.
+    # As long as the most nodes that can be pending.
+    waiting: Annotated[Any, ARRAY, WAITING]
     pending_nodes: Int64s
     pending_fractions: Float64s
     # When tracing: every node visited, by what fraction, and where each row's visits end.
@@ -99,12 +81,11 @@ class PredictBuffers(NamedTuple):
 
 
 @inlined
-def value_at(column: Record, row: int) -> float:
-    """Return a row's number or category code."""
-    address, kind = column.address + row * column.stride, column.kind
-    if kind <= 1:  # Tables mix these two, so a mask tells them apart instead of a branch.
-        word = array_at(address, np.int64)[0]
-        return np.int64(word & (kind - 1)).view(np.float64) + float(word & -kind)
+def _value_at(address: int, kind: int) -> float:
+    if kind == 0:
+        return array_at(address, np.float64)[0]
+    if kind == 1:
+        return float(array_at(address, np.int64)[0])
     if kind == 2:
         return np.float64(array_at(address, np.float32)[0])
     if kind == 3:
@@ -116,83 +97,120 @@ def value_at(column: Record, row: int) -> float:
     return float(array_at(address, np.uint8)[0])
 
 
-@inlined
-def next_node(step: Record, keys: Pointer, value: float) -> int:
-    """Return the child that a value takes at a test, or SPREAD, STOP or an empty leaf."""
-    child = int(step.first_child)
-    if value != value:
-        return SPREAD if step.missing_branch == FRACTIONAL else child + step.missing_branch
-    if step.last_code != NO_CODES and value < 0:
-        return STOP if step.unseen_branch < 0 else child + step.unseen_branch
-    if step.test == CUT:
-        return child + int(value > step.threshold)
-    if not step.n_keys:
-        return child + 1
-    place, count = 0, int(step.n_keys)
-    while count > 1:
-        half = count >> 1
-        place += half * (keys[step.first_key + place + half] <= value)
-        count -= half
-    key = keys[step.first_key + place]
-    if step.test == GROUP:
-        return child + int(key != value)
-    if key == value:
-        return child + place
-    return FIRST_EMPTY - (int(value) - place - int(key < value))
-
-
-@inlined
-def _jump_for(step: Record, value: float, has_codes: bool) -> int:
-    """Return the place of a value's jump: first comes that of a missing value."""
-    place = step.first_jump + int(value == value) + int(value > step.threshold)
-    if has_codes:
-        code = value if value > NO_CODES else NO_CODES  # Also if it is missing.
-        place += int(code if code < step.last_code else step.last_code) - NO_CODES
-    return place
-
-
 @kernel
-def list_jumps(routes: Routes, n_nodes: int) -> None:
-    """Fill in the jumps, by asking `next_node` about one value of each sort."""
-    for node in range(n_nodes):
-        step = routes.steps[node]
-        if step.test == LEAF:
+def descend(routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, last: int) -> int:
+    """Send the rows down from each root in [first, last); return how many the last scattered."""
+    n_scattered = 0
+    for root in range(first, last):
+        for row in range(work.n_rows):
+            work.order[row], work.halts[row] = row, ARRIVES if work.room < 0 else root
+        n_scattered = n_visits = 0
+        if work.room >= 0 or _part_all(routes, outputs, work, root) < work.n_rows:
+            for row in range(work.n_rows):
+                work.scattered[n_scattered] = row
+                n_scattered += work.halts[row] != ARRIVES
+        for place in range(n_scattered):
+            n_visits = _walk(routes, outputs, work, work.scattered[place], place, n_visits)
+    return n_scattered
+
+
+def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int) -> int:
+    """Take the rows to their leaves; return how many arrive, instead of halting at a test."""
+    waiting, n_waiting, n_arrived = work.waiting, 1, 0
+    waiting[0].node, waiting[0].start, waiting[0].stop = root, 0, work.n_rows
+    while n_waiting:
+        n_waiting -= 1
+        top = waiting[n_waiting]
+        step = routes.steps[top.node]
+        if top.start == top.stop:
             continue
-        _list_jump(routes, node, math.nan)
-        _list_jump(routes, node, -1.0)
-        if step.test == CUT:
-            _list_jump(routes, node, step.threshold)
-            _list_jump(routes, node, math.inf)
-        for code in range(int(step.last_code) + 1):
-            _list_jump(routes, node, float(code))
-        if step.n_keys and routes.keys[step.first_key + step.n_keys - 1] >= step.last_code:
-            routes.jumps[_jump_for(step, step.last_code, True)] = ~node  # These codes differ.
-
-
-def _list_jump(routes: Routes, node: int, value: float) -> None:
-    jump = next_node(routes.steps[node], routes.keys, value)
-    if jump < 0:
-        jump = ~node
-    elif routes.steps[jump].test == LEAF:
-        jump = ~jump
-    routes.jumps[_jump_for(routes.steps[node], value, True)] = jump
+        if step.test == LEAF:
+            _arrive(outputs, work, top.node, top.start, top.stop)
+            n_arrived += top.stop - top.start
+            continue
+        kind, coded = work.columns[step.column].kind, step.last_code != NO_CODES
+        if step.test == MULTIWAY:
+            _part_in_many(routes, work, n_waiting)
+        # Spelling out the usual cases gives each a loop of its own.
+        elif kind == 0 and coded:
+            _part_in_two(routes, work, n_waiting, 0, True)
+        elif kind == 0:
+            _part_in_two(routes, work, n_waiting, 0, False)
+        elif kind == 1 and not coded:
+            _part_in_two(routes, work, n_waiting, 1, False)
+        else:
+            _part_in_two(routes, work, n_waiting, kind, coded)
+        n_waiting += step.n_children
+    return n_arrived
 
 
 @inlined
-def _jump(routes: Routes, work: PredictBuffers, count: int, has_codes: bool) -> None:
-    """Move the first `count` rows of `work.moving` as far as jumps go."""
-    moving, ends, start = work.moving, work.ends, work.start
-    while count:
-        for i in range(count):
-            row = moving[i]
-            step = routes.steps[ends[row]]
-            value = value_at(work.columns[step.column], start + row)
-            ends[row] = routes.jumps[_jump_for(step, value, has_codes)]
-        before, count = count, 0
-        for i in range(before):
-            row = moving[i]
-            moving[count] = row
-            count += ends[row] >= 0
+def _part_in_two(routes: Routes, work: PredictBuffers, top: int, kind: int, coded: bool) -> None:
+    """Replace the rows that wait at place `top` by those of the two children."""
+    first, second, order = work.waiting[top], work.waiting[top + 1], work.order
+    node, start, stop = first.node, first.start, first.stop
+    step = routes.steps[node]
+    column, threshold, missing = work.columns[step.column], step.threshold, int(step.missing_branch)
+    address, stride = column.address + work.start * column.stride, column.stride
+    other = work.n_rows if start < work.n_rows else -work.n_rows
+    low, high = start + other, stop + other - 1
+    for i in range(start, stop):
+        row = order[i]
+        value = _value_at(address + row * stride, kind)
+        if coded:
+            branch = int(routes.ways[way_of(step, value)])
+        else:
+            branch = int(value > threshold) + int(value != value) * missing
+        if branch < 0:
+            work.halts[row] = node
+        else:
+            order[low] = order[high] = row
+            low, high = low + 1 - branch, high - branch
+    first.node, first.start, first.stop = step.first_child, start + other, low
+    second.node, second.start, second.stop = step.first_child + 1, high + 1, stop + other
+
+
+def _part_in_many(routes: Routes, work: PredictBuffers, top: int) -> None:
+    """Replace the rows that wait at place `top` by those of each child, sorting by counting."""
+    waiting, order, branches = work.waiting, work.order, work.scattered  # It is not yet in use.
+    node, start, stop = waiting[top].node, waiting[top].start, waiting[top].stop
+    step = routes.steps[node]
+    column = work.columns[step.column]
+    address, stride, kind = column.address + work.start * column.stride, column.stride, column.kind
+    for branch in range(step.n_children):
+        waiting[top + branch].node, waiting[top + branch].stop = step.first_child + branch, 0
+    for i in range(start, stop):
+        branch = routes.ways[way_of(step, _value_at(address + order[i] * stride, kind))]
+        branches[i - start] = branch
+        if branch < 0:
+            work.halts[order[i]] = node
+        else:
+            waiting[top + branch].stop += 1
+    end = start + (work.n_rows if start < work.n_rows else -work.n_rows)
+    for branch in range(step.n_children):
+        child = waiting[top + branch]
+        child.start, child.stop, end = end, end, end + child.stop
+    for i in range(start, stop):
+        if branches[i - start] >= 0:
+            child = waiting[top + branches[i - start]]
+            order[child.stop] = order[i]
+            child.stop += 1
+
+
+@inlined
+def _arrive(outputs: Outputs, work: PredictBuffers, leaf: int, start: int, stop: int) -> None:
+    order, totals = work.order, work.totals
+    if not work.sums_all:
+        for i in range(start, stop):
+            work.ends[order[i]] = leaf
+    elif outputs.n_classes == 2 and not outputs.sparse:  # A loop would cost more than the sums.
+        first, second = outputs.amounts[2 * leaf], outputs.amounts[2 * leaf + 1]
+        for i in range(start, stop):
+            at = 2 * order[i]
+            totals[at], totals[at + 1] = totals[at] + first, totals[at + 1] + second
+    else:
+        for i in range(start, stop):
+            _collect(outputs, leaf, 1.0, totals, order[i])
 
 
 @inlined
@@ -204,9 +222,6 @@ def _collect(outputs: Outputs, node: int, fraction: float, totals: Pointer, plac
             for i in range(outputs.starts[node], outputs.starts[node + 1]):
                 totals[place * k + outputs.classes[i]] += fraction * outputs.amounts[i]
             node, fraction = outputs.parents[node], fraction * outputs.pulls[node]
-    elif k == 2:  # A loop would cost more than the sums.
-        totals[2 * place] += fraction * outputs.amounts[2 * node]
-        totals[2 * place + 1] += fraction * outputs.amounts[2 * node + 1]
     else:
         for label in range(k):
             totals[place * k + label] += fraction * outputs.amounts[node * k + label]
@@ -221,32 +236,6 @@ def add_outputs(
         _collect(outputs, nodes[i], 1.0, totals, rows[i])
 
 
-@kernel
-def descend(routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, last: int) -> int:
-    """Send the rows down from each root in [first, last); return how many the last scattered."""
-    ends, n_scattered = work.ends, 0
-    for root in range(first, last):
-        jumps = work.room < 0 and routes.steps[root].test != LEAF
-        n_scattered = n_visits = 0
-        for start in range(0, work.n_rows, TILE):
-            count = min(TILE, work.n_rows - start)
-            for i in range(count):
-                work.moving[i], ends[start + i] = start + i, root if jumps else ~root
-            if jumps and routes.has_codes:
-                _jump(routes, work, count, True)
-            elif jumps:
-                _jump(routes, work, count, False)
-            for row in range(start, start + count):
-                node = ends[row] = ~ends[row]
-                if work.room >= 0 or routes.steps[node].test != LEAF:
-                    n_visits = _walk(routes, outputs, work, row, n_scattered, n_visits)
-                    work.scattered[n_scattered] = row
-                    n_scattered += 1
-                elif work.sums_all:
-                    _collect(outputs, node, 1.0, work.totals, row)
-    return n_scattered
-
-
 def _walk(
     routes: Routes, outputs: Outputs, work: PredictBuffers, row: int, place: int, n_visits: int
 ) -> int:
@@ -257,11 +246,12 @@ def _walk(
     else:
         for i in range(place * outputs.n_classes, (place + 1) * outputs.n_classes):
             work.totals[i] = 0.0
-    node, fraction, n_pending, most = work.ends[row], 1.0, 0, -1.0
+    node, fraction, n_pending, most = int(work.halts[row]), 1.0, 0, -1.0
     while True:
         step, following = routes.steps[node], STOP
         if step.test != LEAF:
-            value = value_at(work.columns[step.column], work.start + row)
+            column = work.columns[step.column]
+            value = _value_at(column.address + (work.start + row) * column.stride, column.kind)
             following = next_node(step, routes.keys, value)
         n_visits = _visit(work, node, fraction, n_visits)
         if following >= 0:
@@ -292,6 +282,3 @@ def _visit(work: PredictBuffers, node: int, fraction: float, n_visits: int) -> i
     if n_visits < work.room:
         work.visits[n_visits], work.fractions[n_visits] = node, fraction
     return n_visits + 1
-
-
-_next_node = next_node  # TEMPORARY

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from infotree.data.rows import Rows
 from infotree.engine.predict import kernel
 from infotree.engine.predict.columns import ColumnsInPlace, comparable
-from infotree.engine.predict.kernel import NO_CODES, STEP, TILE, Outputs, PredictBuffers, Routes
+from infotree.engine.predict.kernel import WAITING, Outputs, PredictBuffers
+from infotree.engine.predict.routes import NO_CODES, OTHER_WAYS, STEP, Routes, list_ways
 from infotree.model.ensemble import TreeEnsemble
 from infotree.model.node_record import CUT, LEAF, MULTIWAY
 from infotree.model.tree import Floats, Indices, Tree, decide
 from infotree.threads import ThreadPool
 
 # A block's rows: few enough to stay in the cache while they go down tree after tree.
-BLOCK_ROWS, BLOCK_CELLS, BLOCKS_PER_THREAD = 2**15, 2**20, 4
+MOST_ROWS, FEWEST_ROWS, BLOCK_CELLS = 2**15, 2**10, 2**19
 TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
-SPARE_JUMPS, JUMPS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
+SPARE_WAYS, WAYS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
 FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.
 NOT_TRACING = -1
 
@@ -31,7 +32,6 @@ class Predictor:
     """A tree or an ensemble, laid out for prediction. It reads only the columns that they test."""
 
     def __init__(self, model: Tree | TreeEnsemble) -> None:
-        model = model[0] if isinstance(model, list) else model  # TEMPORARY
         if isinstance(model, Tree):
             tree, self.roots, self.outputs = model, range(1), _dense(model.probabilities)
             self._predictions = tree.predictions
@@ -76,24 +76,21 @@ class Predictor:
         first_keys = np.where(multiway, nodes["first_child"], len(tree) + nodes["first_member"])
         n_keys = np.where(multiway, nodes["n_children"], nodes["n_members"])
         beyond = (keys.take(first_keys + n_keys - 1, mode="clip") + 1) * (n_keys > 0)
-        last_codes = np.minimum(beyond, SPARE_JUMPS + JUMPS_PER_KEY * n_keys)
-        last_codes[~np.array([each.has_categories for each in tree.schema.columns])[features]] = (
-            NO_CODES
-        )
-        n_jumps = (last_codes + kernel.OTHER_JUMPS) * (test != LEAF)
+        last_codes = np.minimum(beyond, SPARE_WAYS + WAYS_PER_KEY * n_keys)
+        coded = np.array([*(each.has_categories for each in tree.schema.columns), False])[features]
+        last_codes[~coded] = NO_CODES
+        n_ways = (last_codes + OTHER_WAYS) * coded
         steps["first_key"], steps["n_keys"], steps["last_code"] = first_keys, n_keys, last_codes
-        steps["first_jump"] = n_jumps.cumsum() - n_jumps
+        steps["first_way"] = n_ways.cumsum() - n_ways
 
-        arrays = np.empty(n_jumps.sum(), np.int32), keys.astype(float), tree.shares
-        routes = Routes(steps, *arrays, tree.first_empty, bool(self._categorical))
-        kernel.list_jumps(routes, len(tree))
+        arrays = keys.astype(float), np.empty(n_ways.sum(), np.int32), tree.shares
+        routes = Routes(steps, *arrays, tree.first_empty)
+        list_ways(routes, len(tree))
         return routes
 
     def column(self, rows: Rows, feature: int) -> NDArray[Any]:
         """Return the values of one of `features`, as `next_node` takes them."""
         return comparable(rows, feature, self._wide_thresholds.get(feature))
-
-    _column = column  # TEMPORARY
 
     def probabilities(self, rows: Rows, pool: ThreadPool) -> Floats:
         """Return what each row collects: a tree's probabilities, or an ensemble's sums."""
@@ -116,7 +113,8 @@ class Predictor:
             count = self._descend(work, 0)
             self._predictions.take(work.ends, mode="clip", out=result[part])
             if count:
-                result[part][work.scattered[:count]] = decide(work.totals[:count], self._costs)
+                totals = np.asfortranarray(work.totals[:count])  # numpy is slow along short rows.
+                result[part][work.scattered[:count]] = decide(totals, self._costs)
 
         self._in_blocks(rows, pool, finish)
         return result
@@ -161,10 +159,7 @@ class Predictor:
         pool.map(rows.column, self._categorical)  # The others need only the interpreter.
         columns = ColumnsInPlace(rows, self.features, self._wide_thresholds)
         cells = k + len(self.features) * (len(self.roots) > 1)
-        size = min(BLOCK_ROWS, BLOCK_CELLS // cells)
-        if pool.size > 1:
-            size = min(size, n_rows // (BLOCKS_PER_THREAD * pool.size) + 1)
-        size = max(size, TILE)
+        size = max(min(MOST_ROWS, BLOCK_CELLS // cells, n_rows // pool.size + 1), FEWEST_ROWS)
 
         def one_block(start: int) -> Any:
             count, most = min(size, n_rows - start), self._most_pending
@@ -175,8 +170,10 @@ class Predictor:
                 ends=np.empty(count, np.intp),
                 totals=np.empty((count, k)),
                 sums_all=False,
-                scattered=np.empty(count, np.intp),
-                moving=np.empty(TILE, np.intp),
+                scattered=np.empty(count, np.int32),
+                halts=np.empty(count, np.int32),
+                order=np.empty(2 * count, np.int32),
+                waiting=np.empty(most, WAITING),
                 pending_nodes=np.empty(most, np.intp),
                 pending_fractions=np.empty(most),
                 room=NOT_TRACING,

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from infotree.engine.jit.kernel import kernel
 from infotree.engine.jit.types import Float64s, Int64s
-from infotree.engine.predict.kernel import SPREAD, Routes, next_node
+from infotree.engine.predict.routes import SPREAD, Routes, next_node
 from infotree.model.node_record import LEAF
 
 FINISHED = -1
