@@ -19,10 +19,10 @@ from infotree.model.ensemble import FLOOR, Link, TreeEnsemble
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
-SPLITS = SplitParams(min_cases=1, min_errors=0.5, group_charge=0.5)
+SPLITS = SplitParams(min_cases=1, min_errors=0.5, charge=0.25, group_charge=0.3)
 ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.25, most_drawn=50_000, prior_rows=100)
 # Noisy tables stop early, with small trees and short steps. Others go on to larger ones.
-FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 3, 12, 20
+FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 2, 12, 15
 ROUNDS_TO_DOUBLE = 200  # The learning rate.
 TRIED = 1
 FEW_ROUNDS = 100  # Fewer, if they are asked for, are spaced out to go as far.

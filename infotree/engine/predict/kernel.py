@@ -22,7 +22,7 @@ from infotree.engine.jit.types import (
 )
 from infotree.engine.predict.routes import (
     FIRST_EMPTY,
-    NO_CODES,
+    NO_WAYS,
     SPREAD,
     STOP,
     Routes,
@@ -128,7 +128,7 @@ def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int)
             _arrive(outputs, work, top.node, top.start, top.stop)
             n_arrived += top.stop - top.start
             continue
-        kind, coded = work.columns[step.column].kind, step.last_code != NO_CODES
+        kind, coded = work.columns[step.column].kind, step.first_way != NO_WAYS
         if step.test == MULTIWAY:
             _part_in_many(routes, work, n_waiting)
         # Spelling out the usual cases gives each a loop of its own.

@@ -11,9 +11,9 @@ from infotree.data.rows import Rows
 from infotree.engine.predict import kernel
 from infotree.engine.predict.columns import ColumnsInPlace, comparable
 from infotree.engine.predict.kernel import WAITING, Outputs, PredictBuffers
-from infotree.engine.predict.routes import NO_CODES, OTHER_WAYS, STEP, Routes, list_ways
+from infotree.engine.predict.routes import NO_CODES, NO_WAYS, OTHER_WAYS, STEP, Routes, list_ways
 from infotree.model.ensemble import TreeEnsemble
-from infotree.model.node_record import CUT, LEAF, MULTIWAY
+from infotree.model.node_record import CUT, GROUP, LEAF, MULTIWAY
 from infotree.model.tree import Floats, Indices, Tree, decide
 from infotree.threads import ThreadPool
 
@@ -79,9 +79,9 @@ class Predictor:
         last_codes = np.minimum(beyond, SPARE_WAYS + WAYS_PER_KEY * n_keys)
         coded = np.array([*(each.has_categories for each in tree.schema.columns), False])[features]
         last_codes[~coded] = NO_CODES
-        n_ways = (last_codes + OTHER_WAYS) * coded
+        n_ways = (last_codes + OTHER_WAYS) * (coded | (test == GROUP))
         steps["first_key"], steps["n_keys"], steps["last_code"] = first_keys, n_keys, last_codes
-        steps["first_way"] = n_ways.cumsum() - n_ways
+        steps["first_way"] = np.where(n_ways, n_ways.cumsum() - n_ways, NO_WAYS)
 
         arrays = keys.astype(float), np.empty(n_ways.sum(), np.int32), tree.shares
         routes = Routes(steps, *arrays, tree.first_empty)

@@ -20,7 +20,7 @@ STEP = record_type(
     threshold="f8",  # Infinite unless the test is a CUT.
     last_code="f8",  # Higher categories share its way; NO_CODES if the column has none.
     column="i4",  # Among those that are tested.
-    first_way="i4",
+    first_way="i4",  # NO_WAYS at a leaf, and at a cut of numbers.
     first_child="i4",
     n_children="i4",
     first_key="i4",  # The sorted codes that the test lists.
@@ -29,8 +29,8 @@ STEP = record_type(
     unseen_branch="i2",  # Negative if an undeclared category stops here.
     test="i2",
 )
-NO_CODES = -1
-OTHER_WAYS = 4  # A test of categories has this many more ways than its `last_code`.
+NO_CODES = NO_WAYS = -1
+OTHER_WAYS = 4  # Any other test has this many more ways than its `last_code`.
 
 # Where a row goes, other than to a child.
 SPREAD, STOP, FIRST_EMPTY = -1, -2, -3  # FIRST_EMPTY − i is the node's i-th empty leaf.
@@ -84,7 +84,7 @@ def list_ways(routes: Routes, n_nodes: int) -> None:
     """Fill in the ways, by asking `next_node` about one code of each sort."""
     for node in range(n_nodes):
         step = routes.steps[node]
-        if step.last_code == NO_CODES:
+        if step.first_way == NO_WAYS:
             continue
         _list_way(routes, step, math.nan)
         for code in range(-1, int(step.last_code) + 1):
