@@ -14,7 +14,7 @@ from numpy.random import Generator
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.engine import Booster, RoundParams, sort_columns
-from infotree.learners.ensembles import SEEDS, RareCodes, Report, assembled, observations
+from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
 from infotree.model.ensemble import FLOOR, Link, TreeEnsemble
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
@@ -65,6 +65,8 @@ def boost(
     weights = copies * each
     prior = np.bincount(table.labels, weights, len(table.schema.classes)) / weights.sum()
     prior = np.maximum(prior, np.finfo(float).tiny)
+    if copies.sum() < FEW_ROWS:
+        params = params._replace(n_estimators=params.n_estimators or FEW_ROUNDS)
     held_out = _held_out(table, copies, params, rng) * each
     lists = sort_columns(table, pool, table.usable_columns)
     models = [
@@ -117,6 +119,7 @@ def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Gener
 
 def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitParams, RoundParams]:
     """Return how to grow and fit the trees that follow the first `done`."""
+    n_rows = len(table.labels)
     spacing = max(FEW_ROUNDS / (params.n_estimators or FEW_ROUNDS), 1)
     rate = params.learning_rate or ROUNDS.learning_rate * spacing
     progress = done * max(rate / ROUNDS.learning_rate, spacing)
@@ -127,9 +130,9 @@ def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitP
         max_depth=depth if params.max_depth is None else params.max_depth,
         max_features=params.max_features or round(TRIED * math.sqrt(len(table.columns))),
     )
-    rounds = ROUNDS._replace(learning_rate=rate)
+    rounds = ROUNDS._replace(learning_rate=rate, prior_rows=min(ROUNDS.prior_rows, n_rows / 2))
     if share := params.max_samples:
-        rounds = rounds._replace(least_drawn=share, most_drawn=share * len(table.labels))
+        rounds = rounds._replace(least_drawn=share, most_drawn=share * n_rows)
     return splits, rounds
 
 

@@ -16,7 +16,8 @@ from infotree.model.tree import Floats, Indices
 from infotree.threads import ThreadPool
 
 SEEDS = 2**31
-FEW_ROWS, SHARED_CELLS = 30, 0.2
+FEW_ROWS = 20  # Too few to judge a model on some of them.
+SHARED_CELLS = 0.2
 
 Report = Callable[[float], None]
 RareCodes = dict[int, Indices]

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.engine import Predictor, grow_tree, sort_columns, summed_outputs
-from infotree.learners.ensembles import SEEDS, RareCodes, Report, assembled, observations
+from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
 from infotree.learners.induction import limited
 from infotree.learners.training_rows import TrainingRows
 from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, softmax, totals_of
@@ -85,7 +85,7 @@ def grow_forest(
     part = replace(table, ranks=table.ranks.take(judged, axis=1))
     ends = Predictor(forest.joined).all_ends(TrainingRows(part), pool, forest.roots)
     trees, rows = np.divmod(np.flatnonzero(left_out), len(judged))
-    if not len(rows):
+    if not len(rows) or copies.sum() < FEW_ROWS:
         return forest
     amounts = stands_for * (copies * each)[judged]
     unseen = OutOfBag(table.labels[judged], amounts, rows, ends[trees, rows])
