@@ -32,6 +32,7 @@ from .measures.shannon import self_information as self_information
 from .teach.builder import TreeBuilder as TreeBuilder
 from .teach.exercises.exercise import exercise as exercise
 from .teach.exercises.sheet import exercise_sheet as exercise_sheet
+from .teach.reduced_error import pre_pruning as pre_pruning
 from .teach.reduced_error import reduced_error_pruning as reduced_error_pruning
 from .teach.solution import steps as steps
 

@@ -1,16 +1,17 @@
 """`infotree steps`, and the printing of documents."""
 
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import infotree
-from infotree.cli.learners import Learner
-from infotree.cli.options import Ignore, TableName, Target, pairs
+from infotree.cli.learners import Algorithm, Learner, LearnerOption
+from infotree.cli.options import Ignore, Target, Weight, chosen, pairs
 from infotree.cli.outputs import check_outputs, check_suffix, write_table
-from infotree.cli.tables import Reading, require_columns, training_rows
+from infotree.cli.tables import Reading, require_columns, weighted_rows
 from infotree.cli.terminal import emit
 
 DOCUMENTS = (".txt", ".md", ".tex", ".html")
@@ -22,21 +23,56 @@ Printed = Annotated[
 ]
 
 
+@dataclass
+class TextbookLearner(Learner):
+    """As for other commands, but that the default depends on the problem."""
+
+    algorithm: Annotated[  # type: ignore[assignment]
+        Algorithm | None,
+        LearnerOption(
+            "--algorithm",
+            "-a",
+            metavar="NAME",
+            help="c45, id3 or cart.",
+            show_default="c45; with --counts, id3",
+        ),
+    ] = None
+
+
 def steps(
-    table: TableName,
     reading: Reading,
-    learner: Learner,
+    learner: TextbookLearner,
+    table: Annotated[
+        str | None,
+        Argument(
+            metavar="TABLE", help="A file, as for train, or a built-in table: play-tennis, ..."
+        ),
+    ] = None,
+    counts: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEXT",
+            help="In place of a table: a node, '9,5'; a split, 'Wind: 6,2; 3,3'; or a joint "
+            "distribution, '1/2,1/4; 0,1/4'. Repeat to compare splits.",
+        ),
+    ] = None,
     target: Target = None,
     ignore: Ignore = None,
+    weight: Weight = None,
     node: Annotated[int | None, Option(metavar="N", help="Show only this node.")] = None,
     where: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Show only the node that these values lead to."),
+        Option(
+            metavar="COLUMN=VALUE",
+            help="Show only the node that these values lead to in the final tree.",
+        ),
     ] = None,
     depth: Annotated[
         int | None, Option(metavar="N", min=0, help="Show this many levels below the first node.")
     ] = None,
-    max_nodes: Annotated[int, Option(metavar="N", min=1, help="The most nodes to write out.")] = 25,
+    max_nodes: Annotated[
+        int, Option(metavar="N", min=1, help="The most nodes to work in full.")
+    ] = 25,
     decimals: Annotated[int, Option(metavar="N", help="How far to round.")] = 3,
     printed: Printed = None,
     output: Annotated[
@@ -49,26 +85,46 @@ def steps(
         ),
     ] = None,
 ) -> None:
-    """Show all the arithmetic by which ID3 or C4.5 learns a table.
+    """Show all the arithmetic by which ID3, C4.5 or CART learns a table.
 
     Examples:
       infotree steps play-tennis --algorithm id3
       infotree steps golf-missing --output golf.html
       infotree steps loans.csv --target repaid --where history=good
+      infotree steps --counts "[9+,5-] splits into [6+,2-] and [3+,3-]"
     """
-    if learner.algorithm not in ("id3", "c45"):
-        raise ValueError(f"steps takes --algorithm id3 or c45, not {learner.algorithm}.")
+    if learner.algorithm not in (None, "id3", "c45", "cart"):
+        raise ValueError(f"steps takes --algorithm cart, id3 or c45, not {learner.algorithm}.")
+    if (table is None) == (not counts):
+        raise ValueError("Give either a table, such as play-tennis, or a problem as --counts.")
     if node is not None and where:
         raise ValueError("--node and --where each choose the node. Give one of them.")
-    _check_output(output, printed, DOCUMENTS + FIGURES, table)
-    X, y = training_rows(table, reading, target, ignore)
-    path = pairs("--where", where)
-    require_columns("--where", path, X.columns)
-    require_columns("--categorical", learner.categorical_features or [], X.columns)
-    model = learner.build(y)
-    working = infotree.steps(
-        model, X, y, node=path or node, max_depth=depth, max_nodes=max_nodes, decimals=decimals
-    )
+    _check_output(output, printed, DOCUMENTS + FIGURES, *filter(None, [table]))
+    named = replace(learner, algorithm=learner.algorithm or Algorithm["id3" if counts else "c45"])
+    if table is None:
+        needs_table = [
+            target,
+            ignore,
+            weight,
+            node,
+            where,
+            depth,
+            learner.costs,
+            learner.class_weight,
+        ]
+        if any(each is not None for each in needs_table):
+            raise ValueError("--counts has no columns or nodes to choose. Leave those options out.")
+        model = named.build(None) if chosen(learner) else None
+        working = infotree.steps(model, counts=counts, decimals=decimals)
+    else:
+        X, y, weights = weighted_rows(table, reading, target, ignore, weight)
+        path = pairs("--where", where)
+        require_columns("--where", path, X.columns)
+        require_columns("--categorical", learner.categorical_features or [], X.columns)
+        limits = {"node": path or node, "max_depth": depth, "max_nodes": max_nodes}
+        working = infotree.steps(
+            named.build(y), X, y, sample_weight=weights, decimals=decimals, **limits
+        )
     if output and output.suffix.lower() in FIGURES:
         write_table(working.to_frame(), output)
     else:

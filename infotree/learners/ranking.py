@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from infotree.algorithms import id3
+from infotree.algorithms.criteria import Criterion, impurity
+from infotree.checking import OptionError, Setting
 from infotree.data.encoding import UNKNOWN, Encoded, encode
 from infotree.data.precision import as_decimals
 from infotree.data.schema import Kind
@@ -18,6 +20,8 @@ from infotree.measures.distributions import Floats, in_base
 from infotree.measures.shannon import entropy
 from infotree.threads import ThreadPool, thread_count
 
+# With "gain" ID3 would pass over the columns that cannot win.
+CRITERIA = {"entropy": "gain_ratio", "gini": "gini", "error": "error"}
 TIED_DECIMALS = 9  # Gains that differ only by rounding error keep the columns' order.
 
 
@@ -25,6 +29,7 @@ def rank_features(
     X: Any,
     y: Any,
     *,
+    criterion: str = "entropy",
     sample_weight: Any = None,
     categorical_features: Any = None,
     base: float = 2,
@@ -32,29 +37,39 @@ def rank_features(
     """Return each column's gain and gain ratio, best gain first.
 
     A numeric column is cut at the `threshold` that gains most. `conditional_entropy` is over the
-    rows whose value is known, and the gain is scaled by their share.
+    rows whose value is known, and the gain is scaled by their share. With the `criterion`
+    "gini" or "error", the figures are `impurity_after` and `gain`, the fall in that impurity.
 
     >>> from infotree import datasets
     >>> rank_features(*datasets.load("play-tennis")).gain.round(3).to_dict()
     {'Outlook': 0.247, 'Humidity': 0.152, 'Wind': 0.048, 'Temperature': 0.029}
     """
+    if criterion not in CRITERIA:
+        raise OptionError(
+            Setting("criterion"), f" must be 'entropy', 'gini' or 'error'; got {criterion!r}."
+        )
     source = source_of(X)
     weights, keep = training_weights(y, source.n_rows, sample_weight, None)
     with ThreadPool(thread_count(None, source.n_rows * len(source.names))) as pool:
         table = encode(source, y, categorical_features=categorical_features, keep=keep, pool=pool)
-        params = id3.params("gain_ratio", min_gain=0, significance=1, one_row=0)
+        params = id3.params(CRITERIA[criterion], min_gain=0, significance=1, one_row=0)
         candidates = score_rows(table, weights, params, pool)
     totals = np.bincount(table.labels, weights).astype(np.float64)
-    rows = [_describe(table, weights, totals, *each) for each in enumerate(candidates)]
+    rows = [
+        _describe(table, weights, totals, params.criterion, *each) for each in enumerate(candidates)
+    ]
     names = ["threshold", "conditional_entropy", "gain", "split_information", "gain_ratio"]
     ranking = pd.DataFrame(rows, pd.Index(table.schema.names, name="feature"), names, dtype=object)
     ranking = ranking.infer_objects()
-    ranking[names[1:4]] = in_base(ranking[names[1:4]], base)
+    if params.criterion == Criterion.ENTROPY:
+        ranking[names[1:4]] = in_base(ranking[names[1:4]], base)
+    else:
+        ranking = ranking[names[:3]].rename(columns={names[1]: "impurity_after"})
     return ranking.iloc[np.argsort(-candidates["gain"].round(TIED_DECIMALS), kind="stable")]
 
 
 def _describe(
-    table: Encoded, weights: Floats | None, totals: Floats, j: int, test: Any
+    table: Encoded, weights: Floats | None, totals: Floats, criterion: int, j: int, test: Any
 ) -> tuple[Any, ...]:
     column, known, weight = table.schema.columns[j], totals, totals.sum()
     if table.ranks[j].min() == UNKNOWN:
@@ -72,5 +87,5 @@ def _describe(
             [[test["below"] - 1], [test["above"] - 1]]
         ]
         threshold = column.decode(tidy_midpoints(column, low, high).item())
-    left = max(entropy(counts=known) - gain * weight / known.sum(), 0.0)
+    left = max((impurity(criterion, known.tolist()) - gain * weight) / known.sum(), 0.0)
     return threshold, left, gain, split, formulas.gain_ratio(gain, split)

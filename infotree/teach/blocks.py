@@ -12,7 +12,6 @@ from infotree.model.tree import LEAF, Indices, Tree, breadth_first, make_leaves
 from infotree.model.wording import support_text, value_text
 
 OUTLINE_LINES = 60
-LONG_CELL = 50  # On a page, longer text in a table is wrapped.
 
 
 class Math(str):
@@ -65,6 +64,15 @@ class AnswerBox(NamedTuple):
 
     marking: dict[str, Any]  # What answer_box.js reads.
     solution: Sequence["Block"]
+
+
+class Slide(NamedTuple):
+    """Blocks that a lesson shows at once. Other formats take just the blocks."""
+
+    anchor: str
+    blocks: Sequence["Block"]
+    node: int | None = None  # The one that it is about.
+    removes: Sequence[int] = ()  # The nodes whose tests pruning takes away here.
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,39 @@
 """Building a tree by hand."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from infotree.algorithms.criteria import Criterion
+from infotree.algorithms.splits import Stop
 from infotree.estimators.base import TreeModel
 from infotree.estimators.c45 import C45Classifier
 from infotree.estimators.id3 import ID3Classifier
 from infotree.estimators.textbook import TextbookTree
 from infotree.learners.induction import finished
-from infotree.measures.formulas import EPSILON
+from infotree.measures.formulas import total_bits, xlog2x
 from infotree.model.grafting import grafted
 from infotree.model.node import Node
-from infotree.model.tree import CUT, GROUP, MULTIWAY, Tree
+from infotree.model.tree import GROUP, Tree
 from infotree.model.wording import value_text
-from infotree.teach.blocks import Block, Drawing, Heading, Paragraph
-from infotree.teach.candidates import Candidate, Choice, choose, frame_of, settled
+from infotree.teach.blocks import Drawing, Heading, Paragraph
+from infotree.teach.candidates import Candidate
 from infotree.teach.document import Document
-from infotree.teach.lookup import Paths, Where, column_position, locate, path_text, stored_value
-from infotree.teach.prose import nodes
+from infotree.teach.lookup import (
+    Paths,
+    Where,
+    column_position,
+    locate,
+    path_text,
+    question_text,
+    stored_value,
+)
 from infotree.teach.prose.formatter import Formatter
-from infotree.teach.training_table import Reach, TrainingTable
+from infotree.teach.prose.nodes import NodeProse
+from infotree.teach.training_table import TrainingTable
+from infotree.teach.worked_node import WorkedNode, frame_of
 from infotree.threads import ThreadPool
 
 COMPARED = ["node", "path", "yours", "your_score", "algorithm", "its_score", "verdict"]
@@ -57,8 +66,7 @@ class TreeBuilder:
         algorithm = clone(model) if isinstance(model, TextbookTree) else C45Classifier()
         self._training = training = TrainingTable(model, algorithm, X, y, sample_weight)
         if model.__sklearn_is_fitted__():
-            training.require_source_of(model.tree_)
-            self._history = [replace(model.tree_, schema=training.schema)]
+            self._history = [training.adopted(model.tree_)]
         else:
             self._history = [training.simplified(training.grow(training.root, 0, 1), training.root)]
 
@@ -75,9 +83,9 @@ class TreeBuilder:
     def next_node(self) -> Node | None:
         """The first leaf, in reading order, that has mixed classes and a column to divide them."""
         ranks = self._training.table.ranks
-        for node, reach in self._training.walk(self.root):
+        for node in self.root.walk():
             if node.is_leaf and np.count_nonzero(node.class_weights) > 1:
-                here = ranks[:, reach.rows]
+                here = ranks[:, self._training.reach(node).rows]
                 if ((here > 0) & (here < here.max(axis=1, keepdims=True))).any():
                     return node
         return None
@@ -88,48 +96,50 @@ class TreeBuilder:
             raise ValueError("No leaf is left to split. To work on a node again, give node=.")
         return node
 
-    def _choice(self, node: Node, reach: Reach | None = None) -> Choice:
-        training = self._training
-        leaf = settled(training.params, node.class_weights, node.depth)
-        return choose(training, reach or training.reach(node), leaf=leaf)
+    def _worked(self, node: Node, *, own: bool = False) -> WorkedNode:
+        """Return a node as the algorithm sees it, with its `own` test if asked."""
+        return WorkedNode(
+            self._training, self._training.reach(node), node.depth, node if own else None
+        )
 
     def candidates(self, node: Where | None = None) -> pd.DataFrame:
         """Return each column's best test at a node, its figures, and the algorithm's verdict."""
-        rows = [each.row() for each in self._choice(self._node(node)).candidates]
-        return frame_of(rows).set_index("feature")
+        rows = self._worked(self._node(node)).rows()
+        return frame_of(self._training, rows).set_index("feature")
 
     def thresholds(self, feature: Any, *, node: Where | None = None) -> pd.DataFrame:
-        """Return the figures of every cut of a numeric column, without charge or minimum size."""
-        candidate = self._candidate(self._node(node), feature)
-        if candidate.test != CUT:
+        """Return the figures of every cut of a numeric column, without penalty or minimum size."""
+        test = self._candidate(self._node(node), feature)
+        if not test.has_cuts:
             raise ValueError(f"{feature!r} has categories in no order, so it has no thresholds.")
-        names = ["conditional_entropy", "gain", "split_information", "gain_ratio"]
-        index = pd.Index(candidate.midpoints, name="threshold")
-        return pd.DataFrame(dict(zip(names, candidate.every_cut(), strict=True)), index)
+        gains, every = test.cut_gains, np.arange(len(test.cut_gains))
+        figures = {"impurity_after": test.after_gaining(gains), "gain": gains}
+        if self._training.criterion == Criterion.ENTROPY:
+            sizes = test.cut_branches(every).sum(axis=2)
+            bits = total_bits(xlog2x(test.weight), xlog2x(sizes).sum(axis=0) + xlog2x(test.divided))
+            figures = {"conditional_entropy": figures["impurity_after"], "gain": gains}
+            figures |= {
+                "split_information": bits / test.weight,
+                "gain_ratio": gains * test.weight / bits,
+            }
+        return pd.DataFrame(figures, pd.Index(test.midpoints(every), name="threshold"))
 
     def working(self, node: Where | None = None, *, decimals: int = 3) -> Document:
         """Return the arithmetic behind `candidates`, and what the algorithm would do."""
         here, training = self._node(node), self._training
-        fmt = Formatter(training.schema, self.root.class_weights, decimals, self._tree.weighted)
-
-        def write() -> Iterator[Block]:
-            choice, counts = self._choice(here), here.class_weights
-            yield Heading(2, f"Node {here.id}: {path_text(here)}")
-            yield from nodes.arrivals(fmt, training, choice.reach)
-            if settled(training.params, counts, here.depth):
-                yield nodes.stop(fmt, training, counts, here.depth, None)
-                return
-            yield from nodes.contest(fmt, training, choice)
-            if choice.chosen:
-                yield from nodes.decision(fmt, training, choice, choice.chosen)
-            else:
-                yield nodes.stop(fmt, training, counts, here.depth, choice)
-
-        return Document(write)
+        fmt = Formatter(
+            training.schema,
+            self.root.class_weights,
+            decimals,
+            self._tree.weighted,
+            training.criterion,
+        )
+        heading = Heading(2, f"Node {here.id}: {path_text(here)}")
+        return Document(lambda: [heading, *NodeProse(fmt, self._worked(here)).blocks()])
 
     def _candidate(self, node: Node, feature: Any) -> Candidate:
-        candidate = self._choice(node).candidates[column_position(self._tree.schema, feature)]
-        if len(candidate.table.ranks) < 2:
+        candidate = self._worked(node).candidates[column_position(self._tree.schema, feature)]
+        if len(candidate.table.ranks) < 2 and not candidate.exists:
             raise ValueError(
                 f"{candidate.column.name!r} cannot divide node {node.id} ({path_text(node)}): its "
                 "rows do not have two different values. Choose another column or node."
@@ -140,27 +150,42 @@ class TreeBuilder:
         """Test a column at a node, in place of anything below it.
 
         A numeric column is cut at `threshold` or, by default, where the algorithm would cut it.
+        If the algorithm puts categories in two groups, `threshold` is one value or a list of them.
         """
         here = self._node(node)
         candidate = self._candidate(here, feature)
         if threshold is not None:
-            candidate = self._cut(candidate, threshold)
+            candidate = (self._cut if candidate.has_cuts else self._group)(candidate, threshold)
         elif not candidate.exists:  # The algorithm allows no test here, but you may make one.
-            gains = candidate.every_cut()[1] if candidate.test == CUT else [0]
-            candidate = candidate.at(int(np.argmax(gains)))
+            candidate = candidate.at(int(candidate.cut_gains.argmax()) if candidate.has_cuts else 0)
         stump = candidate.stump()
-        if threshold is not None:
+        if threshold is not None and candidate.has_cuts:
             stump.thresholds[0] = exact = stored_value(candidate.column, threshold)
             # With no room on either side, it is never shown rounded.
             stump.nodes[["below", "above"]][0] = exact, np.nextafter(float(exact), np.inf)
         self._history.append(grafted(self._tree, {here.id: finished(stump)}))
         return self
 
+    def _group(self, candidate: Candidate, values: Any) -> Candidate:
+        column = candidate.column
+        if candidate.split.test != GROUP or not column.has_categories:
+            raise ValueError(
+                f"{column.name!r} has no cuts to choose from; leave the threshold out."
+            )
+        values = values if pd.api.types.is_list_like(values) else [values]
+        others = ~np.isin(candidate.table.ranks - 1, [stored_value(column, v) for v in values])
+        if others.all() or not others.any():
+            raise ValueError(
+                f"{values!r} sends every row of this node the same way. Give some of the values "
+                f"that {column.name!r} has here, but not all."
+            )
+        return candidate.with_sides(others)
+
     def _cut(self, candidate: Candidate, threshold: Any) -> Candidate:
         name, ranks = candidate.column.name, candidate.table.ranks
-        if candidate.test != CUT:
-            raise ValueError(f"{name!r} has categories in no order; leave the threshold out.")
-        rank = self._training.rank_of(candidate.position, stored_value(candidate.column, threshold))
+        rank = self._training.rank_of(
+            candidate.split.position, stored_value(candidate.column, threshold)
+        )
         if not ranks[0] <= rank < ranks[-1]:
             low, high = (value_text(candidate.value(place)) for place in (0, -1))
             raise ValueError(
@@ -181,8 +206,9 @@ class TreeBuilder:
         """Let the algorithm grow, and prune, a subtree at every leaf, or at those under `node`."""
         training, subtrees = self._training, {}
         limit, n_leaves = training.algorithm.max_leaf_nodes, int(self._tree.n_leaves[0])
-        for leaf, reach in training.walk(self.root if node is None else locate(self._tree, node)):
-            if leaf.is_leaf and not settled(training.params, leaf.class_weights, leaf.depth):
+        for leaf in (self.root if node is None else locate(self._tree, node)).walk():
+            if leaf.is_leaf and (worked := self._worked(leaf)).stop == Stop.GO_ON:
+                reach = worked.reach
                 room = None if limit is None else max(limit - n_leaves, 0) + 1
                 subtree = training.simplified(training.grow(reach, leaf.depth, room), reach)
                 subtrees[leaf.id], n_leaves = subtree, n_leaves + int(subtree.n_leaves[0]) - 1
@@ -199,47 +225,18 @@ class TreeBuilder:
     def compare(self, node: Where | None = None) -> pd.DataFrame:
         """Return your test beside the one that the algorithm grows, at each node or at one.
 
-        The scores are those that the algorithm goes by: gain or gain ratio.
+        The scores are those that the algorithm goes by: gain, gain ratio or a fall in impurity.
         """
-        training, rows = self._training, []
+        rows = []
         paths: Paths = {}
-        if node is None:
-            visits: Any = training.walk(self.root)
-        else:
-            visits = [(here := locate(self._tree, node), training.reach(here))]
-        for here, reach in visits:
-            if here.is_leaf and settled(training.params, here.class_weights, here.depth):
-                mine = theirs = None
-            else:
-                choice = self._choice(here, reach)
-                mine, theirs = self._own_test(here, choice), choice.chosen
-            yours = "leaf" if here.is_leaf else here.feature
-            if not (here.is_leaf or here.is_multiway):
-                yours = str(here.branches[0].condition)
+        for here in self.root.walk() if node is None else [locate(self._tree, node)]:
+            worked = self._worked(here, own=True)
+            mine, theirs = worked.made, worked.choice
+            yours = (question_text(here), mine.score) if mine else ("leaf", np.nan)
             its = (theirs.name, theirs.score) if theirs else ("leaf", np.nan)
-            score = mine.score if mine else np.nan
-            verdict = "same" if here.is_leaf and not theirs else _verdict(mine, theirs)
-            rows.append([here.id, path_text(here, paths), yours, score, *its, verdict])
+            verdict = "same" if mine is theirs else "tie" if worked.is_tie else "differs"
+            rows.append([here.id, path_text(here, paths), *yours, *its, verdict])
         return pd.DataFrame(rows, columns=COMPARED).set_index("node").sort_index()
-
-    def _own_test(self, node: Node, choice: Choice) -> Candidate | None:
-        """Return a node's test as a candidate, unless it is of a kind that the algorithm lacks."""
-        if node.is_leaf:
-            return None
-        record = self._tree.nodes[node.id]
-        best, members = choice.candidates[record["feature"]], self._tree.members_of(node.id)
-        if record["test"] != best.test or (best.test == GROUP and len(members) != 1):
-            return None
-        if best.test == MULTIWAY:
-            return best
-        if best.test == GROUP:
-            rank = members[0] + 1
-        else:
-            rank = self._training.rank_of(best.position, self._tree.thresholds[node.id])
-        place = int(best.table.ranks.searchsorted(rank, side="right")) - 1
-        mine = best if place == best.place else best.at(place)
-        mine.charge = best.charge
-        return mine
 
     def to_model(self) -> Any:
         """Return the tree as an ordinary fitted model, to predict with, draw or save."""
@@ -258,11 +255,3 @@ class TreeBuilder:
 
     def _repr_html_(self) -> Any:
         return self._view()._repr_html_()
-
-
-def _verdict(mine: Candidate | None, theirs: Candidate | None) -> str:
-    if mine is None or theirs is None:
-        return "differs"
-    if mine is theirs:
-        return "same"
-    return "tie" if abs(mine.score - theirs.score) <= EPSILON else "differs"

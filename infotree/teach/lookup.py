@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
+import pandas as pd
+
+from infotree.checking import OptionError, Setting
 from infotree.data.conforming import conform
+from infotree.data.rows import Rows
 from infotree.data.schema import Column, Schema
 from infotree.data.tables import listed
+from infotree.engine import Predictor
 from infotree.measures.counting import as_column
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
-from infotree.model.tree import CUT, Tree
+from infotree.model.tree import Tree
+from infotree.threads import ThreadPool
 
 Where = Node | int | Mapping[str, Any]
 Paths = dict[int, dict[str, Condition]]  # By node, and then by column.
@@ -45,13 +51,19 @@ def locate(tree: Tree, where: Where) -> Node:
     elif isinstance(where, Integral) and not isinstance(where, bool) and 0 <= where < len(tree):
         node = Node(tree, int(where))
     else:
-        raise ValueError(
-            f"node must be a number from 0 to {len(tree) - 1}, a node, or the values that lead "
-            f"to one, such as {{'Outlook': 'Sunny'}}; got {where!r}."
+        raise OptionError(
+            Setting("node"),
+            f" must be a number from 0 to {len(tree) - 1}; got {where!r}. A node can also be named "
+            "by the values that lead to it.",
         )
     if node.is_empty:
         raise ValueError(f"No training row has {path_text(node)}. Choose a node that has rows.")
     return node
+
+
+def question_text(node: Node) -> str:
+    """Return a node's test, such as "Outlook" or "humidity ≤ 75"."""
+    return str(node.feature if node.is_multiway else node.branch_conditions[0])
 
 
 def path_text(node: Node, known: Paths | None = None) -> str:
@@ -84,18 +96,16 @@ def _same_path(tree: Tree, other: Node) -> Node:
 
 def _follow(tree: Tree, values: Mapping[str, Any]) -> Node:
     given = {column_position(tree.schema, name): value for name, value in values.items()}
+    row = {name: [given.get(j)] for j, name in enumerate(tree.schema.names)}
     node, unused = Node(tree), set(given)
-    while (column := node.column) and (j := int(tree.nodes["feature"][node.id])) in given:
+    for j, value in given.items():
+        stored_value(tree.schema.columns[j], value)
+    shares = (
+        Predictor.of(tree).paths(Rows(pd.DataFrame(row), tree.schema), ThreadPool()).toarray()[0]
+    )
+    while not node.is_leaf and (j := int(tree.nodes["feature"][node.id])) in given:
         unused.discard(j)
-        value = stored_value(column, given[j])
-        if node.is_multiway:
-            if value not in (branches := branches_by_key(node)):
-                return node.children[value]
-            node = branches[value]
-        elif tree.nodes["test"][node.id] == CUT:
-            node = node.branches[int(value > tree.thresholds[node.id])]
-        else:
-            node = node.branches[int(value not in tree.members_of(node.id))]
+        node = max(node.children, key=lambda child: shares[child.id])
     if unused:
         what = "is a leaf" if node.is_leaf else f"tests {node.feature!r}"
         raise ValueError(

@@ -1,25 +1,28 @@
 """A learner's training table, and the rows of it that reach each node."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from infotree.algorithms.splits import Algorithm
-from infotree.data.encoding import Encoded, encode
+from infotree.algorithms import id3
+from infotree.algorithms.criteria import Criterion
+from infotree.algorithms.splits import Algorithm, SplitParams
+from infotree.data.encoding import UNKNOWN, Encoded, encode
 from infotree.data.tables import Source, positions_in, source_of
 from infotree.data.weights import training_weights
 from infotree.engine import Lists, Predictor, sort_columns
 from infotree.estimators.base import TreeModel
 from infotree.estimators.textbook import TextbookTree
-from infotree.learners.count_tables import NodeScorer, ScoredNode, tallied
+from infotree.learners.count_tables import Counts, NodeScorer, ScoredNode, Split, tallied
 from infotree.learners.induction import Draft, grow
 from infotree.learners.training_rows import TrainingRows, with_kept_levels
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
-from infotree.model.tree import Floats, Indices, Tree
+from infotree.model.tree import FRACTIONAL, Floats, Indices, Tree
 from infotree.threads import ThreadPool
+
+NAMES = {Algorithm.ID3: "ID3", Algorithm.C45: "C4.5", Algorithm.CART: "CART"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class TrainingTable:
         self.algorithm = algorithm
         source = _in_fitted_order(source_of(X), model)
         class_weight = getattr(model, "class_weight", None)
-        self.weights, keep = training_weights(y, source.n_rows, sample_weight, class_weight)
+        self.weights, keep = training_weights(
+            y, source.n_rows, sample_weight, class_weight, scale_small=model._scales_small_weights
+        )
         nominal = getattr(model, "categorical_features", None)
         table = encode(source, y, categorical_features=nominal, keep=keep)
         self.table = table = with_kept_levels(table)
@@ -52,6 +57,8 @@ class TrainingTable:
         self.root = Reach(np.arange(count), weights)
         self.weight = float(weights.sum())
         self.params = algorithm._params(weights.min(), self.weight)
+        self.name = NAMES[Algorithm(self.params.algorithm)]
+        self.criterion = Criterion(self.params.criterion)
         k = len(self.schema.classes)
         self._scorer = NodeScorer(
             table.columns, k, table.n_declared_classes, self.weight, self.params
@@ -62,6 +69,10 @@ class TrainingTable:
     @property
     def is_c45(self) -> bool:
         return self.params.algorithm == Algorithm.C45
+
+    @property
+    def is_cart(self) -> bool:
+        return self.params.algorithm == Algorithm.CART
 
     @property
     def by_ratio(self) -> bool:
@@ -87,16 +98,25 @@ class TrainingTable:
         fractions = np.where(fractions > 1 - EPSILON, 1.0, fractions)
         return Reach(rows, self.root.weights[rows] * fractions)
 
-    def walk(self, top: Node) -> Iterator[tuple[Node, Reach]]:
-        """Yield a node and those below it in reading order, with their rows."""
-        return ((node, self.reach(node)) for node in top.walk())
-
     def score(self, reach: Reach) -> ScoredNode:
         """Have the algorithm score every column of some rows."""
         table, k = self._part(reach), len(self.schema.classes)
         cells = table.ranks * np.int64(k) + table.labels + self._scorer.first_cells[:-1, None]
         counts = tallied(cells.ravel(), None, np.tile(reach.weights, len(cells)))
         return self._scorer.score(counts, self.class_weights(reach))
+
+    def cut_gains(self, split: Split, params: SplitParams | None = None) -> Floats:
+        """Have the engine score every cut of one column; by default, with no limit on sizes."""
+        name = self.criterion.name if self.criterion else "gain"
+        table, k = split.table, len(self.schema.classes)
+        lines = np.vstack([split.divided, table.counts])
+        if split.missing_branch != FRACTIONAL:  # They go with the lowest value, or the highest.
+            lines[-1 if split.missing_branch else 1] += table.missing
+        cells = np.append(UNKNOWN, table.ranks)[:, None] * k + np.arange(k)
+        column = self.table.columns[split.position]
+        scorer = NodeScorer([column], k, k, self.weight, params or id3.params(name, 0, 1, 0))
+        scored = scorer.score(Counts(cells.ravel(), lines.ravel(), None), lines.sum(axis=0))
+        return scored.splits[0].table.gains[:-1]
 
     def _part(self, reach: Reach) -> Encoded:
         if reach is self.root:
@@ -127,16 +147,19 @@ class TrainingTable:
         weights = self.weights if reach is self.root else reach.weights
         return self.algorithm._simplify(draft, self._part(reach), weights)
 
-    def require_source_of(self, tree: Tree) -> None:
-        """Refuse a tree unless this table gives it its columns, its classes and all its counts."""
+    def adopted(self, tree: Tree) -> Tree:
+        """Return a model's tree with this table's schema, if the table gives it all its counts."""
         for mine, its in zip(self.schema.columns, tree.schema.columns, strict=True):
             if its not in (mine, mine.without_values()):
                 raise not_fitted_on(f"the column {its.name!r} has another type or other values")
         if self.schema.classes.tolist() != tree.schema.classes.tolist():
             raise not_fitted_on("the classes differ")
-        for node, reach in self.walk(Node(tree)):
-            if not np.allclose(self.class_weights(reach), node.class_weights, atol=EPSILON):
+        tree = replace(tree, schema=self.schema)
+        for node in Node(tree).walk():
+            counts = self.class_weights(self.reach(node))
+            if not np.allclose(counts, node.class_weights, atol=EPSILON):
                 raise not_fitted_on(f"the class counts at node {node.id} differ")
+        return tree
 
 
 def not_fitted_on(why: str) -> ValueError:

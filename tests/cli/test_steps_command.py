@@ -33,3 +33,30 @@ def test_the_steps_command(run, tmp_path):
     assert "never overwritten" in run("steps golf.csv -o golf.csv", 1)
     assert "id3 or c45" in run("steps golf -a forest", 1)
     assert "--node must be" in run("steps golf --node 99", 1)
+
+
+def test_other_criteria_and_cart(run):
+    assert "= 0.267" in run("steps loan -a cart --ccp-alpha 0.01")
+    assert "Gini impurity = 1 − (9/14)² − (5/14)²" in run("steps golf -a id3 --criterion gini")
+    assert "Gini impurity of class: 0.4592" in run("gains golf --criterion gini")
+    assert "--criterion must be" in run("gains golf --criterion size", 1)
+
+
+def test_problems_in_counts(run):
+    assert "0.892 = 0.048" in run("steps --counts '[9+,5-] splits into [6+,2-] and [3+,3-]'")
+    both = "steps --counts 'Wind: 6,2; 3,3' --counts 'Humidity: 3,4; 6,1'"
+    assert "Split on Humidity. It has the highest decrease in Gini" in run(
+        f"{both} --criterion gini"
+    )
+    run("steps --counts '1/2,1/4; 0,1/4' -o joint.csv")
+    assert pd.read_csv("joint.csv")["H(X, Y)"].item() == 1.5
+    assert "--counts cannot be read" in run("steps --counts many", 1)
+    assert "either a table" in run("steps", 1) and "either" in run("steps golf --counts 1,2", 1)
+    assert "no columns" in run("steps --counts 1,2 --node 0", 1)
+
+
+def test_a_column_of_weights_counts_rows(run):
+    table = {"wind": list("wwss"), "n": [6, 2, 3, 3], "play": list("ynyn")}
+    pd.DataFrame(table).to_csv("counted.csv", index=False)
+    assert "0.940 − 0.892 = 0.048" in run("steps counted.csv --weight n")
+    assert "0.9403 bits" in (text := run("gains counted.csv --weight n")) and "0.0481" in text

@@ -5,7 +5,16 @@ import re
 
 from infotree.teach.blocks import Formulas, Math, Paragraph, Table
 
-AS_PYTHON = {"−": "-", "·": "*", "log₂": "log2", "√[": "sqrt(", "]": ")", "^": "**", "≤": "<="}
+AS_PYTHON = {
+    "²": "**2",
+    "−": "-",
+    "·": "*",
+    "log₂": "log2",
+    "√[": "sqrt(",
+    "]": ")",
+    "^": "**",
+    "≤": "<=",
+}
 NUMBERS_ONLY = re.compile(r"(?:[\d.\s()*/+<>=-]|log2|sqrt)+")
 COMPARISON = re.compile(r"[\d.]+ [≤>] [\d.]+ \+ 0\.1")
 

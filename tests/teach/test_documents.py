@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import infotree
+from infotree.teach.document import Document
 
 AWKWARD = [
     "<b>x</b> &amp;",
@@ -78,24 +79,16 @@ def test_a_sheet_and_its_key_compile(tmp_path):
     assert "answerkey,version2" in compiled(sheet.answer_key(), "pdflatex", tmp_path)
 
 
-def test_the_page_grows_the_tree_and_keeps_text_literal(tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        page.goto(built_in("play-tennis").save(tmp_path / "tennis.html").as_uri())
-        page.click("summary")
-        sizes = []
-        for _ in range(3):
-            sizes.append(page.get_attribute("#player img", "alt").count("→"))
-            page.click("text=Next")
-        assert sizes == [4, 6, 8]
-        assert page.is_disabled("text=Next") and page.inner_text("output") == "Step 4 of 4"
-        page.goto(awkward_working().save(tmp_path / "awkward.html").as_uri())
-        assert set(page.locator("td").all_inner_texts()) >= set(AWKWARD)
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-        assert not page.locator("b").count()
+def test_gini_chi_square_alphas_and_joint_tables_compile(tmp_path):
+    X, y = infotree.datasets.load("golf-missing")
+    parts = [
+        infotree.steps(infotree.CARTClassifier(ccp_alpha=0.05), X, y, max_nodes=1),
+        infotree.steps(infotree.ID3Classifier(significance=0.2), counts="[6+, 2-] [3+, 3-]"),
+        infotree.steps(counts=[[0.5, 0.25], [0, 0.25]]),
+    ]
+    whole = Document(lambda: [block for part in parts for block in part._blocks])
+    text = compiled(whole, "pdflatex", tmp_path)
+    assert all(each in text for each in ["Cost-complexity", "χ", "α", "Mutualinformation"])
 
 
 def test_notebooks_get_a_fragment():

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from arithmetic import AS_PYTHON, check_arithmetic
+from arithmetic import check_arithmetic
 from by_hand import bits, gain
 from sklearn.datasets import load_iris
 
@@ -64,8 +64,7 @@ def pruned(tree, training, validation):
 
 @pytest.mark.parametrize("difficulty", ["easy", "medium", "hard"])
 @pytest.mark.parametrize("topic", TOPICS)
-def test_answers_are_right_and_free_of_ties(topic, difficulty, monkeypatch):
-    monkeypatch.setitem(AS_PYTHON, "²", "**2")
+def test_answers_are_right_and_free_of_ties(topic, difficulty):
     for seed in range(4):
         task = exercise(topic, difficulty=difficulty, seed=seed)
         X, y = task.X, task.y

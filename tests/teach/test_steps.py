@@ -11,7 +11,7 @@ from marks import compiled_only
 from random_tables import random_table
 
 import infotree
-from infotree import C45Classifier, ID3Classifier, datasets, steps
+from infotree import C45Classifier, CARTClassifier, ID3Classifier, datasets, steps
 
 OPTIONS = [
     ID3Classifier(max_depth=3),
@@ -20,6 +20,11 @@ OPTIONS = [
     C45Classifier(binary_splits=True, min_gap=0.3),
     C45Classifier(confidence=0.05, min_cases=1, class_weight="balanced"),
     C45Classifier(subtree_raising=False, max_leaf_nodes=7),
+    ID3Classifier(criterion="gini", significance=0.3),
+    ID3Classifier(criterion="error", max_depth=2),
+    CARTClassifier(ccp_alpha=0.02),
+    CARTClassifier(criterion="entropy", min_samples_leaf=3),
+    CARTClassifier(criterion="error", max_depth=3),
 ]
 
 
@@ -56,12 +61,12 @@ def test_the_books_exact_figures_are_shown(shared, kind):
 
 
 @pytest.mark.parametrize("name", datasets.names())
-@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier, CARTClassifier])
 def test_a_calculator_agrees_with_the_built_in_tables(name, kind):
     assert check_arithmetic(worked(name, kind(), decimals=8), 1e-5) > 20
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(33))
 def test_a_calculator_agrees_on_random_tables(seed):
     X, y, weights = random_table(seed)
     model = OPTIONS[seed % len(OPTIONS)].fit(X, y, weights)
@@ -70,6 +75,8 @@ def test_a_calculator_agrees_on_random_tables(seed):
     frame = working.to_frame()
     made = {n.id: n.feature for n in working._top.walk() if not n.is_leaf}
     assert frame[frame.chosen].set_index("node").feature.to_dict() == made
+    assert "own choice" not in working.to_text() and "Either is right" not in working.to_text()
+    assert working.to_html().count('<section class="slide') >= len(working._prose)
 
 
 def test_raising_is_worked_leaf_by_leaf():
@@ -88,13 +95,13 @@ def test_a_three_way_tie_is_named():
     assert "No row here has 色泽 = 浅白" in words(worked("watermelon-2.0"))
 
 
-def test_missing_values_charges_and_objections():
+def test_missing_values_penalties_and_objections():
     text = words(worked("golf-missing", C45Classifier()))
     for expected in (
         "Gain = 13/14·(0.961 − 0.747) = 0.199",
         "sunny 5/13 = 0.385 5 + 0.385·1 = 5.385",
-        "Charge for 9 allowed cuts = log₂(9) / 14 = 0.226",
-        "Ruled out: the charge uses up all the gain.",
+        "Penalty for 9 allowed cuts = log₂(9) / 14 = 0.226",
+        "Ruled out: the penalty uses up all the gain.",
         "Ruled out: windy, which gains less than the average.",
         "this node has only 3.385 rows",
         "Keep the subtree: a leaf is worse (3.619 > 2.508 + 0.1).",
@@ -144,8 +151,8 @@ def test_limits():
     assert shown(max_depth=1) == list("0123")
     assert shown(node=3) == shown(node={"Outlook": "Rain"}) == ["3"]
     assert shown(node=1, max_depth=1) == list("145")
-    assert shown(max_nodes=2) == list("01")
-    assert "covers 2 of the 8 nodes" in words(worked("play-tennis", max_nodes=2))
+    assert shown(max_nodes=2) == list("013")  # Node 3 is a test of the final tree.
+    assert "covers 3 of the 8 nodes" in words(worked("play-tennis", max_nodes=2))
     assert len(worked("play-tennis", max_nodes=2).to_frame()) == 12
     assert "= 0.94029" in worked("play-tennis", decimals=5).to_text()
 
@@ -217,6 +224,11 @@ def test_dates_levels_and_large_integers_are_shown_as_such():
 def test_a_large_tree_gives_a_bounded_solution():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400, 20)), rng.integers(12, size=400)
-    working = steps(ID3Classifier(), X, y, max_nodes=3)
-    assert len(working.to_text().splitlines()) < 1_500
+    model = ID3Classifier().fit(X, y)
+    working = steps(model, X, y, max_nodes=3)
+    in_full = working.to_text().split("\nNode 3:")[0]
+    assert len(in_full.splitlines()) < 1_500
+    n_tests = model.get_n_leaves() - 1
+    assert working.to_text().count("⇒ Split on") == n_tests
+    assert len(working.to_text().splitlines()) < 1_500 + 50 * n_tests
     assert "the best 12 are worked in full" in words(working)

@@ -35,7 +35,7 @@ TOPICS: dict[str, type[Question]] = {
     "missing": node_questions.Missing,
     "tree": tree_questions.WholeTree,
     "classify": tree_questions.Classify,
-    "pruning": tree_questions.Pruning,
+    "pruning": tree_questions.PrunedTree,
 }
 DIFFICULTIES = ("easy", "medium", "hard")
 FRESH_SEEDS = 1_000_000
@@ -187,7 +187,7 @@ class Exercise(Document):
         yield from self._question.exhibits()
 
     def _rounding(self) -> Block:
-        return preface.rounding(self._question.examined[0])
+        return preface.rounding(self._question.examined.fmt)
 
     def _solution(self) -> Iterator[Block]:
         yield from self._question.working()

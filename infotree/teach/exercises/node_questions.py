@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from infotree.algorithms.criteria import Criterion
 from infotree.measures.impurity import gini, misclassification_error
 from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
-from infotree.teach.blocks import Block, Formulas, Math, Paragraph, Table
+from infotree.teach.blocks import Block, Formulas, Paragraph, Table
 from infotree.teach.exercises import slips
 from infotree.teach.exercises.question import DECIMALS, Question, Shape, Unsuitable
 from infotree.teach.exercises.schemes import (
@@ -25,8 +27,7 @@ from infotree.teach.exercises.schemes import (
     named,
 )
 from infotree.teach.exercises.splits import AskedSplit, best_splits, leaders, splits_of, well_apart
-from infotree.teach.prose import nodes
-from infotree.teach.prose.scores import scoring, sharing
+from infotree.teach.prose.scores import sharing
 
 SMALLEST_ANSWER = 0.1
 # Two classes in so few rows allow only a few dozen answers, which a large class would share.
@@ -56,7 +57,7 @@ class Figure(Question):
     def _tally(self, counts: Floats) -> Block:
         found = zip(self.y.array.categories, counts, strict=True)
         classes = ", ".join(f"{name}: {count:g}" for name, count in found if count)
-        return Paragraph(f"In all, {self.examined[0].rows(counts.sum())} ({classes}).")
+        return Paragraph(f"In all, {self.examined.fmt.rows(counts.sum())} ({classes}).")
 
 
 class Entropy(Figure):
@@ -78,9 +79,7 @@ class Entropy(Figure):
 
     def working(self) -> Iterator[Block]:
         yield self._tally(self.counts)
-        yield Formulas(
-            [("Entropy", self.examined[0].entropy_of_parts(self.counts[self.counts > 0]))]
-        )
+        yield Formulas([("Entropy", self.examined.fmt.formula(Criterion.ENTROPY, self.counts))])
 
 
 class Gini(Figure):
@@ -91,7 +90,7 @@ class Gini(Figure):
         Shape(10, 16, 2, classes=MOSTLY_TWO),
         Shape(14, 17, 3, classes=MOSTLY_TWO),
     )
-    measure = staticmethod(gini)
+    measure, criterion = staticmethod(gini), "gini"
 
     def pose(self) -> bool:
         measure, self.test = self.measure, None
@@ -111,38 +110,29 @@ class Gini(Figure):
         )
         return self._ask(text, answer, slips.split_slips(measure, test.counts, decrease=decrease))
 
-    def _terms(self, counts: Floats) -> str:
-        return " − ".join(f"({count:g}/{counts.sum():g})²" for count in counts if count)
-
     def working(self) -> Iterator[Block]:
-        number, measure = self.examined[0].number, self.measure
-        name = slips.IMPURITIES[measure][1]
-        title = name[0].upper() + name[1:]
-
-        def worked(counts: Floats) -> Math:
-            return Math(f"1 − {self._terms(counts)} = {number(measure(counts=counts))}")
-
+        fmt = self.examined.fmt
         yield self._tally(self.counts)
-        yield Formulas([(title, worked(self.counts))])
+        yield Formulas([(fmt.terms.impurity, fmt.formula(fmt.criterion, self.counts))])
         if test := self.test:
             rows = [
-                [branch, *(f"{count:g}" for count in counts), worked(counts)]
+                [branch, *map(fmt.amount, counts), fmt.formula(fmt.criterion, counts)]
                 for branch, counts in zip(test.branch_names, test.counts, strict=True)
             ]
             classes = self.y.array.categories
-            yield Table([str(test.x.name), *classes, title], rows, f"l{'r' * len(classes)}l")
-            total, after = test.counts.sum(), number(measure(counts=test.counts))
-            terms = [f"{n.sum():g}/{total:g}·{number(measure(counts=n))}" for n in test.counts]
-            drop = f"{number(measure(counts=self.counts))} − {after} = {self.answer_text}"
-            lines = [("After the split", f"{' + '.join(terms)} = {after}"), ("Decrease", drop)]
+            yield Table(
+                [str(test.x.name), *classes, fmt.terms.short], rows, f"l{'r' * len(classes)}l"
+            )
+            before, after = (fmt.number(self.measure(counts=n)) for n in (self.counts, test.counts))
+            lines = [
+                (fmt.terms.after, f"{fmt.mean(fmt.criterion, test.counts)} = {after}"),
+                (fmt.terms.gain, f"{before} − {after} = {self.answer_text}"),
+            ]
             yield Formulas(lines[: self.level])
 
 
 class Error(Gini):
-    measure = staticmethod(misclassification_error)
-
-    def _terms(self, counts: Floats) -> str:
-        return f"{counts.max():g}/{counts.sum():g}"
+    measure, criterion = staticmethod(misclassification_error), "error"
 
 
 class Gain(Figure):
@@ -166,13 +156,13 @@ class Gain(Figure):
         return clear and suits_level and test.gain >= SMALLEST_ANSWER
 
     def working(self) -> Iterator[Block]:
-        fmt, training, choice = self.examined
-        candidate = choice.candidates[self.X.columns.get_loc(self.test.x.name)]
-        yield from nodes.arrivals(fmt, training, training.root)
-        yield from scoring(fmt, candidate, ratio=self.ratio)
+        prose = replace(self.examined, ratio=self.ratio)
+        candidate = prose.worked.candidates[self.X.columns.get_loc(self.test.x.name)]
+        yield from prose.rows()
+        yield from prose.trial(candidate)
         if self.test.known_share < 1:
             yield Paragraph(f"If the tree then splits on {self.test.name}, the rows go on so.")
-            yield from sharing(fmt, candidate)
+            yield from sharing(prose.fmt, candidate)
 
 
 class GainRatio(Gain):
@@ -247,9 +237,8 @@ class BestSplit(Contest):
         return WordScheme(list(verdicts.items()))
 
     def working(self) -> Iterator[Block]:
-        fmt, training, choice = self.examined
-        yield from nodes.arrivals(fmt, training, training.root)
-        yield from nodes.contest(fmt, training, choice, ratio=False)
+        yield from self.examined.rows()
+        yield from self.examined.contest()
 
     @property
     def answer_text(self) -> str:
@@ -302,9 +291,9 @@ class Threshold(Contest):
         return self.scheme.mark(answer)
 
     def working(self) -> Iterator[Block]:
-        fmt, training, choice = self.examined
-        yield from nodes.arrivals(fmt, training, training.root)
-        yield from scoring(fmt, choice.candidates[self.X.columns.get_loc(self.column)], ratio=False)
+        prose = self.examined
+        yield from prose.rows()
+        yield from prose.trial(prose.worked.candidates[self.X.columns.get_loc(self.column)])
 
     @property
     def answer_text(self) -> str:

@@ -10,11 +10,12 @@ import pandas as pd
 from infotree.estimators.id3 import ID3Classifier
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
-from infotree.teach.candidates import Choice, choose
 from infotree.teach.exercises.schemes import Feedback
 from infotree.teach.exercises.splits import AskedSplit, best_splits
 from infotree.teach.prose.formatter import Formatter
+from infotree.teach.prose.nodes import NodeProse
 from infotree.teach.training_table import TrainingTable
+from infotree.teach.worked_node import WorkedNode
 
 DECIMALS = 3
 
@@ -37,6 +38,7 @@ class Question:
     """`level` is 0, 1 or 2: easy, medium or hard. Columns are categorical text, or floats."""
 
     shapes: ClassVar[tuple[Shape, Shape, Shape]]  # By level.
+    criterion = "gain"  # As `ID3Classifier` takes it.
     space = 1  # Centimetres to answer in, besides the room next to the table.
     text: str
     answer: Any
@@ -78,13 +80,13 @@ class Question:
         return splits[0]
 
     @cached_property
-    def examined(self) -> tuple[Formatter, TrainingTable, Choice]:
+    def examined(self) -> NodeProse:
         """The root as `steps` sees it. Only the working needs this, and it is slow to make."""
-        model = ID3Classifier()
+        model = ID3Classifier(criterion=self.criterion)
         training = TrainingTable(model, model, self.X, self.y)
-        choice = choose(training, training.root)
-        fmt = Formatter(training.schema, choice.class_weights, DECIMALS, weighted=False)
-        return fmt, training, choice
+        worked = WorkedNode(training, training.root)
+        fmt = Formatter(training.schema, worked.class_weights, DECIMALS, False, training.criterion)
+        return NodeProse(fmt, worked, ratio=False)
 
 
 def table_of(rows: pd.DataFrame) -> Iterator[Block]:

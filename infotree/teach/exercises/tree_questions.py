@@ -138,7 +138,7 @@ class WholeTree(TreeAnswer):
         yield from _demoted(working._working(ratio=False))
 
 
-class Pruning(TreeAnswer):
+class PrunedTree(TreeAnswer):
     shapes = (Shape(13, 15, 2), Shape(16, 19, 3), Shape(21, 24, 4))
     praise = "Correct: that is the pruned tree."
 
@@ -242,7 +242,7 @@ class Classify(OnTree):
         yield from table_of(self.row)
 
     def working(self) -> Iterator[Block]:
-        number, classes = self.examined[0].number, self.model.classes_.tolist()
+        number, classes = self.examined.fmt.number, self.model.classes_.tolist()
         paths = [", then ".join(str(n.condition) for n in end.path[1:]) for end in self.ends]
         if len(paths) < 2:
             yield Paragraph(f"The row follows {''.join(paths)}. That leaf predicts {self.answer}.")

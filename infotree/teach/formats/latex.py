@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from infotree.model.node import Node
 from infotree.model.wording import visible
 from infotree.teach.blocks import (
-    LONG_CELL,
     Block,
     Drawing,
     Formulas,
@@ -20,6 +19,7 @@ from infotree.teach.blocks import (
 )
 from infotree.viz.lettering import is_wide
 
+LONG_CELL = 50  # Longer text in a table is wrapped.
 DRAWN_LEAVES = 16  # A wider tree is listed instead.
 SIGNS = {
     "−": "-",
@@ -29,6 +29,8 @@ SIGNS = {
     "≥": r"\ge ",
     "≠": r"\ne ",
     "→": r"\to ",
+    "χ": r"\chi ",
+    "α": r"\alpha ",
     "Σ": r"\Sigma ",
     "₂": "_2",
     "²": "^2",

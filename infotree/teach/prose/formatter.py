@@ -1,18 +1,19 @@
-"""Writing numbers, counts and the entropy formula."""
+"""Writing numbers, counts and the formulas of impurity."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from infotree.algorithms.criteria import Criterion
 from infotree.checking import check_count, check_number
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
-from infotree.model.node import class_label
-from infotree.model.tree import Floats
-from infotree.model.wording import value_text
+from infotree.model.tree import Floats, Tree
+from infotree.model.wording import leaves_text, value_text
 from infotree.teach.blocks import Math
-from infotree.teach.candidates import entropies
+from infotree.teach.candidates import impurity
 
 MOST_TERMS = 12  # A longer sum is shown by its first terms.
 MOST_NAMED = 12
@@ -20,36 +21,91 @@ MOST_ROWS = 30  # Of any one table.
 MOST_DECIMALS = 12
 
 
-class Formatter:
-    """Writes the figures of one document: to so many decimals, and the commonest class first."""
+class Terms(NamedTuple):
+    """What a criterion calls its figures."""
 
-    def __init__(
-        self, schema: Schema, class_weights: Floats, decimals: int, weighted: bool
-    ) -> None:
+    short: str
+    impurity: str
+    after: str
+    gain: str
+
+
+TERMS = {
+    Criterion.ENTROPY: Terms("Entropy", "Entropy", "Conditional entropy", "Gain"),
+    Criterion.GINI: Terms("Gini", "Gini impurity", "Gini after the split", "Decrease"),
+    Criterion.ERROR: Terms("Error", "Misclassification error", "Error after the split", "Decrease"),
+}
+
+
+class NumberFormat:
+    """Writes figures to so many decimals."""
+
+    def __init__(self, decimals: int) -> None:
         check_count("decimals", decimals, 1)
         check_number("decimals", decimals, 1, MOST_DECIMALS)
-        self.schema, self.decimals, self.weighted = schema, decimals, weighted
-        self.order = np.argsort(-class_weights, kind="stable")
-        self.target = schema.target or "class"
-        self.size_name = "Weight" if weighted else "Rows"
+        self.decimals = decimals
 
     def number(self, value: Any) -> str:
         return f"{value:z.{self.decimals}f}".replace("-", "−")
 
     def amount(self, weight: Any) -> str:
         """Return a count of rows, with decimals only if it holds fractions."""
+        if weight % 1 == 0:
+            return str(int(weight))
         text = self.number(weight).rstrip("0").removesuffix(".")
         return f"{weight:.{self.decimals + 3}f}" if text == "0" and weight > EPSILON else text
+
+    def fraction(self, part: Any, whole: Any) -> str:
+        return f"{self.amount(part)}/{self.amount(whole)}"
+
+    def formula(self, criterion: Criterion, weights: Floats) -> Math:
+        """Return an impurity's formula for some weights, in the order given."""
+        parts = [part for part in weights.tolist() if part > 0]
+        shares = [self.fraction(part, sum(parts)) for part in parts[: MOST_TERMS + 1]]
+        if criterion == Criterion.ENTROPY:
+            worked = "−" + terms_of([f"{share}·log₂({share})" for share in shares], "−")
+        elif criterion == Criterion.GINI:
+            worked = "1 − " + terms_of([f"({share})²" for share in shares], "−")
+        else:
+            worked = f"1 − {self.fraction(max(parts), sum(parts))}"
+        return Math(f"{worked} = {self.number(impurity(criterion, *parts))}")
+
+    def mean(self, criterion: Criterion, branches: Floats) -> str:
+        """Return the sum that weights each branch's impurity by its share."""
+        total, lines = branches.sum(), branches[: MOST_TERMS + 1].tolist()
+        return terms_of(
+            [
+                f"{self.fraction(sum(n), total)}·{self.number(impurity(criterion, *n))}"
+                for n in lines
+            ]
+        )
+
+
+class Formatter(NumberFormat):
+    """Also writes the counts of one table's classes, the commonest first."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        class_weights: Floats,
+        decimals: int,
+        weighted: bool,
+        criterion: Criterion = Criterion.ENTROPY,
+    ) -> None:
+        super().__init__(decimals)
+        self.weighted = weighted
+        self.order = np.argsort(-class_weights, kind="stable")
+        self.criterion, self.terms = criterion, TERMS[criterion]
+        self._names = pd.Index(schema.classes).tolist()
+        self.target = schema.target or "class"
+        self.size_name = "Weight" if weighted else "Rows"
 
     def rows(self, weight: Any) -> str:
         amount = self.amount(weight)
         return f"a weight of {amount}" if self.weighted else f"{amount} row{'s' * (amount != '1')}"
 
-    def fraction(self, part: Any, whole: Any) -> str:
-        return f"{self.amount(part)}/{self.amount(whole)}"
-
     def class_name(self, k: Any) -> str:
-        return value_text(class_label(self.schema.classes, int(k)))
+        return value_text(self._names[k])
 
     def present(self, class_weights: Floats) -> list[int]:
         return self.order[class_weights[self.order] > 0].tolist()
@@ -60,19 +116,17 @@ class Formatter:
         named = [f"{self.class_name(k)}: {self.amount(class_weights[k])}" for k in present]
         return abridged(named, ", ")
 
-    def entropy(self, class_weights: Floats) -> Math:
-        """Return the entropy of some class weights, with its formula filled in."""
-        return self.entropy_of_parts(class_weights[self.present(class_weights)])
-
-    def entropy_of_parts(self, parts: Floats) -> Math:
-        total = parts.sum()
-        shares = [self.fraction(part, total) for part in parts[: MOST_TERMS + 1]]
-        terms = terms_of([f"{share}·log₂({share})" for share in shares], "−")
-        return Math(f"−{terms} = {self.number(entropies(parts))}")
+    def impurity(self, class_weights: Floats) -> Math:
+        """Return the impurity of some class weights, with its formula filled in."""
+        return self.formula(self.criterion, class_weights[self.present(class_weights)])
 
 
-def terms_of(terms: Sequence[str], sign: str = "+") -> str:
-    return f" {sign} ".join([*terms[:MOST_TERMS], *["…"] * (len(terms) > MOST_TERMS)])
+def size_change(before: Tree, after: Tree) -> str:
+    return f"The tree goes from {leaves_text(before.n_leaves[0])} to {after.n_leaves[0]:,}."
+
+
+def terms_of(terms: Sequence[str], sign: str = "+", most: int = MOST_TERMS) -> str:
+    return f" {sign} ".join([*terms[:most], *["…"] * (len(terms) > most)])
 
 
 def abridged(items: Sequence[str], last: str = " and ", most: int = MOST_NAMED) -> str:

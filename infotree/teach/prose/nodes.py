@@ -1,145 +1,232 @@
 """What happens at one node: its rows, its candidates, and the test or leaf that it becomes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from infotree.algorithms import decisions
-from infotree.algorithms.c45 import AVERAGE_SLACK, MANY_VALUED_SHARE
-from infotree.algorithms.splits import Stop
+from infotree.algorithms.criteria import errors
+from infotree.algorithms.id3 import SLIVER
+from infotree.algorithms.splits import Stop, Verdict
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
 from infotree.model.tree import Floats, winners
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
-from infotree.teach.candidates import Candidate, Choice, Verdict
-from infotree.teach.prose.formatter import MOST_ROWS, Formatter, abridged, agreeing, terms_of
-from infotree.teach.prose.scores import objection, scoring, sharing
-from infotree.teach.training_table import Reach, TrainingTable
+from infotree.teach.candidates import Candidate
+from infotree.teach.lookup import question_text
+from infotree.teach.prose import scores
+from infotree.teach.prose.average_gain import average_gain
+from infotree.teach.prose.formatter import MOST_ROWS, Formatter, abridged, agreeing
+from infotree.teach.worked_node import WorkedNode
 
 WORKED_CANDIDATES = 12  # Of a wider table, only the best are worked in full.
+BRIEFLY_COMPARED = 5
 
 
-def arrivals(fmt: Formatter, training: TrainingTable, reach: Reach) -> Iterator[Block]:
-    """Yield which rows are at a node, their classes and their entropy."""
-    counts, which = training.class_weights(reach), ""
-    if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
-        rows = sorted(zip(training.row_numbers[reach.rows], reach.weights, strict=True))
-        whole = [str(row) for row, weight in rows if weight == 1]
-        parts = [f"{agreeing(whole, 'row', 'rows')} {abridged(whole, most=MOST_ROWS)}"] * bool(
-            whole
-        )
-        parts += [f"row {row} with weight {fmt.amount(w)}" for row, w in rows if w != 1]
-        which = f"{'; '.join(parts).capitalize()}. "
-    total = fmt.rows(counts.sum())
-    yield Paragraph(f"{which}In all, {total} ({fmt.counts(counts)}).")
-    yield Formulas([("Entropy", fmt.entropy(counts))])
+@dataclass(frozen=True)
+class NodeProse:
+    """One node's working, in the parts that a lesson reveals one by one."""
 
+    fmt: Formatter
+    worked: WorkedNode
+    ratio: bool = True  # Whether to go on from gain to gain ratio.
+    brief: bool = False  # Whether only the test that is made gets its arithmetic.
+    by_hand: bool = False
 
-def contest(
-    fmt: Formatter, training: TrainingTable, choice: Choice, *, ratio: bool = True
-) -> Iterator[Block]:
-    """Yield every candidate's working, and then their comparison."""
-    constant = [each for each in choice.candidates if each.verdict == Verdict.CONSTANT]
-    others = [each for each in choice.candidates if each.verdict != Verdict.CONSTANT]
-    if constant:
-        names = abridged([each.column.name for each in constant])
-        verb = agreeing(constant, "has", "each have")
-        known = "only one" if all(len(each.table.ranks) for each in constant) else "at most one"
-        known += " known" * any(each.missing for each in constant)
-        yield Paragraph(
-            f"{names} {verb} {known} value among these rows, and so cannot divide them."
-        )
-    if len(others) > WORKED_CANDIDATES:
-        yield Paragraph(
-            f"Of the {len(others):,} candidates, the best {WORKED_CANDIDATES} are worked in full. "
-            "The DataFrame has the figures of all."
-        )
-    for each in _best(others, WORKED_CANDIDATES):
-        yield Heading(3, f"Try {each.column.name}")
-        yield from scoring(fmt, each, ratio=ratio)
-        yield from objection(fmt, each)
-    if others:
-        yield Heading(3, "Compare the candidates")
-        yield _comparison(fmt, _best(others, MOST_ROWS), ratio)
+    def blocks(self) -> Iterator[Block]:
+        yield from self.rows()
+        yield from self.contest()
+        yield from self.outcome()
+
+    def rows(self) -> Iterator[Block]:
+        """Yield which rows are at the node, their classes and their impurity."""
+        fmt, training, reach = self.fmt, self.worked.training, self.worked.reach
+        counts, which = self.worked.class_weights, ""
+        if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
+            by_weight: dict[str, list[str]] = {"1": []}
+            for row, weight in zip(training.row_numbers[reach.rows], reach.weights, strict=True):
+                by_weight.setdefault(fmt.amount(weight), []).append(str(row))
+            parts = [
+                f"{agreeing(rows, 'row', 'rows')} {abridged(rows, most=MOST_ROWS)}"
+                + f" with weight {weight}{' each' * (len(rows) > 1)}" * (weight != "1")
+                for weight, rows in by_weight.items()
+                if rows
+            ]
+            which = f"{'; '.join(parts).capitalize()}. "
+        yield Paragraph(f"{which}In all, {fmt.rows(counts.sum())} ({fmt.counts(counts)}).")
+        yield Formulas([(fmt.terms.impurity, fmt.impurity(counts))])
+
+    def contest(self) -> Iterator[Block]:
+        """Yield every candidate's working, and then their comparison."""
+        yield from self.omissions()
+        for each in self.tried:
+            yield Heading(3, f"Try {each.column.name}")
+            yield from self.trial(each)
+            yield from scores.objection(self.fmt, each)
+        if self.tried:
+            yield Heading(3, "Compare the candidates")
+            yield from self.comparison()
+
+    @cached_property
+    def _ranked(self) -> list[Candidate]:
+        """The columns that vary here, best first."""
+        worked = self.worked
+        made = worked.made and worked.made.split.position
+
+        def rank(test: Candidate) -> tuple[bool, bool, float]:
+            score = -test.score if test.record.admissible else np.inf
+            return test.split.position != made, test is not worked.choice, score
+
+        found = worked.candidates if worked.is_contested else []
+        return sorted((each for each in found if each.record.verdict != Verdict.CONSTANT), key=rank)
+
+    def _leaders(self, count: int) -> list[Candidate]:
+        return sorted(self._ranked[:count], key=lambda each: each.split.position)
+
+    @property
+    def tried(self) -> list[Candidate]:
+        """The candidates whose arithmetic is shown, in the columns' order."""
+        return self._leaders(1 if self.brief else WORKED_CANDIDATES)
+
+    @property
+    def compared(self) -> list[Candidate]:
+        return self._leaders(BRIEFLY_COMPARED if self.brief else MOST_ROWS)
+
+    def omissions(self) -> Iterator[Block]:
+        """Yield why some columns are not tried."""
+        if self.brief or not self.worked.is_contested:
+            return
+        if constant := [e for e in self.worked.candidates if e.record.verdict == Verdict.CONSTANT]:
+            names = abridged([each.column.name for each in constant])
+            verb = agreeing(constant, "has", "each have")
+            known = "only one" if all(len(each.table.ranks) for each in constant) else "at most one"
+            known += " known" * any(each.table.missing.any() for each in constant)
+            yield Paragraph(
+                f"{names} {verb} {known} value among these rows, and so cannot divide them."
+            )
+        if len(self._ranked) > WORKED_CANDIDATES:
+            yield Paragraph(
+                f"Of the {len(self._ranked):,} candidates, the best {WORKED_CANDIDATES} are worked "
+                "in full. The DataFrame has the figures of all."
+            )
+
+    def trial(self, candidate: Candidate) -> Iterator[Block]:
+        """Yield all the working for one column."""
+        if not self.brief:
+            yield from scores.search(self.fmt, candidate)
+        yield from scores.arithmetic(self.fmt, candidate, ratio=self.ratio)
+
+    def comparison(self) -> Iterator[Block]:
+        fmt, worked, training = self.fmt, self.worked, self.worked.training
+        tests = self.compared
+        columns = {fmt.terms.after: "after", fmt.terms.gain: "gain"}
+        if any(each.record.penalty for each in tests):
+            columns["After penalty"] = "net_gain"
+        if self.ratio and scores.has_ratio(training):
+            columns |= {"Split information": "split_information", "Gain ratio": "gain_ratio"}
+        tested, rows = training.params.significance < 1, []
+        score = "gain ratio" if training.by_ratio else fmt.terms.gain.lower()
+        for each in tests:
+            figures = [getattr(each, key) for key in columns.values() if each.exists]
+            figures += [each.record.p_value] * (tested and each.exists)
+            cells = list(map(fmt.number, figures)) or [""] * (len(columns) + tested)
+            rows.append([each.name, *cells, worked.verdict(each).replace("score", score)])
+        head = ["Test", *columns, *["p-value"] * tested, "Verdict"]
+        marked = tests.index(worked.made) if worked.made in tests else None
+        if len(tests) < len(self._ranked):
+            yield Paragraph(f"These are the best {len(tests)} of {len(self._ranked):,}.")
+        yield Table(head, rows, f"l{'r' * (len(head) - 2)}l", marked)
         if training.is_c45:
-            yield from _average(fmt, training, choice)
+            yield from average_gain(fmt, worked)
 
+    def outcome(self) -> Iterator[Block]:
+        """Yield the test that is made and why, or why the node is a leaf."""
+        fmt, worked, node = self.fmt, self.worked, self.worked.node
+        if (made := worked.made) is None:
+            leaf = "Leaf" if worked.stop == Stop.PURE else "Leaf with the commonest class"
+            label = _majority(fmt, worked.class_weights)
+            yield Paragraph(f"{leaf}: {label}. {self._why_no_test()}", strong=True)
+            return
+        name = question_text(node) if node and self.by_hand else made.name
+        why = self._why_it_wins(made) if made is worked.choice else self._against_the_choice(made)
+        yield Paragraph(f"Split on {name}. {why}", strong=True)
+        if not made.is_best:
+            yield from scores.arithmetic(fmt, made, ratio=self.ratio)
+        if made.divided:
+            yield from scores.sharing(fmt, made)
+        if node:
+            yield _branches(fmt, node)
 
-def _best(candidates: list[Candidate], count: int) -> list[Candidate]:
-    """Return the leading candidates, in the columns' order."""
-    ranked = sorted(
-        candidates,
-        key=lambda each: (each.verdict != Verdict.CHOSEN, -each.score if each.offered else np.inf),
-    )
-    return sorted(ranked[:count], key=lambda each: each.position)
+    def _why_it_wins(self, winner: Candidate) -> str:
+        training, candidates = self.worked.training, self.worked.candidates
+        field = " of the tests that remain" * (training.is_c45 or training.params.significance < 1)
+        score = f"{scores.score_name(self.fmt, training)}{field}, {self.fmt.number(winner.score)}"
+        text = f"It has the highest {score}."
+        if tied := [each.name for each in candidates if each.record.verdict == Verdict.TIED]:
+            text = (
+                f"{abridged([winner.name, *tied])} tie for the highest {score}. A tie goes to the "
+                "column that comes first in the table."
+            )
+        elif sum(each.record.admissible for each in candidates) == 1:
+            text = "It is the only test that remains."
+        if not winner.gain:
+            text += f" It gains nothing by itself, but {training.name} goes on: tests below it may."
+        return text
 
-
-def _comparison(fmt: Formatter, candidates: list[Candidate], ratio: bool) -> Table:
-    columns = {"Conditional entropy": "conditional_entropy", "Gain": "gain"}
-    if any(each.charge for each in candidates):
-        columns["After charge"] = "net_gain"
-    if ratio:
-        columns |= {"Split information": "split_information", "Gain ratio": "gain_ratio"}
-    rows = []
-    for each in candidates:
-        figures = [
-            fmt.number(getattr(each, key)) if each.exists else "" for key in columns.values()
-        ]
-        score = "gain ratio" if each.training.by_ratio else "gain"
-        rows.append([each.name, *figures, each.verdict.replace("score", score)])
-    chosen = (i for i, each in enumerate(candidates) if each.verdict == Verdict.CHOSEN)
-    return Table(["Test", *columns, "Verdict"], rows, f"l{'r' * len(columns)}l", next(chosen, None))
-
-
-def _average(fmt: Formatter, training: TrainingTable, choice: Choice) -> Iterator[Block]:
-    offered = [each for each in choice.candidates if each.offered]
-    if len(offered) < 2:
-        return
-    counted = [each for each in offered if not each.many_valued] or offered
-    names = abridged([each.column.name for each in counted])
-    text = f"The average gain is taken over the tests that are allowed, after any charge: {names}."
-    if apart := [each.column.name for each in offered if each not in counted]:
-        limit = fmt.amount(MANY_VALUED_SHARE * training.weight)
-        text += (
-            f" It leaves out {abridged(apart)}, which may still win: a column with at least "
-            f"{MANY_VALUED_SHARE}·{fmt.amount(training.weight)} = {limit} values, "
-            "going by the size of the whole table, would inflate the average."
+    def _against_the_choice(self, made: Candidate) -> str:
+        training, choice, number = self.worked.training, self.worked.choice, self.fmt.number
+        if choice is None:
+            return f"This is the tree's own choice: {training.name} would make a leaf."
+        score = scores.score_name(self.fmt, training)
+        if self.worked.is_tie:
+            return (
+                f"It ties with {choice.name} for the highest {score}, {number(choice.score)}. "
+                f"Either is right; {training.name} takes the first."
+            )
+        return (
+            f"This is the tree's own choice, with a {score} of {number(made.score)}. "
+            f"{training.name} would take {choice.name}, with {number(choice.score)}."
         )
-    yield Paragraph(text)
-    gains = terms_of([fmt.number(each.net_gain) for each in counted])
-    average = fmt.number(choice.average_gain)
-    yield Formulas([("Average gain", f"({gains}) / {len(counted)} = {average}")])
-    if below := [each.column.name for each in offered if each.verdict == Verdict.BELOW_AVERAGE]:
-        verb = agreeing(below, "gains", "gain")
-        yield Paragraph(f"Ruled out: {abridged(below)}, which {verb} less than the average.")
-    if (winner := choice.winner) and winner.net_gain < choice.average_gain - EPSILON:
-        yield Paragraph(f"{winner.name} falls short by under {AVERAGE_SLACK}, which C4.5 forgives.")
+
+    def _why_no_test(self) -> str:
+        fmt, worked, training = self.fmt, self.worked, self.worked.training
+        params, counts = training.params, worked.class_weights
+        size = fmt.rows(counts.sum())
+        if worked.stop != Stop.GO_ON:
+            return {
+                Stop.PURE: "Every row here has this class.",
+                Stop.FRACTION: f"A sliver of a row is no reason to split. ID3 needs at least "
+                f"{fmt.rows(params.min_weight)}, with {fmt.amount(SLIVER * params.min_weight)} "
+                f"outside the commonest class; this node has {size}, with "
+                f"{fmt.amount(errors(counts))}.",
+                Stop.TOO_FEW: f"A test needs two branches of at least {fmt.rows(params.min_cases)} "
+                f"each{f', and {fmt.rows(params.min_weight)} in all' * training.is_cart}, and this "
+                f"node has only {size}.",
+                Stop.MAX_DEPTH: f"The node is at depth {worked.depth}, and max_depth allows no "
+                "test there.",
+            }[worked.stop]
+        if worked.choice and self.by_hand:
+            return f"The tree stops here, where {training.name} would test {worked.choice.name}."
+        if worked.choice:
+            return (
+                f"The best test is {worked.choice.name}, but max_leaf_nodes allows only "
+                f"{training.algorithm.max_leaf_nodes} leaves. Splits take them in order of gain × "
+                "rows, and too few are left for this one."
+            )
+        verdicts = {each.record.verdict for each in self._ranked}
+        if verdicts == {Verdict.BELOW_MINIMUM}:
+            return f"No test scores as much as min_gain, {params.min_gain:g}."
+        if verdicts == {Verdict.NOT_SIGNIFICANT}:
+            return f"No test is significant: every p-value is over {params.significance:g}."
+        if not verdicts:
+            return "The classes differ, but no column tells these rows apart."
+        return "Every test is ruled out."
 
 
-def decision(
-    fmt: Formatter, training: TrainingTable, choice: Choice, winner: Candidate
-) -> Iterator[Block]:
-    """Yield why a test wins, and what it does with rows whose value is missing."""
-    score = "gain ratio" if training.by_ratio else "gain"
-    field = " of the tests that remain" * training.is_c45
-    text = f"It has the highest {score}{field}, {fmt.number(winner.score)}."
-    if tied := [each.name for each in choice.candidates if each.verdict == Verdict.TIED]:
-        text = (
-            f"{abridged([winner.name, *tied])} tie for the highest {score}{field}, "
-            f"{fmt.number(winner.score)}. A tie goes to the column that comes first in the table."
-        )
-    elif sum(each.offered for each in choice.candidates) == 1:
-        text = "It is the only test that remains."
-    if winner.gain <= EPSILON:
-        text += " It gains nothing by itself, but ID3 goes on: tests below it may."
-    yield Paragraph(f"Split on {winner.name}. {text}", strong=True)
-    if winner.missing:
-        yield from sharing(fmt, winner)
-
-
-def offspring(fmt: Formatter, node: Node) -> Iterator[Block]:
-    """Yield the numbers of a node's children, and what becomes of its empty branches."""
+def _branches(fmt: Formatter, node: Node) -> Block:
+    """Return the numbers of a node's children, and what becomes of its empty branches."""
     named = [f"node {child.id} ({child.condition})" for child in node.branches[:MOST_ROWS]]
     named += [""] * (len(node.branches) - len(named))
     text = f"The branches lead to {abridged(named)}."
@@ -149,45 +236,14 @@ def offspring(fmt: Formatter, node: Node) -> Iterator[Block]:
             f" No row here has {column.name} = {values}. Such a branch is a leaf that predicts as "
             f"this node would: {_majority(fmt, node.class_weights)}."
         )
-    yield Paragraph(text)
+    return Paragraph(text)
 
 
 def _majority(fmt: Formatter, counts: Floats) -> str:
+    """Return the commonest class, and how any tie was broken."""
     best = winners(counts[None] / counts.sum())[0]
     tied = np.flatnonzero(counts >= counts[best] - EPSILON * counts.sum())
     if len(tied) == 1:
         return fmt.class_name(best)
     names = abridged([fmt.class_name(k) for k in tied])
     return f"{fmt.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
-
-
-def stop(
-    fmt: Formatter, training: TrainingTable, counts: Floats, depth: int, choice: Choice | None
-) -> Block:
-    """Return why a node is a leaf. One that is `settled` has no `choice`."""
-    rules = training.params
-    reason = decisions.stop(rules, counts.tolist(), depth)
-    if reason == Stop.PURE:
-        return Paragraph(f"Leaf: {_majority(fmt, counts)}. Every row here has this class.", True)
-    if reason == Stop.FRACTION:
-        why = "Only a small fraction of a row is at stake, which is no reason to split."
-    elif reason == Stop.TOO_FEW:
-        why = (
-            f"A test needs two branches of at least {fmt.rows(rules.min_cases)} each, and this "
-            f"node has only {fmt.rows(counts.sum())}."
-        )
-    elif choice is None:
-        why = f"The node is at depth {depth}, and max_depth allows no test there."
-    elif choice.winner:
-        why = (
-            f"The best test is {choice.winner.name}, but max_leaf_nodes allows only "
-            f"{training.algorithm.max_leaf_nodes} leaves. Splits take them in order of gain × "
-            "rows, and too few are left for this one."
-        )
-    elif all(each.verdict == Verdict.CONSTANT for each in choice.candidates):
-        why = "The classes differ, but no column tells these rows apart."
-    elif any(each.verdict == Verdict.BELOW_MINIMUM for each in choice.candidates):
-        why = f"No test scores as much as min_gain, {rules.min_gain:g}."
-    else:
-        why = "Every test is ruled out."
-    return Paragraph(f"Leaf with the commonest class: {_majority(fmt, counts)}. {why}", strong=True)

@@ -1,83 +1,111 @@
 """C4.5's collapsing and pruning, worded from the decisions that the pruner reports."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from infotree.algorithms import costs
-from infotree.algorithms.c45 import PRUNING_SLACK, Pruning, estimated_errors, normal_deviate
-from infotree.data.costs import cost_matrix
+from infotree.algorithms import c45, costs
+from infotree.algorithms.c45 import Pruning, estimated_errors, normal_deviate
 from infotree.engine import Decision, Outcome, Pruner
 from infotree.model.node import Node
 from infotree.model.node_record import CUT, LEAF
-from infotree.model.tree import Floats, Tree, decide
-from infotree.model.wording import leaves_text, value_text
-from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Table
+from infotree.model.tree import Floats, Tree, breadth_first, decide
+from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Slide, Table
+from infotree.teach.fates import Fates
 from infotree.teach.lookup import path_text
 from infotree.teach.prose.formatter import MOST_ROWS, MOST_TERMS, Formatter, terms_of
 from infotree.teach.training_table import TrainingTable
 
+COLLAPSING = (
+    "A subtree that gets no more training rows right than one leaf would is of no use, and "
+    "becomes that leaf. A leaf's errors are its rows minus those of its commonest class."
+)
+COLLAPSING_BY_COST = (
+    "The model has costs, so each leaf takes the class that costs least on its training rows, and "
+    "costs take the place of errors. They are counted beyond the best answer, in units of the "
+    "cheapest mistake. A subtree that costs no less than one leaf would becomes that leaf."
+)
 
-class Simplifying:
-    """The working for the `shown` nodes of a grown tree."""
+
+class PessimisticPruning:
+    """The working for a grown tree. Only the `detailed` nodes get their leaves' arithmetic."""
 
     def __init__(
-        self, fmt: Formatter, training: TrainingTable, grown: Tree, shown: Collection[int]
+        self,
+        fmt: Formatter,
+        training: TrainingTable,
+        grown: Tree,
+        final: Tree,
+        detailed: Collection[int],
     ) -> None:
-        self.fmt, self.training, self.grown, self.shown = fmt, training, grown, shown
+        self.fmt, self.grown, self.costs = fmt, grown, final.costs
         self.model: Any = training.algorithm
+        self.prices = costs.in_errors(self.costs)
+        self.confidence, self.z = self.model.confidence, normal_deviate(self.model.confidence)
         cuts = np.zeros(len(grown), dtype=np.intp)
         for i in np.flatnonzero(grown.nodes["test"] == CUT).tolist():
             cuts[i] = training.rank_of(grown.nodes["feature"][i], grown.thresholds[i])
         raising = self.model.pruning and self.model.subtree_raising
         rows = (training.table, training.weights, cuts) if raising else ()
-        self.costs = cost_matrix(self.model.costs, grown.schema.classes)
-        self.prices = costs.in_errors(self.costs)
-        self.pruner = Pruner(replace(grown, costs=self.costs), self.model.confidence, *rows)
-        self.confidence, self.z = self.model.confidence, normal_deviate(self.model.confidence)
-        self.leaf_errors = self.pruner.collapse()
-        self.is_leaf = self.pruner.draft().nodes["test"] == LEAF
-        self.judged: set[int] = set()
+        pruner = Pruner(replace(grown, costs=self.costs), self.confidence, *rows)
+        self.leaf_errors = pruner.collapse()
+        left = pruner.draft().nodes
+        self.tests = [i for i in breadth_first(left).tolist() if grown.nodes["test"][i] != LEAF]
+        self.collapsed = [i for i in self.tests if left["test"][i] == LEAF]
+        self.decisions = list(pruner.decisions(set(detailed))) if self.model.pruning else []
+        cut, raised = dict.fromkeys(self.collapsed, "Collapsing"), {}
+        for each in self.decisions:
+            if each.verdict == Pruning.REPLACE:
+                cut[each.node] = "Pruning"
+            elif each.verdict == Pruning.RAISE and each.heaviest:
+                raised[each.node] = each.heaviest
+        self.fates = Fates(grown, final, cut, raised)
 
-    def collapsing(self) -> Iterator[Block]:
-        fmt, grown, rows = self.fmt, self.grown, []
-        for node in (Node(grown, i) for i in sorted(self.shown)):
-            if node.is_leaf or any(self.is_leaf[above.id] for above in node.path[:-1]):
-                continue
-            below = terms_of([fmt.amount(self.leaf_errors[child.id]) for child in node.branches])
-            own = f"{fmt.amount(node.weight)} − {fmt.amount(node.class_weights.max())}"
+    def slides(self, shown: Collection[int]) -> Iterator[Slide]:
+        """Yield the decisions on the `shown` nodes, and those that remove or move them."""
+        if tests := [Node(self.grown, i) for i in self.tests if i in shown]:
+            yield Slide("collapsing", list(self._collapsing(tests)), removes=self.collapsed)
+        above = {each.id for i in shown for each in Node(self.grown, i).path}
+        slides, visits = [], Counter[int]()
+        for each in self.decisions:
+            visits[each.node] += 1
+            removes = [each.node] * (each.verdict != Pruning.KEEP)
+            if each.node in (above if removes else shown):
+                anchor = f"prune-{each.node}" + f"-{visits[each.node]}" * (visits[each.node] > 1)
+                blocks = list(self._decision(each, again=visits[each.node] > 1))
+                slides.append(Slide(anchor, blocks, each.node, removes))
+        if slides:
+            yield Slide("pruning", list(self._rules()))
+        yield from slides
+
+    def _collapsing(self, tests: list[Node]) -> Iterator[Block]:
+        amount, rows = self.fmt.amount, []
+        for node in tests:
+            below = terms_of([amount(self.leaf_errors[child.id]) for child in node.branches])
+            own = amount(costs.training_cost(node.class_weights, self.prices))
+            if self.costs is None:
+                own = f"{amount(node.weight)} − {amount(node.class_weights.max())} = {own}"
+            leaf = f"make a leaf: {self._label(node.class_weights)}"
             rows.append(
                 [
                     f"{node.id} ({node.feature})",
-                    Math(f"{own} = {fmt.amount(node.weight - node.class_weights.max())}"),
-                    Math(f"{below} = {fmt.amount(self.leaf_errors[node.id])}"),
-                    f"make a leaf: {value_text(node.prediction)}"
-                    if self.is_leaf[node.id]
-                    else "keep",
+                    Math(own),
+                    Math(f"{below} = {amount(self.leaf_errors[node.id])}"),
+                    leaf if self.fates.cut.get(node.id) == "Collapsing" else "keep",
                 ]
             )
-        if not rows:
-            return
         yield Heading(2, "Collapsing")
-        yield Paragraph(
-            "A subtree that gets no more training rows right than one leaf would is of no use, and "
-            "becomes that leaf. A leaf's errors are its rows minus those of its commonest class."
-        )
-        head = ["Node", "Errors as a leaf", "Errors under each branch", "Decision"]
+        what = "Errors" if self.costs is None else "Cost"
+        yield Paragraph(COLLAPSING if self.costs is None else COLLAPSING_BY_COST)
+        head = ["Node", f"{what} as a leaf", f"{what} under each branch", "Decision"]
         for start in range(0, len(rows), MOST_ROWS):
             yield Table(head, rows[start : start + MOST_ROWS], "llll")
 
-    def pruning(self) -> Iterator[Block]:
-        blocks: list[Block] = []
-        for decision in self.pruner.decisions(self.shown):
-            if decision.node in self.shown:
-                blocks += self._decision(decision)
-            self.judged.add(decision.node)
-        if blocks:
-            yield from self._rules()
-            yield from blocks
+    def _label(self, counts: Floats) -> str:
+        return self.fmt.class_name(decide(counts[None] / counts.sum(), self.costs)[0])
 
     def _rules(self) -> Iterator[Block]:
         z, square, half, quarter = map(
@@ -101,6 +129,13 @@ class Simplifying:
                 ("In between, E", "(1 − e)·E(N, 0) + e·E(N, 1)"),
             ]
         )
+        if self.costs is not None:
+            yield Paragraph(
+                "With costs, a leaf's expected cost is its training cost c, plus a price p for "
+                "each further error that C4.5 expects. That price is the mean cost of the leaf's e "
+                "mistakes and of one typical mistake more."
+            )
+            yield Formulas([("Expected cost", "c + p·(E − e)")])
         raising = (
             " Raising is a third option: the subtree of the heaviest branch (the last, in a tie) "
             "takes the node's place and all its rows."
@@ -108,17 +143,23 @@ class Simplifying:
         yield Paragraph(
             "Working from the bottom up, each subtree is compared with a single leaf."
             + raising * self.model.subtree_raising
-            + f" The simpler option wins unless its expected errors are over {PRUNING_SLACK} more."
+            + f" The simpler option wins unless it is expected to be over {c45.PRUNING_SLACK} worse."
         )
 
     def _leaf(self, name: str, counts: Floats) -> list[list[str]]:
         """Return the lines that work out a leaf's estimate."""
         fmt, weight = self.fmt, float(counts.sum())
-        errors = float(costs.mistakes(counts, self.prices)[0])
+        errors, price = map(float, costs.mistakes(counts, self.prices))
         lines = [[name, fmt.amount(weight), fmt.amount(errors), self._formula(weight, errors)]]
         if 0 < errors < 1:
             lines += [["", fmt.amount(weight), str(e), self._formula(weight, e)] for e in (0, 1)]
             lines[1][0], lines[2][0] = "   where E(N, 0) is", "   and E(N, 1) is"
+        if self.costs is not None:
+            cost = fmt.amount(costs.training_cost(counts, self.prices))
+            expected = fmt.number(estimated_errors(weight, errors, self.confidence, self.z))
+            total = fmt.number(costs.estimated_cost(counts, self.prices, self.confidence, self.z))
+            worked = f"{cost} + {fmt.amount(price)}·({expected} − {fmt.amount(errors)}) = {total}"
+            lines.append(["   so its expected cost is", "", "", Math(worked)])
         return lines
 
     def _formula(self, weight: float, errors: float) -> str:
@@ -144,8 +185,8 @@ class Simplifying:
             str(Node(self.grown, n).children[key].condition) for n, key in outcome.path
         )
 
-    def _introduction(self, node: Node, heaviest: Node | None) -> Iterator[Block]:
-        again, sentences = node.id in self.judged, []
+    def _introduction(self, node: Node, heaviest: Node | None, again: bool) -> Iterator[Block]:
+        sentences = []
         yield Heading(3, f"Node {node.id}{' again' * again}, which tests {node.feature}")
         if again:
             sentences.append("Raising has given this node more rows, so it is judged afresh.")
@@ -157,10 +198,10 @@ class Simplifying:
             sentences.append("Its heaviest branch is a leaf, so there is nothing to raise.")
         yield Paragraph(" ".join(sentences) or "This is the root.")
 
-    def _decision(self, decision: Decision) -> Iterator[Block]:
+    def _decision(self, decision: Decision, *, again: bool) -> Iterator[Block]:
         number, node = self.fmt.number, Node(self.grown, decision.node)
         heaviest = None if decision.heaviest is None else Node(self.grown, decision.heaviest)
-        yield from self._introduction(node, heaviest)
+        yield from self._introduction(node, heaviest, again)
         rows = self._leaf("As a leaf", decision.class_weights)
         for each in decision.kept[:MOST_TERMS]:
             name = f"Kept: {self._path(each)}"
@@ -173,7 +214,7 @@ class Simplifying:
                 rows.append([name, self.fmt.amount(each.class_weights.sum()), "", source])
         kept = terms_of([number(each.estimate) for each in decision.kept])
         totals = [("As a leaf", number(decision.as_leaf))]
-        totals.append(("Kept", f"{kept} = {number(decision.as_subtree)}"))
+        totals.append(("Kept", f"{kept} = {number(decision.as_subtree)}".removeprefix(" = ")))
         if heaviest:
             leaves = decision.raised if len(decision.raised) <= MOST_TERMS else []
             for each in leaves:
@@ -181,16 +222,19 @@ class Simplifying:
             terms = terms_of([number(each.estimate) for each in leaves])
             name = f"With node {heaviest.id} raised" + ", summed over its leaves" * (not leaves)
             totals.append((name, f"{terms} = {number(decision.as_raised)}".removeprefix(" = ")))
-        yield Table(["Option and leaf", "N", "e", "Expected errors, E(N, e)"], rows, "lrrl")
+        if decision.kept:
+            yield Table(["Option and leaf", "N", "e", "Expected errors, E(N, e)"], rows, "lrrl")
         yield Formulas(totals)
         yield Paragraph(self._verdict(decision, heaviest), strong=True)
+        if decision.verdict == Pruning.KEEP and not self.fates.is_final_test(node):
+            yield Paragraph(f"A later decision undoes this. {self.fates.sentence(node)}")
 
     def _verdict(self, decision: Decision, heaviest: Node | None) -> str:
         figures = decision.as_leaf, decision.as_subtree, decision.as_raised
         leaf, kept, raised = map(self.fmt.number, figures)
-        slack = f"+ {PRUNING_SLACK}"
+        slack = f"+ {c45.PRUNING_SLACK}"
         if decision.verdict == Pruning.REPLACE:
-            label = self.fmt.class_name(decide(decision.class_weights[None], self.costs)[0])
+            label = self._label(decision.class_weights)
             also = f" and as raising ({leaf} ≤ {raised} {slack})" if heaviest else ""
             why = f"that is as good as keeping ({leaf} ≤ {kept} {slack}){also}"
             return f"Make it a leaf, {label}: {why}."
@@ -203,8 +247,3 @@ class Simplifying:
             f"as good as keeping ({raised} ≤ {kept} {slack}), and a leaf is worse ({leaf} > {best} "
             f"{slack}). The raised subtree is now pruned again."
         )
-
-
-def outcome(before: Tree, after: Tree) -> str:
-    """Return how a tree's size has changed."""
-    return f"The tree goes from {leaves_text(before.n_leaves[0])} to {after.n_leaves[0]:,}."

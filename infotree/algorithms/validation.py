@@ -1,0 +1,62 @@
+"""Pruning by a validation set (Quinlan, 1987; Zhou, 2016, "Machine Learning", section 4.3).
+
+    Post-pruning. From the leaves up, set each subtree against one leaf.            `post_prune`
+    Pre-pruning. From the root down, set each test, with leaves below it,           `pre_prune`
+      against one leaf, and go no further where the leaf wins.
+
+The lists hold a figure for each node, and children follow their parents. `as_leaf` is the errors
+on the validation rows that reach a node, if it were a leaf. `stranded` is the part of them made on
+rows that find no branch there.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from infotree.algorithms.criteria import at_least, exceeds
+
+
+class Comparison(NamedTuple):
+    """One test against a leaf in its place, by errors on the validation rows."""
+
+    node: int
+    as_leaf: float
+    in_branches: list[float]
+    as_subtree: float
+    pruned: bool
+
+
+def prunes(as_leaf: float, as_subtree: float, keep_ties: bool) -> bool:
+    """Return whether the leaf wins. Quinlan gives it a tie; Zhou's post-pruning does not."""
+    return exceeds(as_subtree, as_leaf) if keep_ties else at_least(as_subtree, as_leaf)
+
+
+def post_prune(
+    children: Sequence[range], as_leaf: list[float], stranded: list[float], keep_ties: bool
+) -> Iterator[Comparison]:
+    """Yield the comparisons of reduced-error pruning, deepest first."""
+    errors = list(as_leaf)
+    for node in reversed(range(len(children))):
+        if children[node]:
+            yield (found := _compare(node, children[node], errors, stranded, keep_ties))
+            errors[node] = found.as_leaf if found.pruned else found.as_subtree
+
+
+def pre_prune(
+    children: Sequence[range], as_leaf: list[float], stranded: list[float], keep_ties: bool
+) -> Iterator[Comparison]:
+    """Yield the comparisons made while the tree grows, from the root down."""
+    pending = [0]
+    for node in pending:
+        if children[node]:
+            yield (found := _compare(node, children[node], as_leaf, stranded, keep_ties))
+            if not found.pruned:
+                pending += children[node]
+
+
+def _compare(
+    node: int, children: range, errors: list[float], stranded: list[float], keep_ties: bool
+) -> Comparison:
+    in_branches = [errors[child] for child in children]
+    as_leaf, as_subtree = errors[node], sum(in_branches) + stranded[node]
+    pruned = prunes(as_leaf, as_subtree, keep_ties)
+    return Comparison(node, as_leaf, in_branches, as_subtree, pruned)
