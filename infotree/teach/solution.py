@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 from infotree.checking import check_count
 from infotree.data.precision import as_decimals
+from infotree.data.ranks import UNKNOWN
 from infotree.estimators.textbook import TextbookTree
 from infotree.learners.induction import finished
 from infotree.measures.formulas import EPSILON
@@ -118,10 +119,13 @@ def _same(one: Tree, other: Tree) -> bool:
 def _own_tree(training: TrainingTable, model: TextbookTree) -> Tree:
     """Return a tree that was built or changed by hand, if it was made from this table."""
     tree = training.adopted(model.tree_)
-    for j, *sides in tree.nodes[tree.nodes["test"] == CUT][["feature", "below", "above"]].tolist():
-        values = as_decimals(training.table.columns[j].levels()).astype(np.float64)
-        # A threshold that was given by hand has no room on either side.
-        if sides[1] != np.nextafter(sides[0], np.inf) and not np.isin(sides, values).all():
+    cuts = tree.nodes[tree.nodes["test"] == CUT]
+    # Each cut keeps the value below it, but for a threshold given by hand, which has no room.
+    cuts = cuts[cuts["above"] != np.nextafter(cuts["below"], np.inf)]
+    for j in np.unique(cuts["feature"]).tolist():
+        ranks, levels = training.table.ranks[j], as_decimals(training.table.columns[j].levels())
+        values = levels[ranks[ranks != UNKNOWN] - 1].astype(np.float64)
+        if not np.isin(cuts["below"][cuts["feature"] == j], values).all():
             raise not_fitted_on(f"the column {tree.schema.names[j]!r} has other values")
     return tree
 

@@ -154,7 +154,7 @@ class TrainingTable:
                 raise not_fitted_on(f"the column {its.name!r} has another type or other values")
         if self.schema.classes.tolist() != tree.schema.classes.tolist():
             raise not_fitted_on("the classes differ")
-        tree = replace(tree, schema=self.schema)
+        tree = replace(tree, schema=self.schema, row_counts=None)  # A model counts them again.
         for node in Node(tree).walk():
             counts = self.class_weights(self.reach(node))
             if not np.allclose(counts, node.class_weights, atol=EPSILON):

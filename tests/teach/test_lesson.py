@@ -16,7 +16,8 @@ from infotree import C45Classifier, CARTClassifier, ID3Classifier, datasets, ste
 AWKWARD = ["</script><b>x</b> &amp;", '" onclick="alert(1)', "{{ 7 * 7 }} {}", "<!-- c\\"]
 # The cells of the tables on show that are not wholly within their table's frame.
 CUT_CELLS = """() => [...document.querySelectorAll(".scrolls td")].filter((cell) => {
-  const box = cell.getBoundingClientRect(), frame = cell.closest(".scrolls").getBoundingClientRect();
+  const box = cell.getBoundingClientRect();
+  const frame = cell.closest(".scrolls").getBoundingClientRect();
   return box.width && (box.right > frame.right + 1 || box.right > innerWidth);
 }).map((cell) => cell.innerText)"""
 
@@ -27,7 +28,7 @@ def lesson(name):
         rng = np.random.default_rng(0)
         X = pd.DataFrame(rng.normal(size=(150, 12)).round(2)).add_prefix("measurement_number_")
         y = np.where(X.iloc[:, 0] + X.iloc[:, 1] + rng.normal(size=150) > 0, "approved", "declined")
-        return steps(C45Classifier(), X, y, max_nodes=2)
+        return steps(C45Classifier(confidence=0.01), X, y, max_nodes=2)
     kind = {"play-tennis": ID3Classifier, "golf-missing": C45Classifier}.get(name, CARTClassifier)
     return steps(kind(), *datasets.load(name))
 
@@ -68,14 +69,14 @@ def test_a_class_is_asked_first_and_then_sees_everything_side_by_side(opened, wi
     assert "Gain = 0.940 − 0.892 = 0.048" in page.inner_text(".current .trial.picked")
     assert texts(page, ".current .rows td.picked") == ["Weak"] * 8 + ["Strong"] * 6
     assert "0.247" not in page.inner_text("main")
-    for part in ("#so-far .box", ".current .rows tr:last-child", ".picked .formula:last-child"):
+    for part in ("#so-far .box", ".current .rows tr:last-child td", ".picked .formula:last-child"):
         assert page.evaluate(IN_VIEW, part)
     page.keyboard.press("ArrowRight")
     assert page.inner_text(".current .decision").startswith("Split on Outlook")
     assert page.inner_text(".current .your-pick") == "Your pick was Wind, with 0.048."
     assert texts(page, "#so-far .box b") == ["Outlook?", "?", "?", "?"]
     assert page.evaluate(IN_VIEW, ".current .decision") and page.evaluate(
-        IN_VIEW, ".current .marked"
+        IN_VIEW, ".current .comparison .marked td"
     )
 
 

@@ -143,7 +143,7 @@ class PessimisticPruning:
         yield Paragraph(
             "Working from the bottom up, each subtree is compared with a single leaf."
             + raising * self.model.subtree_raising
-            + f" The simpler option wins unless it is expected to be over {c45.PRUNING_SLACK} worse."
+            + f" The simpler option wins unless its estimate is over {c45.PRUNING_SLACK} more."
         )
 
     def _leaf(self, name: str, counts: Floats) -> list[list[str]]:
