@@ -27,6 +27,7 @@ from infotree.cli.terminal import emit, fail, flags, plain_streams
 from infotree.cli.train import train
 
 OBJECTS_PER_COLLECTION = 100_000
+UsageError: Any = typer.BadParameter.__base__  # Typer 0.27.1 has no public name for it.
 COMMANDS: list[Callable[..., None]] = [
     train,
     predict,
@@ -101,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             # Typer itself ends quietly on Ctrl-C and on a closed pipe.
             return app(arguments or ["--help"], "infotree", standalone_mode=False) or 0
-        except typer.TyperException as error:
+        except UsageError as error:
             fail(f"{error.format_message().removesuffix('.')}. See --help.")
             return error.exit_code
         except OSError as error:
