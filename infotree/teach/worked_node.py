@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,13 @@ class WorkedNode:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Each column's best test."""
-        found = [Candidate(self.training, *each) for each in zip(*self.scored, strict=True)]
+        splits, records = self.scored
+        # Reading the fields of numpy's own records takes many times as long.
+        plain = (
+            SimpleNamespace(**dict(zip(records.dtype.names, r, strict=True)))
+            for r in records.tolist()
+        )
+        found = [Candidate(self.training, *each) for each in zip(splits, plain, strict=True)]
         for j, each in enumerate(found):
             # If nothing gains anything, the engine names no test; the first then speaks for all.
             if not each.exists and len(allowed := np.flatnonzero(each.table.gains > -np.inf)):

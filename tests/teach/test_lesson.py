@@ -27,8 +27,9 @@ def lesson(name):
     if name == "wide":
         rng = np.random.default_rng(0)
         X = pd.DataFrame(rng.normal(size=(150, 12)).round(2)).add_prefix("measurement_number_")
+        X[X.columns[6:]] = X[X.columns[6:]].round().astype(int).astype("category")
         y = np.where(X.iloc[:, 0] + X.iloc[:, 1] + rng.normal(size=150) > 0, "approved", "declined")
-        return steps(C45Classifier(confidence=0.01), X, y, max_nodes=2)
+        return steps(C45Classifier(), X, y, max_nodes=2)
     kind = {"play-tennis": ID3Classifier, "golf-missing": C45Classifier}.get(name, CARTClassifier)
     return steps(kind(), *datasets.load(name))
 

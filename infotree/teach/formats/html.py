@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 
@@ -61,6 +61,7 @@ def elements(blocks: Iterable[Block]) -> str:
     return "\n".join(map(_element, blocks))
 
 
+@lru_cache(4096)  # Most cells are a few short figures, over and over.
 def _literal(text: str) -> str:
     return escape(visible(text))
 
@@ -100,13 +101,15 @@ def _formula(line: str) -> str:
 
 
 def _table(table: Table) -> str:
-    need, sides = 0.0, []
+    least, ample, sides = 0, 0, []
     for side, head, *cells in zip(table.align, table.head, *table.rows, strict=True):
         longest = max(cells, key=len, default="")
         wraps = len(longest) > WRAPPED_CELL
         pieces = BREAKS.split(" ".join([head, *cells * wraps])) + [longest] * (not wraps)
-        need += EMS_PER_LETTER * cell_len(max(pieces, key=len)) + EMS_PER_COLUMN
+        letters = cell_len(max(pieces, key=len))
+        least, ample = least + letters, ample + max(letters, WRAPPED_CELL * wraps)
         sides.append(f' class="{side}{" wraps" * wraps}"')
+    need, roomy = (EMS_PER_LETTER * n + EMS_PER_COLUMN * len(sides) for n in (least, ample))
     width = next((each for each in WIDTHS if need <= each), WIDTHS[-1])
     names = list(map(_literal, table.head))
     labels = [f' data-label="{name}"' * (width > WIDTHS[0]) for name in names]
@@ -119,7 +122,7 @@ def _table(table: Table) -> str:
         for place, row in enumerate(table.rows)
     )
     return (
-        f'<div class="scrolls"><table class="w{width}" style="--need: {need:.0f}">'
+        f'<div class="scrolls"><table class="w{width}" style="--need: {roomy:.0f}">'
         f"<thead><tr>{heads}</tr></thead><tbody>{rows}</tbody></table></div>"
     )
 

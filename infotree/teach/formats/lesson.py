@@ -164,7 +164,7 @@ class Lesson:
                 "made": made and each.split.position == made.split.position,
                 "blocks": list(prose.trial(each)),
                 "objection": list(scores.objection(self.fmt, each)),
-                "figures": self._figures(each, worked.reach.rows[:MOST_ROWS])
+                "figures": self._figures(each, worked.reach.rows[:MOST_ROWS], drags=not prose.brief)
                 | {"column": first + features.index(each.split.position)},
             }
             for each in tried
@@ -173,6 +173,7 @@ class Lesson:
         return {
             "rows": [table, *[more] * (len(table.rows) < len(worked.reach.rows))],
             "facts": list(prose.rows()),
+            "asks": tried and not prose.brief,  # Its one trial would give the answer away.
             "trials": trials,
             "omissions": list(prose.omissions()),
             "comparison": list(prose.comparison()) if tried else [],
@@ -180,11 +181,11 @@ class Lesson:
             "sequel": sequel,
         }
 
-    def _figures(self, test: Candidate, rows: Any) -> dict[str, Any]:
+    def _figures(self, test: Candidate, rows: Any, *, drags: bool) -> dict[str, Any]:
         """Return a test's gain, and the branch, or the pile between cuts, that each row is in."""
         ranks, missing = test.training.table.ranks[test.split.position, rows], len(test.table.ranks)
         places, figures = test.split.sides, {}
-        if test.has_cuts:
+        if test.has_cuts and drags:
             n_cuts, best = len(test.cut_gains), test.place
             stops = np.linspace(0, n_cuts - 1, min(n_cuts, MOST_STOPS)).round().astype(np.intp)
             stops = np.union1d(stops, [best or 0])

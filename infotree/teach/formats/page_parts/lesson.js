@@ -22,7 +22,7 @@ function show() {
   byId("next").textContent = asking ? "Answer →" : "Next →";
   showTree();
   showRows();
-  if (slide.matches(".asks")) {
+  if (slide.querySelector(".picker")) {
     const buttons = [...slide.querySelectorAll(".picker button")], mine = picks.get(slide);
     slide.querySelector(".your-pick").textContent = mine ? `Your pick was ${mine.name}, with ${mine.gain}.` : "";
     pick(asking ? mine?.index : buttons.findIndex((button) => "made" in button.dataset));
