@@ -136,7 +136,7 @@ class Query:
                 whens.append(f"{test} THEN {then}")
             else:
                 otherwise = then
-        return case("", whens, otherwise)
+        return case("", list(dict.fromkeys(whens)), otherwise)  # A repeat could never be reached.
 
     def answers(self, probabilities: bool, leaf: bool) -> list[tuple[str, str | None]]:
         """Return each answer for a whole row and, if there can be one, for a divided row."""
