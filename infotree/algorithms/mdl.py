@@ -11,7 +11,7 @@ from infotree.algorithms.splits import Candidates, SplitParams, Stop, Verdict, b
 from infotree.measures.formulas import EPSILON, choice_cost, gain_ratio
 
 EXACT_VALUES = 60  # Beyond this many values, each one simply costs another bit.
-ERROR_BITS = 1.5  # Of two models that tell as much, this prefers the one that is more often right.
+ERROR_BITS = 1.0  # Of two models that tell as much, this prefers the one that is more often right.
 
 
 def loss(counts: Counts) -> float:

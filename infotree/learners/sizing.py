@@ -9,7 +9,7 @@ from infotree.model.tree import Floats, Tree
 
 Mask = NDArray[np.bool_]
 
-GROWTH_SHARE = 0.005  # Of the root's loss: what e times as many leaves must save.
+GROWTH_SHARE = 0.009  # Of the root's loss: what e times as many leaves must save.
 PRICE_STEP = 1.1
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 

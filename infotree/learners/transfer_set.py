@@ -18,24 +18,29 @@ from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.engine import sort_columns
-from infotree.learners.boosting import QUICK, boost
+from infotree.learners.boosting import BoostingParams, boost
 from infotree.learners.ensembles import predict_probabilities
 from infotree.learners.induction import finished, grow
+from infotree.learners.sizing import bits
 from infotree.learners.training_rows import TrainingRows
+from infotree.measures.formulas import EPSILON
 from infotree.model.tree import Floats, Tree
 from infotree.threads import ThreadPool
 
 FEWEST_TAUGHT_ROWS, MOST_TAUGHT_ROWS = 20, 25_000
 MOST_TAUGHT_CELLS = 2_000_000  # rows × (columns + classes)
-WANTED_ROWS, MOST_INVENTED_PER_ROW = 8_000, 20  # Real and invented together; for each real one.
-BORROWED_SHARE = 0.25  # Of an invented row's values.
-LABEL_SHARE = 0.15  # Of the weight goes to the true labels, which correct the teacher.
+WANTED_ROWS, MOST_INVENTED_PER_ROW = 12_000, 20  # Real and invented together; for each real one.
+LABEL_SHARE = 0.1  # Of the weight goes to the true labels, which correct the teacher.
 FAINT = 0.03  # Smaller probabilities are drawn by lot, so that a row needs few entries.
-TAUGHT_LEAF_BITS = 2.0
-TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.2, group_charge=0.7)
+TEACHER = BoostingParams(learning_rate=0.2)
+# What a leaf must gain to be more than luck. A teacher's probabilities are smooth where it is
+# unsure, but nearly as rough as labels where it is sure. Among labels, more rows offer more luck.
+UNSURE_LEAF_BITS, SURE_LEAF_BITS = 1.0, 3.8
+LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
+TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.3)
 UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, charge=1)
-REAL_SHARE = 0.4  # Of the counts that give the final probabilities.
-TAUGHT_PRIOR_ROWS, UNTAUGHT_PRIOR_ROWS = 0.3, 2
+REAL_SHARE = 0.25  # Of the counts that give the final probabilities.
+TAUGHT_PRIOR_ROWS, UNTAUGHT_PRIOR_ROWS = 0.3, 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class TransferSet:
 
     table: Encoded
     weights: Floats | None
+    leaf_bits: float
     is_taught: bool
 
     @property
@@ -54,11 +60,6 @@ class TransferSet:
     def params(self) -> SplitParams:
         """How to grow a tree on it. A teacher leaves less noise to guard against."""
         return (TAUGHT if self.is_taught else UNTAUGHT)._replace(min_bits=self.leaf_bits)
-
-    @property
-    def leaf_bits(self) -> float:
-        """What a leaf must gain to be more than luck, of which more rows offer more chances."""
-        return TAUGHT_LEAF_BITS if self.is_taught else math.log2(self.total + 1) ** 2 / 13
 
     @property
     def prior_rows(self) -> float:
@@ -80,30 +81,28 @@ def transfer_set(
     table: Encoded, weights: Floats | None, rng: Generator, pool: ThreadPool, *, invent: bool = True
 ) -> TransferSet:
     """Return the rows to learn from."""
-    plain, k = TransferSet(table, weights, is_taught=False), len(table.schema.classes)
+    total = len(table.labels) if weights is None else float(weights.sum())
+    k = len(table.schema.classes)
     most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + k))
-    if not FEWEST_TAUGHT_ROWS <= plain.total <= most or k == 1 or not table.usable_columns:
-        return plain
+    if not FEWEST_TAUGHT_ROWS <= total <= most or k == 1 or not table.usable_columns:
+        leaf_bits = LABELS_LEAF_BITS * math.log2(total + 1) ** 2
+        return TransferSet(table, weights, leaf_bits, is_taught=False)
     table, weights = _in_order(table, weights)
     n_rows = len(table.labels)
     amounts = np.ones(n_rows) if weights is None else weights
     wanted = min(WANTED_ROWS, most, (1 + MOST_INVENTED_PER_ROW) * n_rows)
     invented = _invented(table, amounts, invent * max(wanted - n_rows, 0), rng)
     rows = replace(table, ranks=np.hstack([table.ranks, invented]))
-    shares = _thinned(_taught(table, weights, TrainingRows(rows), rng, pool), rng)
+    teacher = boost(table, weights, rng, pool, TEACHER)
+    shares = _thinned(predict_probabilities(teacher, TrainingRows(rows), pool), rng)
     sizes = np.append(amounts, np.full(invented.shape[1], amounts.mean()))
     cells = shares * (sizes * (1 - LABEL_SHARE) * n_rows / len(sizes))[:, None]
     cells[np.arange(n_rows), table.labels] += LABEL_SHARE * amounts
     places, labels = cells.nonzero()
     entries = replace(table, ranks=rows.ranks.take(places, axis=1), labels=labels.astype(np.int32))
-    return TransferSet(entries, cells[places, labels], is_taught=True)
-
-
-def _taught(
-    table: Encoded, weights: Floats | None, rows: TrainingRows, rng: Generator, pool: ThreadPool
-) -> Floats:
-    """Return a teacher's probabilities for `rows`."""
-    return predict_probabilities(boost(table, weights, rng, pool, QUICK), rows, pool)
+    doubt = bits(shares).sum() / bits(shares.sum(axis=0, keepdims=True) + EPSILON)[0]
+    leaf_bits = SURE_LEAF_BITS - doubt * (SURE_LEAF_BITS - UNSURE_LEAF_BITS)
+    return TransferSet(entries, cells[places, labels], leaf_bits, is_taught=True)
 
 
 def _in_order(table: Encoded, weights: Floats | None) -> tuple[Encoded, Floats | None]:
@@ -121,11 +120,13 @@ def _in_order(table: Encoded, weights: Floats | None) -> tuple[Encoded, Floats |
 
 
 def _invented(table: Encoded, weights: Floats, count: int, rng: Generator) -> NDArray[np.int32]:
-    """Return the ranks of copies of real rows, each with some values borrowed from another row."""
+    """Return the ranks of rows that each take their values from two real rows of one class."""
     ends = weights.cumsum()
     sources = ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / max(count, 1))
-    own, other = (table.ranks.take(each, axis=1) for each in (sources, rng.permutation(sources)))
-    return np.where(rng.random(own.shape, np.float32) < BORROWED_SHARE, other, own)
+    shuffled = rng.permutation(sources)  # The rows are in order of class, so `sources` are too.
+    partners = shuffled[table.labels[shuffled].argsort(kind="stable")]
+    first, second = table.ranks.take(sources, axis=1), table.ranks.take(partners, axis=1)
+    return np.where(rng.integers(2, size=first.shape, dtype=bool), first, second)
 
 
 def _thinned(probabilities: Floats, rng: Generator) -> Floats:
