@@ -175,10 +175,10 @@ class BoostedClassifier(Ensemble):
         The share of its Newton step that each tree takes. None means 0.1 at first, rising slowly;
         it is higher if `n_estimators` is under 100.
     max_depth : int or None
-        The most tests on a path. None means 3 at first, and more in later rounds.
+        The most tests on a path. None means 2 at first, and more in later rounds.
     max_samples : float or None
         About what share of the rows is drawn to choose each tree's tests. None means as many as
-        the model gets wrong, and at least a quarter.
+        the model gets wrong, and at least a fifth.
     max_features, class_weight, costs, categorical_features, random_state, n_jobs, verbose
         As for `ForestClassifier`.
 

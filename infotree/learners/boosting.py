@@ -5,8 +5,9 @@ predicted no better, and are then averaged. `engine/boost/kernel.py` has what on
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,26 +15,27 @@ from numpy.random import Generator
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.engine import Booster, RoundParams, sort_columns
+from infotree.learners.calibration import Calibration, calibration
 from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
-from infotree.model.ensemble import FLOOR, Link, TreeEnsemble
+from infotree.model.ensemble import Link, TreeEnsemble
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
 SPLITS = SplitParams(min_cases=1, min_errors=0.5, charge=0.25, group_charge=0.3)
-ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.25, most_drawn=50_000, prior_rows=100)
+ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.2, most_drawn=50_000, prior_rows=100)
 # Noisy tables stop early, with small trees and short steps. Others go on to larger ones.
-FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 2, 12, 15
+FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 2, 12, 18
 ROUNDS_TO_DOUBLE = 200  # The learning rate.
-TRIED = 1
 FEW_ROUNDS = 100  # Fewer, if they are asked for, are spaced out to go as far.
 LARGEST_RATE = 0.6
 
 N_MODELS, N_PARTS = 4, 5
 MANY_ROWS, LARGE_N_PARTS = 40_000, 10  # Past this, one model is steady enough.
 STAGE, MOST_ROUNDS = 10, 400  # The held-out rows are looked at after each stage of rounds.
-PATIENCE, LEAST_PROGRESS = 3, 1e-4  # In stages; as a share of the first loss.
+PATIENCE, LEAST_PROGRESS = 3, 2e-4  # In stages; as a share of the class's entropy.
 OVERRUN = 1.2  # An average of models overfits later than each of them does.
-ENTRIES_PER_CALL = 50_000_000  # So that Ctrl-C is prompt.
+FLOOR = 1e-3  # Of a class's share: no one row may cost more than a probability this low.
+TINY = 1e-50
 
 
 class BoostingParams(NamedTuple):
@@ -47,6 +49,7 @@ class BoostingParams(NamedTuple):
     n_models: int = N_MODELS
 
 
+DEFAULT = BoostingParams()
 QUICK = BoostingParams(learning_rate=0.2, n_models=2)
 
 
@@ -55,50 +58,62 @@ def boost(
     weights: Floats | None,
     rng: Generator,
     pool: ThreadPool,
-    params: BoostingParams = BoostingParams(),  # noqa: B008
+    params: BoostingParams = DEFAULT,
     *,
     rare: RareCodes | None = None,
     report: Report = lambda _: None,
 ) -> TreeEnsemble:
     """Return a boosted model, calling `report` now and then with the share of its rounds done."""
     copies, each = observations(table, weights)
-    weights = copies * each
-    prior = np.bincount(table.labels, weights, len(table.schema.classes)) / weights.sum()
-    prior = np.maximum(prior, np.finfo(float).tiny)
-    if copies.sum() < FEW_ROWS:
+    weights, k = copies * each, len(table.schema.classes)
+    prior = np.maximum(np.bincount(table.labels, weights, k) / weights.sum(), TINY)
+    if copies.sum() < FEW_ROWS or copies.sum() < 2 * k:
         params = params._replace(n_estimators=params.n_estimators or FEW_ROUNDS)
-    held_out = _held_out(table, copies, params, rng) * each
+    parts = _held_out(table, copies, params, rng) * each
     lists = sort_columns(table, pool, table.usable_columns)
-    models = [
-        Booster(table, lists, weights - part, prior, rng.integers(SEEDS)) for part in held_out
-    ]
-    judged = [(rows := np.flatnonzero(part), table.labels[rows], part[rows]) for part in held_out]
-    most = params.n_estimators or MOST_ROUNDS
-    stride = STAGE if most >= FEW_ROUNDS else 1
-    size = max(ENTRIES_PER_CALL // (lists.size + table.labels.size * len(prior)), 1)
-    losses: list[float] = []
-    done = 0
+    models = [Booster(table, lists, weights - part, prior, rng.integers(SEEDS)) for part in parts]
 
-    def advance(index: int) -> float:
-        """Take a model through one stage; return its cross-entropy on the rows that it left out."""
-        model, count = models[index], min(stride, most - done)
-        for start in range(0, count, size):
-            if not pool.stopping:
-                model.add_trees(min(size, count - start), *_settings(table, params, done))
-        rows, labels, amounts = judged[index]
-        return -float(amounts @ np.log(model.probabilities[rows, labels] + FLOOR))
+    def advance(done: int, count: int) -> None:
+        settings = _settings(table, params, done)
+        pool.map(lambda model: model.add_trees(count, *settings, pool), models)
+        report((done + count) / (params.n_estimators or MOST_ROUNDS))
 
-    while done < most and (params.n_estimators or not _is_finished(losses, held_out.sum())):
-        losses.append(sum(pool.map(advance, range(len(models)))))
-        done = min(done + stride, most)
-        report(done / most)
-    if not params.n_estimators:
-        best = stride * (1 + int(np.argmin(losses)))
-        done = min(done, round(best * OVERRUN) if len(models) > 1 else best)
-    batches = [model.first_trees(done, 1 / len(models)) for model in models]
+    if n_rounds := params.n_estimators:
+        stride, sharpness, offsets = min(max(n_rounds // STAGE, 1), STAGE), 1.0, np.zeros(k)
+        for done in range(0, n_rounds, stride):
+            advance(done, min(stride, n_rounds - done))
+    else:
+        n_rounds, (_, sharpness, offsets) = _until_best(advance, models, parts, table.labels, prior)
+    batches = [model.first_trees(n_rounds, sharpness / len(models)) for model in models]
     models.clear()
     ensemble = assembled(table, batches, rare or {}, pool)
-    return replace(ensemble, link=Link.SOFTMAX, offsets=np.log(prior))
+    return replace(ensemble, link=Link.SOFTMAX, offsets=sharpness * np.log(prior) + offsets)
+
+
+def _until_best(
+    advance: Callable[[int, int], None],
+    models: list[Booster],
+    parts: Floats,
+    labels: Any,
+    prior: Floats,
+) -> tuple[int, Calibration]:
+    """Advance while the held-out `parts` gain; return the rounds to keep, and their calibration."""
+    rows = [np.flatnonzero(part) for part in parts]
+    labels, weights = labels[np.concatenate(rows)], parts[parts > 0]
+    truth, floors = (np.arange(len(labels)), labels), FLOOR * prior[labels]
+    slack = LEAST_PROGRESS * -(weights @ np.log(prior[labels]))
+    losses: list[float] = []
+    said: dict[int, Floats] = {}  # By stage, from the best on.
+    for stage in range(MOST_ROUNDS // STAGE):
+        advance(stage * STAGE, STAGE)
+        said[stage] = np.vstack([m.probabilities[r] for m, r in zip(models, rows, strict=True)])
+        losses.append(-(weights @ np.log(said[stage][truth] + floors)))
+        best = int(np.argmin(losses))
+        said = {at: said[at] for at in range(best, stage + 1)}
+        if stage >= PATIENCE and losses[best] >= min(losses[:-PATIENCE]) - slack:
+            break
+    kept = min(round((best + 1) * OVERRUN) - 1, stage) if len(models) > 1 else best
+    return STAGE * (kept + 1), calibration(np.log(said[kept]), labels, weights)
 
 
 def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Generator) -> Floats:
@@ -128,16 +143,9 @@ def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitP
     depth = min(FIRST_DEPTH + int(progress / ROUNDS_PER_LEVEL), LAST_DEPTH)
     splits = SPLITS._replace(
         max_depth=depth if params.max_depth is None else params.max_depth,
-        max_features=params.max_features or round(TRIED * math.sqrt(len(table.columns))),
+        max_features=params.max_features or round(math.sqrt(len(table.columns))),
     )
     rounds = ROUNDS._replace(learning_rate=rate, prior_rows=min(ROUNDS.prior_rows, n_rows / 2))
     if share := params.max_samples:
         rounds = rounds._replace(least_drawn=share, most_drawn=share * n_rows)
     return splits, rounds
-
-
-def _is_finished(losses: list[float], weight: float) -> bool:
-    """Return whether the held-out loss has stopped falling."""
-    if len(losses) <= PATIENCE:
-        return False
-    return min(losses[-PATIENCE:]) >= min(losses[:-PATIENCE]) - LEAST_PROGRESS * weight

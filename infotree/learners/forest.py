@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.engine import Predictor, grow_tree, sort_columns, summed_outputs
+from infotree.learners.calibration import calibration
 from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
 from infotree.learners.induction import limited
 from infotree.learners.training_rows import TrainingRows
-from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, softmax, totals_of
+from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, totals_of
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices
 from infotree.threads import ThreadPool
@@ -28,7 +28,6 @@ MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 LARGE_SPLITS = SPLITS._replace(charge=1, min_errors=2)
 
 SMOOTHINGS = (0.5, 4, 15, 45, 130, 400)  # In rows; noisier tables need more.
-CAUTION = 2.0  # Nats charged for the square of each change to the plain mean.
 JUDGED_ROWS, JUDGED_CELLS = 20_000, 300_000  # Enough to tune on: rows, and rows × classes.
 
 
@@ -116,28 +115,11 @@ def _calibrated(forest: TreeEnsemble, unseen: OutOfBag) -> TreeEnsemble:
         trial = replace(forest, smoothing=smoothing, link=Link.POWER)
         sums = summed_outputs(trial, unseen.rows, unseen.leaves, len(votes))[voted]
         logs = np.log(sums * (len(forest) / votes[voted, None]) + FLOOR)
-        loss, change = _best_link(logs, unseen.labels[voted], unseen.weights[voted])
+        loss, sharpness, offsets = calibration(logs, unseen.labels[voted], unseen.weights[voted])
         if loss >= least:
             break
-        best, least = replace(trial, sharpness=1 + float(change[0]), offsets=change[1:]), loss
+        best, least = replace(trial, sharpness=sharpness, offsets=offsets), loss
     return best
-
-
-def _best_link(logs: Floats, labels: Indices, weights: Floats) -> tuple[float, Floats]:
-    """Return the least loss, and its change to the sharpness followed by the classes' offsets."""
-    truth, total = (np.arange(len(labels)), labels), weights.sum()
-
-    def loss_and_slope(change: Floats) -> tuple[float, Floats]:
-        errors = softmax((1 + change[0]) * logs + change[1:])
-        loss = CAUTION * change @ change - weights @ np.log(errors[truth] + np.finfo(float).tiny)
-        errors[truth] -= 1
-        slope = np.append((weights @ (errors * logs)).sum(), weights @ errors)
-        return loss / total, (slope + 2 * CAUTION * change) / total
-
-    start = np.zeros(1 + logs.shape[1])
-    bounds = [(-0.5, 2), *[(None, None)] * logs.shape[1]]  # The order of the votes must survive.
-    found = minimize(loss_and_slope, start, jac=True, bounds=bounds, tol=1e-5)
-    return found.fun, found.x
 
 
 def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:

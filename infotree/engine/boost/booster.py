@@ -14,7 +14,9 @@ from infotree.engine.jit.types import record_of
 from infotree.model.ensemble import Batch
 from infotree.model.node_record import NODE
 from infotree.model.tree import Floats
+from infotree.threads import ThreadPool
 
+CELLS_PER_CALL = 20_000_000  # So that Ctrl-C is prompt.
 TASKS = 64  # The heavier child waits, so no more tasks than this are ever pending.
 
 
@@ -33,6 +35,7 @@ class Booster:
         self._marks = setting.marks()
         nominal = [each.n_ranks for each in table.columns if each.column.kind == Kind.NOMINAL]
         self._n_ranks = max(nominal, default=1)
+        self._rounds_per_call = max(CELLS_PER_CALL // (lists.size + n_rows * k), 1)
         self._roots: list[int] = []
         self.probabilities = np.tile(prior, (n_rows, 1))
         self._model = Boosting(
@@ -59,8 +62,15 @@ class Booster:
             curvatures=np.empty(0),
         )
 
-    def add_trees(self, count: int, splits: SplitParams, params: RoundParams) -> None:
-        """Boost for some more rounds."""
+    def add_trees(
+        self, count: int, splits: SplitParams, params: RoundParams, pool: ThreadPool
+    ) -> None:
+        """Boost for some more rounds, unless the pool stops."""
+        for start in range(0, count, self._rounds_per_call):
+            if not pool.stopping:
+                self._add(min(self._rounds_per_call, count - start), splits, params)
+
+    def _add(self, count: int, splits: SplitParams, params: RoundParams) -> None:
         self._make_room(count, splits.max_depth)
         self._setting.params = splits
         grower, roots = self._grower.take_up(self._marks), np.empty(count, np.int64)
