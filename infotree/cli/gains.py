@@ -57,7 +57,7 @@ def _as_text(ranking: Any, heading: str) -> str:
     from infotree.model.wording import value_text, visible
 
     keys = ranking.columns[1:]
-    rows = [["Column", *map(HEADINGS.get, keys)]]
+    rows = [["Column", *(HEADINGS[key] for key in keys)]]
     for name, row in ranking.iterrows():
         cut = row["threshold"]
         test = name if pd.isna(cut) else f"{name} ≤ {value_text(cut)}"

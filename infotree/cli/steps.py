@@ -27,7 +27,7 @@ Printed = Annotated[
 class TextbookLearner(Learner):
     """As for other commands, but that the default depends on the problem."""
 
-    algorithm: Annotated[  # type: ignore[assignment]
+    algorithm: Annotated[
         Algorithm | None,
         LearnerOption(
             "--algorithm",
@@ -36,7 +36,7 @@ class TextbookLearner(Learner):
             help="c45, id3 or cart.",
             show_default="c45; with --counts, id3",
         ),
-    ] = None
+    ] = None  # type: ignore[assignment]
 
 
 def steps(
@@ -121,7 +121,7 @@ def steps(
         path = pairs("--where", where)
         require_columns("--where", path, X.columns)
         require_columns("--categorical", learner.categorical_features or [], X.columns)
-        limits = {"node": path or node, "max_depth": depth, "max_nodes": max_nodes}
+        limits: dict[str, Any] = {"node": path or node, "max_depth": depth, "max_nodes": max_nodes}
         working = infotree.steps(
             named.build(y), X, y, sample_weight=weights, decimals=decimals, **limits
         )

@@ -149,7 +149,7 @@ class Steps(Document):
         self._fmt = Formatter(
             grown.schema, grown.class_weights[0], decimals, grown.weighted, training.criterion
         )
-        self._title = f"{training.name} step by step: {self._fmt.target}"
+        self._title: str = f"{training.name} step by step: {self._fmt.target}"
         self._top = Node(grown) if where is None else self._locate(where)
         self._deepest = np.inf if levels is None else self._top.depth + levels
 
@@ -246,8 +246,9 @@ class Steps(Document):
         )
         if self._by_hand:
             yield Paragraph(
-                f"This tree was built or changed by hand. Wherever {self._training.name} would do "
-                "otherwise on this table, the working says so."
+                "This tree was built by hand, or it or its table has changed since it was fitted. "
+                f"It is worked as it stands. Where {self._training.name} would do otherwise, "
+                "the working says so."
             )
         yield preface.rounding(self._fmt)
 

@@ -232,3 +232,10 @@ def test_a_large_tree_gives_a_bounded_solution():
     assert working.to_text().count("⇒ Split on") == n_tests
     assert len(working.to_text().splitlines()) < 1_500 + 50 * n_tests
     assert "the best 12 are worked in full" in words(working)
+
+
+def test_values_lead_through_an_arrays_tree_and_past_a_pruned_leaf():
+    X, y = np.arange(12).reshape(6, 2), list("aabbba")
+    assert steps(ID3Classifier(), X, y, node={0: 9}).to_text().count("\nNode ") == 1
+    text = words(worked("play-tennis", CARTClassifier(ccp_alpha=1), node={"Outlook": "Overcast"}))
+    assert text.endswith("It is not in the final tree: pruning makes node 0, above it, a leaf.")

@@ -1,6 +1,7 @@
 """A worked solution as a lesson: a page that is handed every figure and word that it can show."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,8 @@ def write(
         return f"Node {node.id}: {path_text(node, paths)}"
 
     listed = set(range(min(len(fates.grown), MOST_LISTED)))
-    for node in worked:
+    kept = (Node(fates.grown, origin) for origin in islice(fates.origins.values(), MOST_LISTED))
+    for node in [*kept, *worked]:
         listed.update(each.id for each in (*node.path, *node.branches[:MOST_ROWS]))
     others = [node for i in sorted(listed) if (node := Node(fates.grown, i)) not in worked]
     omitted = f"This lists {len(listed):,} of its {len(fates.grown):,} nodes. "
@@ -92,8 +94,10 @@ class Lesson:
             number = None if node.is_empty else fates.origins.get(node.id) if is_final else node.id
             if number is not None and number not in listed:
                 continue
-            branch = node.condition.predicate if node.condition else "all rows"
-            column = f"{node.condition.feature} " if node.condition else ""
+            condition = node.condition
+            column, branch = (
+                (f"{condition.feature} ", condition.predicate) if condition else ("", "all rows")
+            )
             if branch.startswith("= "):
                 column, branch = f"{column}= ", branch[2:]
             rows = "no rows" if node.is_empty else support_text(node.weight, weighted=tree.weighted)

@@ -54,7 +54,7 @@ def joint_working(fmt: NumberFormat, table: pd.DataFrame) -> Iterator[Block]:
     yield Formulas(
         [bits("H(X)", p.sum(axis=1)), bits("H(Y)", p.sum(axis=0)), bits("H(X, Y)", p.ravel())]
     )
-    for (x, y), names, cells in [("XY", table.index, p), ("YX", table.columns, p.T)]:
+    for x, y, names, cells in [("X", "Y", table.index, p), ("Y", "X", table.columns, p.T)]:
         yield Heading(2, f"{y} given {x}")
         lines, terms = [], []
         for name, line in [each for each in zip(names, cells, strict=True) if each[1].any()][

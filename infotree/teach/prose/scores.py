@@ -223,7 +223,7 @@ def _groups(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
     if count < 3:
         return
     text = f"The {count} values can be put in two groups in {2 ** min(count, 9) // 2 - 1} ways."
-    groups = [(i,) for i in range(min(count, MOST_TERMS))]
+    groups: list[tuple[int, ...]] = [(i,) for i in range(min(count, MOST_TERMS))]
     if count <= GROUPED_VALUES and np.count_nonzero(candidate.known) == 2:
         groups += [pair for pair in combinations(range(count), 2) if count > 4 or 0 in pair]
         groups = groups[: 2**count // 2 - 1]
