@@ -1,5 +1,6 @@
 """Forests and boosted trees."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,24 @@ from infotree.progress import progress_bar
 from infotree.threads import ThreadPool
 
 TYPICAL_TREES = 100
+
+
+class Members(Sequence[TreeClassifier]):
+    """An ensemble's trees. Each is made when asked for, since it holds nodes × classes counts."""
+
+    def __init__(self, ensemble: TreeEnsemble) -> None:
+        self._ensemble = ensemble
+
+    def __len__(self) -> int:
+        return len(self._ensemble)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        return TreeClassifier()._adopt_tree(self._ensemble.member(index))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} trees>"
 
 
 class Ensemble(EnsembleExplainMixin, Saved):
@@ -84,10 +103,9 @@ class Ensemble(EnsembleExplainMixin, Saved):
         return self.classes_.take(positions)
 
     @property
-    def estimators_(self) -> list[TreeClassifier]:
+    def estimators_(self) -> Sequence[TreeClassifier]:
         """The trees, each of which can be drawn, explained and exported."""
-        ensemble = self._fitted_committee()
-        return [TreeClassifier()._adopt_tree(ensemble.member(i)) for i in range(len(ensemble))]
+        return Members(self._fitted_committee())
 
     @property
     def feature_importances_(self) -> Floats:

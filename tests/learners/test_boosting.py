@@ -21,7 +21,7 @@ def test_each_tree_takes_the_newton_step_of_the_rows_that_reach_it(seed):
         p, reached = softmax(scores, axis=1), member.decision_path(X).T
         assert member.tree_.class_weights == pytest.approx(reached @ truth)
         gradients, curvatures = reached @ (truth - p), reached @ (p * (1 - p))
-        prior = boosting.ROUNDS.prior_rows * curvatures[0].mean() / len(truth) + 1e-12
+        prior = curvatures[0].mean() / 2 + 1e-12  # That of half the rows, since there are few.
         steps = np.zeros((len(gradients) + 1, k))  # The last line is the root's parent.
         for node, parent in enumerate(member.tree_.parents):
             steps[node] = (gradients[node] + prior * steps[parent]) / (curvatures[node] + prior)
