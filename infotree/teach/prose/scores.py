@@ -127,7 +127,7 @@ def _chi_square(fmt: Formatter, candidate: Candidate) -> Iterator[tuple[str, str
             expected = amount(size * known[k] / known.sum())
             terms.append(f"({amount(branches[b, k])} − {expected})² / {expected}")
             if len(terms) == 1:  # The others go the same way.
-                name = f"Expected {fmt.class_name(k)} in the branch {candidate.branch_name(b)}"
+                name = f"Expected count of {fmt.class_name(k)} ({candidate.branch_name(b)})"
                 yield name, f"{amount(size)}·{fmt.fraction(known[k], known.sum())} = {expected}"
     yield "χ²", f"{terms_of(terms)} = {fmt.number(statistic)}"
     degrees = f"{freedom} degree{'s' * int(freedom != 1)} of freedom"
