@@ -15,6 +15,7 @@ from infotree.estimators.saving import Saved
 from infotree.explain.rule_explanation import RuleExplanation
 from infotree.explain.trace import values_of
 from infotree.learners.rules.rule_list import learn_rules
+from infotree.learners.transfer_set import TEACHER_PASSES
 from infotree.model.rule_set import RuleSet
 from infotree.model.saved.rule_data import rules_data, rules_from
 from infotree.model.saved.tree_data import Data
@@ -71,7 +72,9 @@ class RuleClassifier(Exportable, Saved):
 
     def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> Schema:
         costs = cost_matrix(self.costs, table.schema.classes)
-        self.rules_ = learn_rules(table, weights, costs, random_generator(self.random_state), pool)
+        rng = random_generator(self.random_state)
+        with self._pool(TEACHER_PASSES * table.ranks.size) as pool:
+            self.rules_ = learn_rules(table, weights, costs, rng, pool)
         return self.rules_.schema
 
     def _fitted_rules(self) -> RuleSet:

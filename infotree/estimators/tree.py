@@ -13,6 +13,7 @@ from infotree.estimators.export import ExportMixin
 from infotree.estimators.saving import SavedTree
 from infotree.learners.compact import compact_tree
 from infotree.learners.monotonic import directions_of
+from infotree.learners.transfer_set import TEACHER_PASSES
 from infotree.model.tree import Floats
 from infotree.progress import progress_bar
 from infotree.threads import ThreadPool
@@ -91,7 +92,10 @@ class TreeClassifier(DisplayMixin, ExportMixin, SavedTree):
     def _learn(self, table: Encoded, weights: Floats | None, pool: ThreadPool) -> None:
         costs = cost_matrix(self.costs, table.schema.classes)
         rng = random_generator(self.random_state)
-        with progress_bar("Growing the tree", 1, self.verbose) as report:
+        with (
+            self._pool(TEACHER_PASSES * table.ranks.size) as pool,
+            progress_bar("Growing the tree", 1, self.verbose) as report,
+        ):
             tree = compact_tree(
                 table,
                 weights,

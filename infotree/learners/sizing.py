@@ -5,11 +5,14 @@ from numpy.typing import NDArray
 
 from infotree.algorithms.mdl import ERROR_BITS
 from infotree.measures.formulas import EPSILON, error_total, total_bits, xlog2x
+from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Tree
 
 Mask = NDArray[np.bool_]
 
-GROWTH_SHARE = 0.009  # Of the root's loss: what e times as many leaves must save.
+# What e times as many leaves must save: this share of the root's loss or, where the columns tell
+# little, that share of all that the tree could save.
+GROWTH_SHARE, WEAK_GROWTH_SHARE = 0.009, 0.25
 PRICE_STEP = 1.1
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 
@@ -50,14 +53,20 @@ def cheapest_leaves(tree: Tree, loss: Floats, prices: Floats) -> Mask:
     return stops
 
 
+def growth_price(tree: Tree) -> float:
+    """Return the price of the logarithm of a model's size, given an unpruned tree."""
+    loss = losses(tree.class_weights)
+    saved = max(loss[0] - loss[tree.nodes["test"] == LEAF].sum(), 0)
+    return float(min(GROWTH_SHARE * loss[0], WEAK_GROWTH_SHARE * saved))
+
+
 def best_leaves(tree: Tree, leaf_bits: float, max_leaves: int | None = None) -> Mask:
     """Mark the leaves of the subtree with the least loss + a price for its size.
 
     Each leaf costs `leaf_bits`, which guards against noise. A price on the logarithm of their
     number keeps the tree readable however many rows there are; a limit replaces that price.
     """
-    loss = losses(tree.class_weights)
-    growth_bits = GROWTH_SHARE * loss[0]
+    loss, growth_bits = losses(tree.class_weights), growth_price(tree)
     # The best subtree is also the cheapest at some fixed price for each leaf.
     dearest = leaf_bits + (growth_bits if max_leaves is None else loss[0])
     steps = np.ceil(np.log(dearest / leaf_bits) / np.log(PRICE_STEP))

@@ -28,7 +28,8 @@ from infotree.model.tree import Floats, Tree
 from infotree.threads import ThreadPool
 
 FEWEST_TAUGHT_ROWS, MOST_TAUGHT_ROWS = 20, 25_000
-MOST_TAUGHT_CELLS = 2_000_000  # rows × (columns + classes)
+MOST_TAUGHT_CELLS, COLUMNS_PER_CLASS = 2_000_000, 4  # A class costs the teacher as much as these.
+TEACHER_PASSES = 10  # How much sooner than one tree a taught model is worth threads.
 WANTED_ROWS, MOST_INVENTED_PER_ROW = 12_000, 20  # Real and invented together; for each real one.
 LABEL_SHARE = 0.1  # Of the weight goes to the true labels, which correct the teacher.
 FAINT = 0.03  # Smaller probabilities are drawn by lot, so that a row needs few entries.
@@ -83,7 +84,7 @@ def transfer_set(
     """Return the rows to learn from."""
     total = len(table.labels) if weights is None else float(weights.sum())
     k = len(table.schema.classes)
-    most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + k))
+    most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + COLUMNS_PER_CLASS * k))
     if not FEWEST_TAUGHT_ROWS <= total <= most or k == 1 or not table.usable_columns:
         leaf_bits = LABELS_LEAF_BITS * math.log2(total + 1) ** 2
         return TransferSet(table, weights, leaf_bits, is_taught=False)

@@ -16,7 +16,7 @@ from infotree.learners.branches import with_default_branches
 from infotree.learners.codes import pool_rare_codes
 from infotree.learners.induction import best_first
 from infotree.learners.rules.search import Premise, fill
-from infotree.learners.sizing import cheapest_leaves, losses
+from infotree.learners.sizing import cheapest_leaves, growth_price, losses
 from infotree.learners.training_rows import TrainingRows, class_counts, with_kept_levels
 from infotree.learners.transfer_set import TransferSet, evidence, transfer_set
 from infotree.model.conditions import Condition, narrowed
@@ -34,7 +34,6 @@ MOST_CONDITIONS = 64
 MOST_LEAVES, MOST_ROWS = 2_000, 2**17
 MOST_GROUPING_STEPS = 10**6  # Grouping a column's values takes classes² × values steps at a node.
 LEAST_COST_SHARE = 1e-3
-RULE_SHARE = 1.0
 
 
 def learn_rules(
@@ -57,7 +56,7 @@ def learn_rules(
         holds = map(Matcher(rows, chosen[alike]).satisfies, conditions)
         longest = max(map(len, candidates))
         rules = DecisionList(holds, labels[chosen[alike]], amounts[alike], longest, pool)
-        fill(rules, candidates, RULE_SHARE * transfer.leaf_bits)
+        fill(rules, candidates, transfer.leaf_bits, growth_price(trees[0]))
         premises = [_merged(conditions[i] for i in premise) for premise in rules.premises]
     return replace(_measured(tuple(premises), table, weights, transfer), costs=costs)
 

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infotree.algorithms.mdl import loss
 from infotree.engine import DecisionList
-from infotree.learners.sizing import GROWTH_SHARE
 from infotree.model.tree import Floats
 
 Premise = tuple[int, ...]
@@ -18,12 +16,13 @@ STALE_SHARE = 0.9  # A candidate whose gain has fallen below this share of the n
 DIGITS = 6  # Gains that agree this far are tied, and the earlier candidate wins.
 
 
-def fill(rules: DecisionList, candidates: Sequence[Premise], rule_bits: float) -> None:
+def fill(
+    rules: DecisionList, candidates: Sequence[Premise], rule_bits: float, growth_bits: float
+) -> None:
     """Put the best of the candidates in the list, at the prices that a tree pays for leaves.
 
     The price starts high and falls, so that broad rules get in before narrow ones.
     """
-    growth_bits = GROWTH_SHARE * loss(rules.counts[0])
     price, settled = float(rules.best_places(candidates)[0].max()), 0
     while settled < 2:
         price /= COOLING
