@@ -26,12 +26,13 @@ ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.2, most_drawn=50_000, prio
 # Noisy tables stop early, with small trees and short steps. Others go on to larger ones.
 FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 2, 12, 18
 ROUNDS_TO_DOUBLE = 200  # The learning rate.
-FEW_ROUNDS = 100  # Fewer, if they are asked for, are spaced out to go as far.
-LARGEST_RATE = 0.6
+USUAL_ROUNDS = 100  # Fewer, if they are asked for, take longer steps; more take shorter ones.
+LARGEST_RATE, SLOWEST_PACE = 0.6, 0.1
 
 N_MODELS, N_PARTS = 4, 5
 MANY_ROWS, LARGE_N_PARTS = 40_000, 10  # Past this, one model is steady enough.
 STAGE, MOST_ROUNDS = 10, 400  # The held-out rows are looked at after each stage of rounds.
+FEWEST_ROUNDS = 80  # By then the trees are deep enough for columns that only count together.
 PATIENCE, LEAST_PROGRESS = 3, 2e-4  # In stages; as a share of the class's entropy.
 OVERRUN = 1.2  # An average of models overfits later than each of them does.
 FLOOR = 1e-3  # Of a class's share: no one row may cost more than a probability this low.
@@ -47,6 +48,18 @@ class BoostingParams(NamedTuple):
     max_samples: float | None = None
     max_depth: int | None = None
     n_models: int = N_MODELS
+
+    @property
+    def pace(self) -> float:
+        """How many of the default recipe's rounds each round stands for."""
+        if self.learning_rate:
+            return self.learning_rate / ROUNDS.learning_rate
+        share = USUAL_ROUNDS / (self.n_estimators or USUAL_ROUNDS)
+        return max(share, math.sqrt(share))
+
+    @property
+    def most_rounds(self) -> int:
+        return self.n_estimators or round(MOST_ROUNDS / min(max(self.pace, SLOWEST_PACE), 1))
 
 
 DEFAULT = BoostingParams()
@@ -68,7 +81,7 @@ def boost(
     weights, k = copies * each, len(table.schema.classes)
     prior = np.maximum(np.bincount(table.labels, weights, k) / weights.sum(), TINY)
     if copies.sum() < FEW_ROWS or copies.sum() < 2 * k:
-        params = params._replace(n_estimators=params.n_estimators or FEW_ROUNDS)
+        params = params._replace(n_estimators=params.n_estimators or USUAL_ROUNDS)
     parts = _held_out(table, copies, params, rng) * each
     lists = sort_columns(table, pool, table.usable_columns)
     models = [Booster(table, lists, weights - part, prior, rng.integers(SEEDS)) for part in parts]
@@ -76,14 +89,16 @@ def boost(
     def advance(done: int, count: int) -> None:
         settings = _settings(table, params, done)
         pool.map(lambda model: model.add_trees(count, *settings, pool), models)
-        report((done + count) / (params.n_estimators or MOST_ROUNDS))
+        report((done + count) / params.most_rounds)
 
     if n_rounds := params.n_estimators:
         stride, sharpness, offsets = min(max(n_rounds // STAGE, 1), STAGE), 1.0, np.zeros(k)
         for done in range(0, n_rounds, stride):
             advance(done, min(stride, n_rounds - done))
     else:
-        n_rounds, (_, sharpness, offsets) = _until_best(advance, models, parts, table.labels, prior)
+        n_rounds, (_, sharpness, offsets) = _until_best(
+            advance, params, models, parts, table.labels
+        )
     batches = [model.first_trees(n_rounds, sharpness / len(models)) for model in models]
     models.clear()
     ensemble = assembled(table, batches, rare or {}, pool)
@@ -92,25 +107,26 @@ def boost(
 
 def _until_best(
     advance: Callable[[int, int], None],
+    params: BoostingParams,
     models: list[Booster],
     parts: Floats,
     labels: Any,
-    prior: Floats,
 ) -> tuple[int, Calibration]:
     """Advance while the held-out `parts` gain; return the rounds to keep, and their calibration."""
     rows = [np.flatnonzero(part) for part in parts]
     labels, weights = labels[np.concatenate(rows)], parts[parts > 0]
-    truth, floors = (np.arange(len(labels)), labels), FLOOR * prior[labels]
-    slack = LEAST_PROGRESS * -(weights @ np.log(prior[labels]))
+    truth, shares = (np.arange(len(labels)), labels), models[0].probabilities[0, labels]
+    floors, slack = FLOOR * shares, LEAST_PROGRESS * -(weights @ np.log(shares))
     losses: list[float] = []
     said: dict[int, Floats] = {}  # By stage, from the best on.
-    for stage in range(MOST_ROUNDS // STAGE):
+    for stage in range(params.most_rounds // STAGE):
         advance(stage * STAGE, STAGE)
         said[stage] = np.vstack([m.probabilities[r] for m, r in zip(models, rows, strict=True)])
         losses.append(-(weights @ np.log(said[stage][truth] + floors)))
         best = int(np.argmin(losses))
         said = {at: said[at] for at in range(best, stage + 1)}
-        if stage >= PATIENCE and losses[best] >= min(losses[:-PATIENCE]) - slack:
+        may_stop = stage >= PATIENCE and (stage + 1) * STAGE * params.pace >= FEWEST_ROUNDS
+        if may_stop and losses[best] >= min(losses[:-PATIENCE]) - slack:
             break
     kept = min(round((best + 1) * OVERRUN) - 1, stage) if len(models) > 1 else best
     return STAGE * (kept + 1), calibration(np.log(said[kept]), labels, weights)
@@ -135,11 +151,9 @@ def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Gener
 def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitParams, RoundParams]:
     """Return how to grow and fit the trees that follow the first `done`."""
     n_rows = len(table.labels)
-    spacing = max(FEW_ROUNDS / (params.n_estimators or FEW_ROUNDS), 1)
-    rate = params.learning_rate or ROUNDS.learning_rate * spacing
-    progress = done * max(rate / ROUNDS.learning_rate, spacing)
-    if not params.learning_rate:
-        rate = min(rate * (1 + progress / ROUNDS_TO_DOUBLE), LARGEST_RATE)
+    progress = done * params.pace
+    rising = ROUNDS.learning_rate * params.pace * (1 + progress / ROUNDS_TO_DOUBLE)
+    rate = params.learning_rate or min(rising, LARGEST_RATE)
     depth = min(FIRST_DEPTH + int(progress / ROUNDS_PER_LEVEL), LAST_DEPTH)
     splits = SPLITS._replace(
         max_depth=depth if params.max_depth is None else params.max_depth,

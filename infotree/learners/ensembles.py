@@ -10,7 +10,7 @@ from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.engine import Predictor
 from infotree.learners.thresholds import place_thresholds
-from infotree.model.ensemble import Batch, TreeEnsemble, concatenated, ensemble_of
+from infotree.model.ensemble import Batch, TreeEnsemble, ensemble_of, joined
 from infotree.model.node_record import GROUP, LEAF
 from infotree.model.tree import Floats, Indices
 from infotree.threads import ThreadPool
@@ -51,16 +51,15 @@ def assembled(
     table: Encoded, batches: list[Batch], rare: RareCodes, pool: ThreadPool
 ) -> TreeEnsemble:
     """Return the ensemble of trees as the engine left them, emptying `batches` to save memory."""
-    batch = concatenated(batches)
+    batch = joined(batches, np.bincount(table.labels, minlength=len(table.schema.classes)))
     batches.clear()
     for column, codes in rare.items():
         others = np.setdiff1d(np.arange(table.columns[column].n_ranks - 1), codes)
         batch = _with_code_outside_groups(batch, column, codes[0], others)
     thresholds, _ = place_thresholds(table, batch.nodes, observed=False, pool=pool)
     tested = np.bincount(batch.nodes["feature"][batch.nodes["test"] != LEAF]).nonzero()[0]
-    class_rows = 1.0 * np.bincount(table.labels, minlength=len(table.schema.classes))
     schema = table.schema.keeping(tested.tolist())
-    ensemble = ensemble_of(schema, batch._replace(thresholds=thresholds), class_rows)
+    ensemble = ensemble_of(schema, batch._replace(thresholds=thresholds))
     complete = frozenset(j for j in tested.tolist() if table.ranks[j].all())
     return replace(ensemble, joined=replace(ensemble.joined, complete_columns=complete))
 

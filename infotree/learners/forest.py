@@ -16,6 +16,7 @@ from infotree.learners.calibration import calibration
 from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
 from infotree.learners.induction import limited
 from infotree.learners.training_rows import TrainingRows
+from infotree.measures.formulas import EPSILON
 from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, totals_of
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices
@@ -28,6 +29,7 @@ MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 LARGE_SPLITS = SPLITS._replace(charge=1, group_charge=1, min_errors=2)
 
 SMOOTHINGS = (0.5, 4, 15, 45, 130, 400)  # In rows; noisier tables need more.
+TESTED_ROWS = 8  # Smaller nodes add only noise to the importances.
 JUDGED_ROWS, JUDGED_CELLS = 20_000, 300_000  # Enough to tune on: rows, and rows × classes.
 
 
@@ -127,6 +129,7 @@ def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:
 
     A test is credited with the product of two estimates of how its branches' class shares differ:
     one from the tree's own rows, and one from the others. For noise, that is zero on average.
+    Larger nodes count for more, since their estimates are surer.
     """
     tree, pairs = forest.joined, (unseen.leaves, unseen.labels[unseen.rows])
     counts = csr_array((unseen.weights[unseen.rows], pairs), forest.counts.shape)
@@ -135,16 +138,19 @@ def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:
     while ancestors.any():
         counts += csr_array((ones, ancestors, starts), (len(tree), len(tree))).T.tocsr() @ counts
         ancestors = ancestors[ancestors]
-    tests = np.flatnonzero(tree.nodes["test"] != LEAF)
+    tests = np.flatnonzero((tree.nodes["test"] != LEAF) & (tree.weights >= TESTED_ROWS))
     firsts = tree.nodes["first_child"][tests]
 
-    def contrasts(counts: Any) -> tuple[Any, Floats]:
-        sides = counts[firsts], counts[firsts + 1]
-        first, second = (np.maximum(totals_of(side), np.finfo(float).eps) for side in sides)
-        sizes = (first * second / (first + second))[:, 0]
-        return sides[0].multiply(1 / first) - sides[1].multiply(1 / second), sizes
+    sizes = np.maximum(totals_of(counts)[:, 0], np.finfo(float).eps)
 
-    (inside, _), (outside, sizes) = contrasts(forest.counts), contrasts(counts)
-    credits = sizes * totals_of(inside.multiply(outside))[:, 0]
+    def product(inside: Indices, outside: Indices) -> Floats:
+        """Return the dot products of some nodes' own class shares and others' out of bag."""
+        products = totals_of(forest.counts[inside].multiply(counts[outside]))[:, 0]
+        return products / (tree.weights[inside] * sizes[outside])
+
+    seconds = firsts + 1
+    credits = product(firsts, firsts) + product(seconds, seconds)
+    credits -= product(firsts, seconds) + product(seconds, firsts)
+    credits *= np.sqrt(tree.weights[tests]) / (1 / sizes[firsts] + 1 / sizes[seconds])
     totals = np.bincount(tree.nodes["feature"][tests], credits, len(forest.importances)).clip(0)
-    return totals / totals.sum() if totals.any() else forest.importances
+    return totals / totals.sum() if totals.sum() > EPSILON else forest.importances

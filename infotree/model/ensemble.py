@@ -115,8 +115,14 @@ class Batch(NamedTuple):
     outputs: Floats | None = None
 
 
-def concatenated(batches: list[Batch]) -> Batch:
-    """Return several batches as one."""
+def joined(batches: list[Batch], class_rows: Floats) -> Batch:
+    """Return several batches as one, after the node that joins their trees."""
+    top, first = np.zeros(1, NODE), batches[0]
+    make_leaves(top, 0)
+    top["n_children"] = sum(len(each.roots) for each in batches)
+    blanks = (None if each is None else each[:1] for each in (first.thresholds, first.outputs))
+    counts = csr_array(1.0 * class_rows[None])
+    batches = [Batch(top, first.members[:0], counts, first.roots[:0], *blanks), *batches]
     sizes = np.array([(len(each.nodes), len(each.members)) for each in batches])
     starts, first_members = (sizes.cumsum(axis=0) - sizes).T
     # As bytes, since records are slow to copy field by field.
@@ -133,18 +139,13 @@ def concatenated(batches: list[Batch]) -> Batch:
     )
 
 
-def ensemble_of(schema: Schema, batch: Batch, class_rows: Floats) -> TreeEnsemble:
-    """Return the ensemble that adds up a batch's outputs, or else averages its class shares."""
-    order = np.append(0, breadth_first(batch.nodes, batch.roots))
-    counts = vstack([csr_array(1.0 * class_rows[None]), batch.counts[order[1:]]], format="csr")
+def ensemble_of(schema: Schema, batch: Batch) -> TreeEnsemble:
+    """Return the ensemble that adds up a joined batch's outputs, or else averages its shares."""
     assert batch.thresholds is not None
-    nodes = batch.nodes.take(order)
-    make_leaves(nodes, 0)
-    nodes["n_children"][0] = len(batch.roots)
-    tree = Tree(schema, nodes, totals_of(counts), batch.thresholds[order], batch.members)
-    tree = tree.renumbered(np.arange(len(order)))
-    outputs = None if batch.outputs is None else batch.outputs[order]
-    return TreeEnsemble(tree, counts, tree.importances(), outputs)
+    order = np.append(0, breadth_first(batch.nodes, batch.roots))
+    tree = Tree(schema, batch.nodes, totals_of(batch.counts), batch.thresholds, batch.members)
+    tree, outputs = tree.renumbered(order), None if batch.outputs is None else batch.outputs[order]
+    return TreeEnsemble(tree, batch.counts[order], tree.importances(), outputs)
 
 
 def totals_of(counts: Any) -> Floats:

@@ -10,8 +10,8 @@ from infotree.model.ensemble import (
     Batch,
     Link,
     TreeEnsemble,
-    concatenated,
     ensemble_of,
+    joined,
     totals_of,
 )
 from infotree.model.node_record import LEAF, MULTIWAY
@@ -98,17 +98,16 @@ def _numbers_in(data: Data, key: str, *shape: int) -> Floats:
 def _from_version_1(data: Data, schema: Schema) -> TreeEnsemble:
     """Return the ensemble that averages the probabilities of a list of trees."""
     require(data["trees"], "'trees'")
-    batches, importances, class_rows = [], 0, 0
+    batches = []
+    importances, class_rows = np.zeros(len(schema.columns)), np.zeros(len(schema.classes))
     for each in data["trees"]:
         tree = tree_from(each, schema)
         require((tree.estimates is None) == (data["trees"][0]["estimates"] is None), "'estimates'")
         outputs = None if tree.estimates is None else tree.estimates / len(data["trees"])
         counts, root = csr_array(tree.class_weights), np.zeros(1, int)
         batches.append(Batch(tree.nodes, tree.members, counts, root, tree.thresholds, outputs))
-        importances, class_rows = (
-            importances + tree.importances(),
-            class_rows + counts[:1].toarray()[0],
-        )
-    ensemble = ensemble_of(schema, concatenated(batches), class_rows / len(batches))
+        importances = importances + tree.importances()
+        class_rows = class_rows + tree.class_weights[0] / len(data["trees"])
+    ensemble = ensemble_of(schema, joined(batches, class_rows))
     tree = replace(ensemble.joined, costs=costs_in(data, schema), stops_unseen=True)
     return replace(ensemble, joined=tree, importances=importances / (np.sum(importances) or 1))
