@@ -32,12 +32,12 @@ def observations(table: Encoded, weights: Floats | None) -> tuple[NDArray[np.int
     ones = np.ones(len(table.labels), np.int64)
     if weights is None:
         return ones, 1.0 * ones
-    if (weights % 1 == 0).all() and _is_table_of_counts(table):
+    if (weights % 1 == 0).all() and is_table_of_counts(table):
         return weights.astype(np.int64), 1.0 * ones
     return ones, weights / weights.mean()
 
 
-def _is_table_of_counts(table: Encoded) -> bool:
+def is_table_of_counts(table: Encoded) -> bool:
     """Return whether no row repeats, though many differ only in their class."""
     n_rows, cells = len(table.labels), np.zeros(len(table.labels), np.int64)
     for j in table.usable_columns:
