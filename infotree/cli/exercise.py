@@ -10,7 +10,7 @@ from typer import Argument, Option
 import infotree
 from infotree.cli.options import Ignore, Target
 from infotree.cli.outputs import TABLE_SUFFIXES, as_csv, check_outputs, check_suffix, write_table
-from infotree.cli.steps import DOCUMENTS, Printed, _check_output, _deliver
+from infotree.cli.steps import DOCUMENTS, Printed, check_output, deliver
 from infotree.cli.tables import FileOption, Reading, training_rows
 from infotree.cli.terminal import emit, note
 
@@ -117,10 +117,10 @@ def exercise(
         raise ValueError("--check needs the --seed that the exercise printed in its title.")
     if check is not None and (solution or printed or output):
         raise ValueError("--check does not go with --solution, --format or --output.")
-    _check_output(output, printed, DOCUMENTS, *filter(None, [questions.table]))
+    check_output(output, printed, DOCUMENTS, questions.table)
     task = infotree.exercise(topics[0] if topics else None, **questions.options(reading))
     if check is None:
-        _deliver(task.solution() if solution else task, printed, output)
+        deliver(task.solution() if solution else task, printed, output)
     else:
         emit(task.check(check).message)
 

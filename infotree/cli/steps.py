@@ -99,7 +99,7 @@ def steps(
         raise ValueError("Give either a table, such as play-tennis, or a problem as --counts.")
     if node is not None and where:
         raise ValueError("--node and --where each choose the node. Give one of them.")
-    _check_output(output, printed, DOCUMENTS + FIGURES, *filter(None, [table]))
+    check_output(output, printed, DOCUMENTS + FIGURES, table)
     named = replace(learner, algorithm=learner.algorithm or Algorithm["id3" if counts else "c45"])
     if table is None:
         needs_table = [
@@ -128,19 +128,19 @@ def steps(
     if output and output.suffix.lower() in FIGURES:
         write_table(working.to_frame(), output)
     else:
-        _deliver(working, printed, output)
+        deliver(working, printed, output)
 
 
-def _check_output(
-    output: Path | None, printed: Format | None, suffixes: tuple[str, ...], *inputs: str
+def check_output(
+    output: Path | None, printed: Format | None, suffixes: tuple[str, ...], table: str | None
 ) -> None:
     if output and printed:
         raise ValueError("--output takes its format from the file's name. Leave --format out.")
-    check_outputs([output], inputs)
+    check_outputs([output], [table])
     check_suffix("--output", output, suffixes)
 
 
-def _deliver(document: Any, printed: Format | None, output: Path | None) -> None:
+def deliver(document: Any, printed: Format | None, output: Path | None) -> None:
     if output:
         document.save(output)
     else:

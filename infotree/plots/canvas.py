@@ -8,7 +8,7 @@ from infotree.data.schema import Schema
 from infotree.estimators.base import Model
 from infotree.model.wording import value_text
 from infotree.rendering import MissingFontWarning
-from infotree.viz.lettering import is_wide, shortened
+from infotree.viz.labels import is_wide, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

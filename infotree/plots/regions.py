@@ -18,6 +18,7 @@ from infotree.estimators.base import TreeModel
 from infotree.model.node import class_label
 from infotree.model.tree import Floats, Indices
 from infotree.plots.canvas import SLANTED, as_written, axes_for, name_text, schema_of
+from infotree.teach.lookup import question_text
 from infotree.viz.palette import INK, OTHER, class_colours, tint
 
 if TYPE_CHECKING:
@@ -73,8 +74,7 @@ def growing_regions(
     tests = sorted((node for node in model.root_.walk() if not node.is_leaf), key=lambda n: n.id)
     titles = ["No split"]
     for number, node in enumerate(tests[:splits], 1):
-        test = node.feature if node.is_multiway else node.branches[0].condition
-        titles.append(f"{number}. {name_text(test)}")
+        titles.append(f"{number}. {name_text(question_text(node))}")
     across = min(len(titles), PANELS_ACROSS)
     down = -(-len(titles) // across)
     blank = axes_for(None, 3 * across + 1, 2.8 * down)

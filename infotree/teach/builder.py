@@ -19,13 +19,14 @@ from infotree.model.node import Node
 from infotree.model.tree import GROUP, Tree
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Drawing, Heading, Paragraph
-from infotree.teach.candidates import Candidate
+from infotree.teach.candidates import WorkedCandidate
 from infotree.teach.document import Document
 from infotree.teach.lookup import (
     Paths,
     Where,
     column_position,
     locate,
+    node_title,
     path_text,
     question_text,
     stored_value,
@@ -134,10 +135,10 @@ class TreeBuilder:
             self._tree.weighted,
             training.criterion,
         )
-        heading = Heading(2, f"Node {here.id}: {path_text(here)}")
+        heading = Heading(2, node_title(here))
         return Document(lambda: [heading, *NodeProse(fmt, self._worked(here)).blocks()])
 
-    def _candidate(self, node: Node, feature: Any) -> Candidate:
+    def _candidate(self, node: Node, feature: Any) -> WorkedCandidate:
         candidate = self._worked(node).candidates[column_position(self._tree.schema, feature)]
         if len(candidate.table.ranks) < 2 and not candidate.exists:
             raise ValueError(
@@ -158,7 +159,7 @@ class TreeBuilder:
             candidate = (self._cut if candidate.has_cuts else self._group)(candidate, threshold)
         elif not candidate.exists:  # The algorithm allows no test here, but you may make one.
             candidate = candidate.at(int(candidate.cut_gains.argmax()) if candidate.has_cuts else 0)
-        stump = candidate.stump()
+        stump = candidate.stump
         if threshold is not None and candidate.has_cuts:
             stump.thresholds[0] = exact = stored_value(candidate.column, threshold)
             # With no room on either side, it is never shown rounded.
@@ -166,7 +167,7 @@ class TreeBuilder:
         self._history.append(grafted(self._tree, {here.id: finished(stump)}))
         return self
 
-    def _group(self, candidate: Candidate, values: Any) -> Candidate:
+    def _group(self, candidate: WorkedCandidate, values: Any) -> WorkedCandidate:
         column = candidate.column
         if candidate.split.test != GROUP or not column.has_categories:
             raise ValueError(
@@ -181,7 +182,7 @@ class TreeBuilder:
             )
         return candidate.with_sides(others)
 
-    def _cut(self, candidate: Candidate, threshold: Any) -> Candidate:
+    def _cut(self, candidate: WorkedCandidate, threshold: Any) -> WorkedCandidate:
         name, ranks = candidate.column.name, candidate.table.ranks
         rank = self._training.rank_of(
             candidate.split.position, stored_value(candidate.column, threshold)

@@ -28,7 +28,7 @@ def impurity(criterion: int, *counts: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class WorkedCandidate:
     """One way to test a column, and the algorithm's `record` of that column's best."""
 
     training: TrainingTable
@@ -55,7 +55,7 @@ class Candidate:
     @cached_property
     def exists(self) -> bool:
         """Whether it divides the rows, allowed or not."""
-        return bool(np.count_nonzero(self.sizes) > 1)
+        return bool((self._recorded and self.record.gain > 0) or np.count_nonzero(self.sizes) > 1)
 
     @cached_property
     def known(self) -> Floats:
@@ -118,19 +118,19 @@ class Candidate:
 
     # The column's other tests.
 
-    def with_sides(self, sides: Any, **changes: Any) -> "Candidate":
+    def with_sides(self, sides: Any, **changes: Any) -> "WorkedCandidate":
         """Return the two-way test that sends the table's values to these branches."""
         split = replace(self.split, sides=np.asarray(sides, np.intp), **changes)
-        return Candidate(self.training, split, self.record, is_best=False)
+        return WorkedCandidate(self.training, split, self.record, is_best=False)
 
-    def at(self, place: int) -> "Candidate":
+    def at(self, place: int) -> "WorkedCandidate":
         """Return the cut after one of the table's values, or that value against the rest."""
         places = np.arange(len(self.table.ranks))
         if self.has_cuts:
             return self.with_sides(places > place, test=CUT)
         return self.with_sides(places != place, test=GROUP)
 
-    def matches(self, other: "Candidate") -> bool:
+    def matches(self, other: "WorkedCandidate") -> bool:
         """Return whether another test of the column divides the rows in the same way."""
         if MULTIWAY in (tests := {self.split.test, other.split.test}):
             return len(tests) == 1
@@ -185,7 +185,8 @@ class Candidate:
         return [self.column.decode(each) for each in middles.tolist()]
 
     @cached_property
-    def _stump(self) -> Tree:
+    def stump(self) -> Tree:
+        """The tree that makes this test and no other."""
         training, grown = self.training, self.split.stump(self.gain)
         thresholds, _ = place_thresholds(
             training.table, grown.nodes, observed=training.is_c45, pool=ThreadPool()
@@ -196,18 +197,13 @@ class Candidate:
         tree.nodes["missing_branch"][0] = tree.heavier_branches[0]
         return replace(tree, complete_columns=frozenset([self.split.position]))
 
-    def stump(self) -> Tree:
-        """Return the tree that makes this test and no other."""
-        tree = self._stump
-        return replace(tree, nodes=tree.nodes.copy(), thresholds=tree.thresholds.copy())
-
     @property
     def threshold(self) -> Any:
-        return None if self.place is None else Node(self._stump).threshold
+        return None if self.place is None else Node(self.stump).threshold
 
     @cached_property
     def _predicates(self) -> list[str]:
-        return [each.predicate for each in Node(self._stump).branch_conditions]
+        return [each.predicate for each in Node(self.stump).branch_conditions]
 
     def branch_name(self, branch: int) -> str:
         """Return what leads to a branch, such as "Sunny" or "≤ 75"."""

@@ -10,19 +10,20 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from infotree.algorithms.criteria import Criterion, gain_of_branches
+from infotree.algorithms.criteria import Criterion
 from infotree.checking import OptionError, Setting
 from infotree.estimators.id3 import ID3Classifier
 from infotree.estimators.textbook import TextbookTree
 from infotree.measures.distributions import SUM_TOLERANCE, non_negative
 from infotree.model.wording import value_text
-from infotree.teach.blocks import Block, Formulas, Heading, Table
+from infotree.teach.blocks import Block, Formulas, Heading
 from infotree.teach.candidates import impurity
 from infotree.teach.document import Document
 from infotree.teach.prose import preface
 from infotree.teach.prose.formatter import TERMS, Formatter, NumberFormat
 from infotree.teach.prose.joint import joint_figures, joint_working
 from infotree.teach.prose.nodes import NodeProse
+from infotree.teach.prose.scores import split_of_counts
 from infotree.teach.training_table import TrainingTable
 from infotree.teach.worked_node import WorkedNode, frame_of
 
@@ -83,22 +84,14 @@ def _splits(tables: dict[str, pd.DataFrame], model: TextbookTree, decimals: int)
 def _other_measures(fmt: Formatter, worked: WorkedNode) -> Iterator[Block]:
     tests = [each for each in worked.candidates if each.exists]
     for criterion in (each for each in Criterion if each != fmt.criterion and tests):
-        terms, before = TERMS[criterion], impurity(criterion, *worked.class_weights.tolist())
-        yield Heading(2, f"The same by {terms.impurity.replace('Mis', 'mis').replace('En', 'en')}")
-        yield Formulas([(terms.impurity, fmt.formula(criterion, worked.class_weights[fmt.order]))])
+        name = TERMS[criterion].impurity
+        yield Heading(2, f"The same by {name.replace('Mis', 'mis').replace('En', 'en')}")
+        yield Formulas([(name, fmt.formula(criterion, worked.class_weights[fmt.order]))])
         for test in tests:
-            branches = test.split.branches[:, fmt.order]
-            rows = [
-                [test.branch_name(b), fmt.formula(criterion, n)] for b, n in enumerate(branches)
-            ]
-            gain = gain_of_branches(criterion, branches.ravel(), branches.sum(axis=0), test.weight)
-            after = fmt.number(before - gain)
-            yield Table([test.column.name, terms.short], rows, "ll")
-            yield Formulas(
-                [
-                    (terms.after, f"{fmt.mean(criterion, branches)} = {after}"),
-                    (terms.gain, f"{fmt.number(before)} − {after} = {fmt.number(gain)}"),
-                ]
+            head = [test.column.name, *(fmt.classes[k] for k in fmt.order)]
+            names = list(map(test.branch_name, range(len(test.sizes))))
+            yield from split_of_counts(
+                fmt, criterion, head, names, test.split.branches[:, fmt.order]
             )
 
 

@@ -79,6 +79,10 @@ def path_text(node: Node, known: Paths | None = None) -> str:
     return " and ".join(map(str, known[node.id].values())) or "all rows"
 
 
+def node_title(node: Node, known: Paths | None = None) -> str:
+    return f"Node {node.id}: {path_text(node, known)}"
+
+
 def _same_path(tree: Tree, other: Node) -> Node:
     if other.tree is tree:
         return other

@@ -19,7 +19,7 @@ from infotree.model.tree import LEAF, Floats, breadth_first, make_leaves
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Math, Paragraph, Table
 from infotree.teach.document import Document
-from infotree.teach.lookup import path_text
+from infotree.teach.lookup import node_title
 from infotree.teach.prose.formatter import MOST_TERMS, Formatter, size_change, terms_of
 
 TIED = " (a tie)"
@@ -169,7 +169,7 @@ class ValidationPruning(Document):
 
     def _decision(self, found: Comparison) -> Iterator[Block]:
         fmt, node = self._fmt, Node(self._tree, found.node)
-        yield Heading(2, f"Node {node.id}: {path_text(node)}")
+        yield Heading(2, node_title(node))
         rows, terms = [], list(map(fmt.amount, found.in_branches))
         for child, errors in zip(node.branches[:MOST_TERMS], terms, strict=False):
             below = None if self._top_down else self._comparisons.get(child.id)

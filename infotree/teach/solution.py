@@ -26,13 +26,13 @@ from infotree.teach.builder import TreeBuilder
 from infotree.teach.candidates import impurity
 from infotree.teach.count_problems import worked_counts
 from infotree.teach.document import Document
-from infotree.teach.fates import Fates
-from infotree.teach.lookup import Paths, Where, locate, path_text
+from infotree.teach.lookup import Paths, Where, locate, node_title, path_text
 from infotree.teach.prose import preface
 from infotree.teach.prose.formatter import Formatter, size_change
 from infotree.teach.prose.nodes import NodeProse
 from infotree.teach.prose.pessimistic import PessimisticPruning
 from infotree.teach.prose.weakest_links import WeakestLinks
+from infotree.teach.pruning_record import PruningRecord
 from infotree.teach.training_table import TrainingTable, not_fitted_on
 from infotree.teach.worked_node import WorkedNode, frame_of
 
@@ -40,6 +40,8 @@ SHAPE = ["test", "feature", "n_children", "category"]
 SUMMING_ERROR = 1e-9  # Weights added in another order differ by less than this share.
 MOST_BRIEF = 500  # Tests of the final tree that are worked past `max_nodes`.
 MOST_STAGES = 6  # With more tests, a notebook gets no picture after each, as they are slow to draw.
+
+PruningWorking = PessimisticPruning | WeakestLinks
 
 
 def steps(
@@ -163,7 +165,7 @@ class Steps(Document):
             with suppress(ValueError):  # Pruning may have removed it.
                 return locate(self._grown, where)
             raise
-        if (origin := self._pruned([])[0].origins.get(found.id)) is None:
+        if (origin := self._record_of(self._pruning_for([])).origins.get(found.id)) is None:
             raise ValueError(
                 f"Raising made the leaf for {path_text(found)}, so it has no working of its own. "
                 "Choose the node above it."
@@ -175,7 +177,7 @@ class Steps(Document):
         rows, criterion = [], self._training.criterion
         paths: Paths = {}
         for node in self._nodes():
-            if (worked := self._worked(node)).is_contested:
+            if (worked := self._worked(node)).has_candidates:
                 head = [node.id, node.depth, path_text(node, paths), node.weight]
                 head.append(impurity(criterion, *node.class_weights.tolist()))
                 rows += [head + each for each in worked.rows()]
@@ -191,8 +193,8 @@ class Steps(Document):
             list(self._method()),
             self._prose,
             [*self._pruning_slides(), self._ending()],
-            self._pruning[0],
-            self._fate,
+            self._record,
+            self._after_pruning,
         )
 
     def _nodes(self) -> Iterator[Node]:
@@ -205,38 +207,41 @@ class Steps(Document):
     def _worked(self, node: Node) -> WorkedNode:
         return WorkedNode(self._training, self._training.reach(node), node.depth, node)
 
-    def _pruned(self, detailed: list[int]) -> tuple[Fates, Any]:
-        """Return what became of each node, and the working for it if the algorithm prunes."""
+    def _pruning_for(self, detailed: list[int]) -> PruningWorking | None:
+        """Return the working of the pruning, if the algorithm prunes."""
         given = self._fmt, self._training, self._grown, self._final
         if self._by_hand or not (self._training.is_c45 or self._training.is_cart):
-            return Fates(self._grown, self._final), None
-        working = (
+            return None
+        return (
             WeakestLinks(*given) if self._training.is_cart else PessimisticPruning(*given, detailed)
         )
-        return working.fates, working
+
+    def _record_of(self, pruning: PruningWorking | None) -> PruningRecord:
+        return pruning.record if pruning else PruningRecord(self._grown, self._final)
 
     @cached_property
-    def _pruning(self) -> tuple[Fates, Any]:
+    def _pruning(self) -> PruningWorking | None:
         in_full = [*self._top.path, *islice(self._nodes(), self._max_nodes)]
-        return self._pruned([node.id for node in in_full])
+        return self._pruning_for([node.id for node in in_full])
+
+    @cached_property
+    def _record(self) -> PruningRecord:
+        return self._record_of(self._pruning)
 
     @cached_property
     def _prose(self) -> dict[Node, NodeProse]:
         """The nodes that are worked, in order."""
         nodes = self._nodes()
         in_full = dict.fromkeys(islice(nodes, self._max_nodes), False)
-        brief = dict.fromkeys(
-            islice(filter(self._pruning[0].is_final_test, nodes), MOST_BRIEF), True
-        )
+        brief = dict.fromkeys(islice(filter(self._record.is_final_test, nodes), MOST_BRIEF), True)
         return {
             node: NodeProse(self._fmt, self._worked(node), brief=is_brief, by_hand=self._by_hand)
             for node, is_brief in (in_full | brief).items()
         }
 
-    def _fate(self, node: Node) -> Iterator[Block]:
-        fates, working = self._pruning
-        if working and (self._training.is_c45 or fates.cut):
-            yield Paragraph(fates.sentence(node))
+    def _after_pruning(self, node: Node) -> Iterator[Block]:
+        if self._pruning and (self._training.is_c45 or self._record.cut):
+            yield Paragraph(self._record.sentence(node))
 
     def _method(self) -> Iterator[Block]:
         yield from preface.method(self._fmt, self._training)
@@ -263,16 +268,16 @@ class Steps(Document):
         opened = {above.id for above in self._top.path[:-1]}
         staged = sum(not node.is_leaf for node in self._prose) <= MOST_STAGES
         for node, prose in self._prose.items():
-            yield Heading(2, f"Node {node.id}: {path_text(node, paths)}")
+            yield Heading(2, node_title(node, paths))
             yield from replace(prose, ratio=ratio).blocks()
-            yield from self._fate(node)
+            yield from self._after_pruning(node)
             if not node.is_leaf:
                 opened.update(above.id for above in (node.path if prose.brief else [node]))
             if staged and not node.is_leaf:
                 caption = f"The tree after node {node.id} is split on {node.feature}."
                 caption += " Nodes marked ? are still to be worked."
                 yield Drawing(self._grown, tuple(opened), node.id, caption=caption)
-        whole, prunes = len(self._prose) == len(self._grown), self._pruning[1] is not None
+        whole, prunes = len(self._prose) == len(self._grown), self._pruning is not None
         yield Heading(
             2, ("The grown tree" if prunes else "The tree") if whole else "The tree so far"
         )
@@ -297,22 +302,22 @@ class Steps(Document):
             )
 
     def _pruning_slides(self) -> Iterator[Slide]:
-        if working := self._pruning[1]:
-            yield from working.slides({node.id for node in self._prose})
+        if self._pruning:
+            yield from self._pruning.slides({node.id for node in self._prose})
 
     def _result(self) -> Iterator[Block]:
-        fates = self._pruning[0]
-        if fates.cut or fates.raised:
+        record = self._record
+        if record.cut or record.raised:
             yield Paragraph(size_change(self._grown, self._final))
-        elif self._pruning[1]:
+        elif self._pruning:
             yield Paragraph("Nothing was removed: the final tree is the tree as grown.")
         if self._final.costs is not None:
             yield Paragraph("The model has costs, so each leaf takes its cheapest class.")
-        if fates.cut or fates.raised or self._final.costs is not None:
+        if record.changes_tree:
             yield Drawing(self._final, numbered=False, caption="The final tree.")
-        if self._top.id and self._pruning[1]:
+        if self._top.id and self._pruning:
             yield Paragraph(
-                f"What became of node {self._top.id}? {fates.sentence(self._top)}", strong=True
+                f"What became of node {self._top.id}? {record.sentence(self._top)}", strong=True
             )
 
     def _ending(self) -> Slide:

@@ -26,7 +26,7 @@ NAMES = {Algorithm.ID3: "ID3", Algorithm.C45: "C4.5", Algorithm.CART: "CART"}
 
 
 @dataclass(frozen=True)
-class Reach:
+class NodeRows:
     """The rows at a node, and the weight that each has there."""
 
     rows: Indices
@@ -54,7 +54,7 @@ class TrainingTable:
         self.row_numbers = 1 + (np.arange(source.n_rows) if keep is None else np.flatnonzero(keep))
         count = len(table.labels)
         weights = np.ones(count) if self.weights is None else self.weights
-        self.root = Reach(np.arange(count), weights)
+        self.root = NodeRows(np.arange(count), weights)
         self.weight = float(weights.sum())
         self.params = algorithm._params(weights.min(), self.weight)
         self.name = NAMES[Algorithm(self.params.algorithm)]
@@ -79,7 +79,7 @@ class TrainingTable:
         """Whether tests compete on gain ratio."""
         return self.is_c45 or bool(self.params.ratio_power)
 
-    def class_weights(self, reach: Reach) -> Floats:
+    def class_weights(self, reach: NodeRows) -> Floats:
         totals = np.bincount(self.table.labels[reach.rows], reach.weights, len(self.schema.classes))
         return totals.astype(np.float64)
 
@@ -87,7 +87,7 @@ class TrainingTable:
         """Return the highest rank whose value is at most `threshold`."""
         return int(self.table.columns[column].levels().searchsorted(threshold, side="right"))
 
-    def reach(self, node: Node) -> Reach:
+    def reach(self, node: Node) -> NodeRows:
         """Return the rows that come down from the root to a node."""
         if self._routed[0] is not node.tree:
             paths = Predictor.of(node.tree).paths(TrainingRows(self.table), ThreadPool())
@@ -96,9 +96,9 @@ class TrainingTable:
         span = slice(*paths.indptr[node.id : node.id + 2])
         rows, fractions = paths.indices[span].astype(np.intp), paths.data[span]
         fractions = np.where(fractions > 1 - EPSILON, 1.0, fractions)
-        return Reach(rows, self.root.weights[rows] * fractions)
+        return NodeRows(rows, self.root.weights[rows] * fractions)
 
-    def score(self, reach: Reach) -> ScoredNode:
+    def score(self, reach: NodeRows) -> ScoredNode:
         """Have the algorithm score every column of some rows."""
         table, k = self._part(reach), len(self.schema.classes)
         cells = table.ranks * np.int64(k) + table.labels + self._scorer.first_cells[:-1, None]
@@ -118,13 +118,13 @@ class TrainingTable:
         scored = scorer.score(Counts(cells.ravel(), lines.ravel(), None), lines.sum(axis=0))
         return scored.splits[0].table.gains[:-1]
 
-    def _part(self, reach: Reach) -> Encoded:
+    def _part(self, reach: NodeRows) -> Encoded:
         if reach is self.root:
             return self.table
         ranks, labels = self.table.ranks.take(reach.rows, axis=1), self.table.labels[reach.rows]
         return replace(self.table, ranks=ranks, labels=labels)
 
-    def grow(self, reach: Reach, depth: int = 0, max_leaves: int | None = None) -> Draft:
+    def grow(self, reach: NodeRows, depth: int = 0, max_leaves: int | None = None) -> Draft:
         """Have the engine grow the subtree of some rows, which are `depth` tests down."""
         params = self.params._replace(max_depth=max(self.params.max_depth - depth, 0))
         weights = np.zeros(len(self.table.labels))
@@ -142,7 +142,7 @@ class TrainingTable:
             )
         return draft._replace(tree=replace(draft.tree, weighted=self.weights is not None))
 
-    def simplified(self, draft: Draft, reach: Reach) -> Tree:
+    def simplified(self, draft: Draft, reach: NodeRows) -> Tree:
         """Return the subtree of some rows as the algorithm leaves it, after any pruning."""
         weights = self.weights if reach is self.root else reach.weights
         return self.algorithm._simplify(draft, self._part(reach), weights)

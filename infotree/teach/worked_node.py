@@ -16,8 +16,8 @@ from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
 from infotree.model.node_record import CUT, MULTIWAY
 from infotree.model.tree import Floats
-from infotree.teach.candidates import Candidate
-from infotree.teach.training_table import Reach, TrainingTable
+from infotree.teach.candidates import WorkedCandidate
+from infotree.teach.training_table import NodeRows, TrainingTable
 
 VERDICTS = {
     Verdict.CONSTANT: "one value",
@@ -47,7 +47,7 @@ class WorkedNode:
     """Some rows, which are scored only when that is asked for."""
 
     training: TrainingTable
-    reach: Reach
+    reach: NodeRows
     depth: int = 0
     node: Node | None = None  # If given, its own test is the one `made`.
 
@@ -60,7 +60,7 @@ class WorkedNode:
         return decisions.stop(self.training.params, self.class_weights.tolist(), self.depth)
 
     @property
-    def is_contested(self) -> bool:
+    def has_candidates(self) -> bool:
         """Whether there are tests to compare."""
         return self.stop == Stop.GO_ON or bool(self.node and not self.node.is_leaf)
 
@@ -69,7 +69,7 @@ class WorkedNode:
         return self.training.score(self.reach)
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[WorkedCandidate]:
         """Each column's best test."""
         splits, records = self.scored
         # Reading the fields of numpy's own records takes many times as long.
@@ -77,7 +77,7 @@ class WorkedNode:
             SimpleNamespace(**dict(zip(records.dtype.names, r, strict=True)))
             for r in records.tolist()
         )
-        found = [Candidate(self.training, *each) for each in zip(splits, plain, strict=True)]
+        found = [WorkedCandidate(self.training, *each) for each in zip(splits, plain, strict=True)]
         for j, each in enumerate(found):
             # If nothing gains anything, the engine names no test; the first then speaks for all.
             if not each.exists and len(allowed := np.flatnonzero(each.table.gains > -np.inf)):
@@ -85,13 +85,13 @@ class WorkedNode:
         return found
 
     @cached_property
-    def choice(self) -> Candidate | None:
+    def choice(self) -> WorkedCandidate | None:
         """The test that the algorithm makes."""
         winner = self.scored.winner if self.stop == Stop.GO_ON else None
         return None if winner is None else self.candidates[winner]
 
     @cached_property
-    def made(self) -> Candidate | None:
+    def made(self) -> WorkedCandidate | None:
         """The test that the tree makes."""
         if (node := self.node) is None or node.is_leaf:
             return None if node else self.choice
@@ -116,7 +116,7 @@ class WorkedNode:
             return False
         return abs(made.score - choice.score) <= EPSILON
 
-    def verdict(self, candidate: Candidate) -> str:
+    def verdict(self, candidate: WorkedCandidate) -> str:
         if candidate.record.verdict == Verdict.CHOSEN and candidate is not self.made:
             return "best, but not made"
         return VERDICTS[candidate.record.verdict]

@@ -7,8 +7,8 @@ import numpy as np
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import amount_text, leaves_text, percent_text
 from infotree.viz.captions import class_name, range_text, rate_name, rows_lines, title
-from infotree.viz.folding import Box
-from infotree.viz.lettering import LINE_CELLS, cells, flowed, shortened, wrapped
+from infotree.viz.labels import LINE_CELLS, cells, flowed, shortened, wrapped
+from infotree.viz.layout import Box
 from infotree.viz.markup import cell, patch, stack, table, text
 from infotree.viz.palette import (
     COLOURS,

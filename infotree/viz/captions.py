@@ -11,7 +11,7 @@ from infotree.model.node_record import LEAF
 from infotree.model.positive import positive_of
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import amount_text, percent_text, support_text, value_text
-from infotree.viz.lettering import LINE_CELLS, cells, legible
+from infotree.viz.labels import LINE_CELLS, cells, legible
 
 
 def class_name(tree: Tree, k: int) -> str:

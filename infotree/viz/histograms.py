@@ -14,15 +14,15 @@ from infotree.model.node import Node
 from infotree.model.tree import Floats
 from infotree.model.wording import amount_text, support_text, value_text
 from infotree.viz.boxes import SMALL, Painter
-from infotree.viz.lettering import LINE_CELLS, legible, shortened
+from infotree.viz.labels import LINE_CELLS, legible, shortened
 from infotree.viz.markup import cell, patch, stack, table, text
 from infotree.viz.palette import INK, LINE, QUIET_INK
 
 BINS, WIDTH, HEIGHT = 20, 160, 46
 EDGE_DECIMALS = 6  # A value this close to a bin's edge is on it.
 MOST_VALUES, VALUE_BAR, VALUE_HEIGHT = 6, 80, 9
-# If this share of the rows at each end stretches the axis severalfold, it joins the end bin.
 MOST_NEW = 2  # More categories than this that training never saw share a bar.
+# If this share of the rows at each end stretches the axis severalfold, it joins the end bin.
 TAIL, STRETCH = 0.01, 3
 
 

@@ -30,7 +30,7 @@ from infotree.model.wording import (
     visible,
 )
 from infotree.viz.captions import caveats, class_name, range_text, rate_name, rows_lines, title
-from infotree.viz.lettering import branch_text, legible, reworded
+from infotree.viz.labels import branch_text, legible, reworded
 from infotree.viz.palette import (
     OTHER,
     RATE_COLOURS,

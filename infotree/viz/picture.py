@@ -10,9 +10,9 @@ from infotree.model.wording import leaves_text, percent_text, support_text, valu
 from infotree.rendering import render, report_missing_font
 from infotree.viz.boxes import BODY, FADED, SMALL, Painter, RiskPainter
 from infotree.viz.captions import caveats, rows_lines
-from infotree.viz.folding import Box
 from infotree.viz.histograms import chart
-from infotree.viz.lettering import LINE_CELLS, flowed, is_wide, shortened, wrapped
+from infotree.viz.labels import LINE_CELLS, flowed, is_wide, shortened, wrapped
+from infotree.viz.layout import Box
 from infotree.viz.markup import stack, text
 from infotree.viz.palette import INK, LINE, QUIET_INK, tint
 from infotree.viz.view import View

@@ -8,17 +8,17 @@ from infotree.checking import OptionError, Setting, check_count
 from infotree.explain.trace import Trace
 from infotree.model.node import Node
 from infotree.model.tree import Tree
-from infotree.viz.folding import Box, Folder, Merging, Room
 from infotree.viz.histograms import Sample
+from infotree.viz.layout import Box, BoxLayout, Merging, SizeLimit
 from infotree.viz.palette import COLOURS
 
 STYLES = ("default", "textbook")
 # What stays legible on a slide and on a poster, top down and left to right. A tree that is only
 # a little too large for a slide is better seen whole.
-SLIDE = {False: Room(leaves=12, depth=5, width=1150), True: Room(leaves=9, depth=5)}
-WHOLE = {False: Room(leaves=16, depth=8, width=1400), True: Room(leaves=12, depth=6)}
+SLIDE = {False: SizeLimit(leaves=12, depth=5, width=1150), True: SizeLimit(leaves=9, depth=5)}
+WHOLE = {False: SizeLimit(leaves=16, depth=8, width=1400), True: SizeLimit(leaves=12, depth=6)}
 RISK_DEPTH = 6  # The risk view's boxes are taller.
-POSTER = {False: Room(leaves=30, depth=18, width=2300), True: Room(leaves=24, depth=8)}
+POSTER = {False: SizeLimit(leaves=30, depth=18, width=2300), True: SizeLimit(leaves=24, depth=8)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,17 +72,19 @@ class View:
         mergings = [Merging.NONE] if textbook else [Merging.SAME_FIGURES]
         mergings += [Merging.SAME_CLASS] * (not textbook and self.positive is None)
 
-        def unfolded(room: Room, path_room: Room | None = None) -> list[Box]:
+        def unfolded(room: SizeLimit, path_room: SizeLimit | None = None) -> list[Box]:
             """Return the boxes, with leaves merged more freely only if some would be hidden."""
             for merging in mergings:
-                boxes = Folder(room, path_room or room, visits, merging, self.positive).unfold(top)
+                boxes = BoxLayout(room, path_room or room, visits, merging, self.positive).unfold(
+                    top
+                )
                 if not any(box.is_folded for box in boxes):
                     break
             return boxes
 
         depth, poster = inf if self.max_depth is None else self.max_depth, POSTER[sideways]
         if self.max_leaves is not None:
-            return unfolded(Room(self.max_leaves, depth))
+            return unfolded(SizeLimit(self.max_leaves, depth))
         if self.max_depth is not None or textbook:
             return unfolded(poster._replace(depth=min(depth, poster.depth)))
         whole = WHOLE[sideways]

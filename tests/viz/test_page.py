@@ -27,7 +27,7 @@ from infotree.data.conforming import code_of
 from infotree.data.schema import Column, Kind, Schema
 from infotree.model.node_record import GROUP
 from infotree.model.wording import percent_text, value_text
-from infotree.viz.lettering import legible
+from infotree.viz.labels import legible
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen")
 # Fills in the form for each row, and reports what the page then shows and computes.

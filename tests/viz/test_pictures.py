@@ -18,7 +18,7 @@ import infotree
 from infotree.model.wording import percent_text, visible
 from infotree.rendering import MissingFontWarning, render
 from infotree.viz.histograms import binned
-from infotree.viz.lettering import cells, listing, shortened, wrapped
+from infotree.viz.labels import cells, listing, shortened, wrapped
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen|No installed font")
 AWKWARD = [

@@ -17,12 +17,11 @@ from infotree.teach.blocks import AnswerBox, Block, Heading, Paragraph
 from infotree.teach.document import Document
 from infotree.teach.exercises import node_questions, tree_questions
 from infotree.teach.exercises.own_table import OwnTable
-from infotree.teach.exercises.question import Question, Unsuitable
+from infotree.teach.exercises.question import ROUNDING, Question, Unsuitable
 from infotree.teach.exercises.schemes import NUMBER, UNANSWERED, Feedback, is_blank
 from infotree.teach.exercises.stories import invent
 from infotree.teach.exercises.tree_answers import SIDES, asking
 from infotree.teach.formats import html
-from infotree.teach.prose import preface
 
 TOPICS: dict[str, type[Question]] = {
     "entropy": node_questions.Entropy,
@@ -173,7 +172,7 @@ class Exercise(Document):
     def solution(self) -> Document:
         """Return the question with its worked solution."""
         return Document(
-            lambda: [*self._blocks, Heading(2, "Solution"), self._rounding(), *self._solution()]
+            lambda: [*self._blocks, Heading(2, "Solution"), ROUNDING, *self._solution()]
         )
 
     def to_html(self) -> str:
@@ -185,9 +184,6 @@ class Exercise(Document):
     def _statement(self) -> Iterator[Block]:
         yield Paragraph(self._opening + self.question)
         yield from self._question.exhibits()
-
-    def _rounding(self) -> Block:
-        return preface.rounding(self._question.examined.fmt)
 
     def _solution(self) -> Iterator[Block]:
         yield from self._question.working()
@@ -203,4 +199,4 @@ class Exercise(Document):
             for name, x in self._question.X.items()
         ]
         marking = {"scheme": asdict(self._question.scheme), "number": NUMBER, "tests": tests}
-        return AnswerBox(marking, [self._rounding(), *self._solution()])
+        return AnswerBox(marking, [ROUNDING, *self._solution()])

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from infotree.model.wording import visible
 from infotree.teach.blocks import Block, Paragraph
 from infotree.teach.exercises.exercise import Exercise
+from infotree.teach.exercises.question import ROUNDING
 from infotree.teach.exercises.schemes import Feedback, NumberScheme
 from infotree.teach.exercises.tree_questions import TreeAnswer
 from infotree.teach.formats import markdown
@@ -30,7 +31,7 @@ def _question(quiz: Element, name: str, task: Exercise) -> None:
     element, question = SubElement(quiz, "question"), task._question
     _text(element, "name", name)
     _html(element, "questiontext", task._statement())
-    _html(element, "generalfeedback", [task._rounding(), *task._solution()])
+    _html(element, "generalfeedback", [ROUNDING, *task._solution()])
     SubElement(element, "defaultgrade").text = "1"
     if isinstance(question, TreeAnswer):
         element.set("type", "matching")

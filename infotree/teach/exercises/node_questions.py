@@ -13,9 +13,10 @@ from infotree.algorithms.criteria import Criterion
 from infotree.measures.impurity import gini, misclassification_error
 from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
-from infotree.teach.blocks import Block, Formulas, Paragraph, Table
+from infotree.model.wording import support_text
+from infotree.teach.blocks import Block, Formulas, Paragraph
 from infotree.teach.exercises import slips
-from infotree.teach.exercises.question import DECIMALS, Question, Shape, Unsuitable
+from infotree.teach.exercises.question import FORMAT, Question, Shape, Unsuitable
 from infotree.teach.exercises.schemes import (
     NEAR,
     Feedback,
@@ -27,7 +28,8 @@ from infotree.teach.exercises.schemes import (
     named,
 )
 from infotree.teach.exercises.splits import AskedSplit, best_splits, leaders, splits_of, well_apart
-from infotree.teach.prose.scores import sharing
+from infotree.teach.prose.formatter import TERMS
+from infotree.teach.prose.scores import sharing, split_of_counts
 
 SMALLEST_ANSWER = 0.1
 # Two classes in so few rows allow only a few dozen answers, which a large class would share.
@@ -52,12 +54,13 @@ class Figure(Question):
 
     @property
     def answer_text(self) -> str:
-        return f"{self.answer:.{DECIMALS}f}"
+        return FORMAT.number(self.answer)
 
-    def _tally(self, counts: Floats) -> Block:
+    def _impurity(self, criterion: Criterion, counts: Floats) -> Iterator[Block]:
         found = zip(self.y.array.categories, counts, strict=True)
         classes = ", ".join(f"{name}: {count:g}" for name, count in found if count)
-        return Paragraph(f"In all, {self.examined.fmt.rows(counts.sum())} ({classes}).")
+        yield Paragraph(f"In all, {support_text(counts.sum())} ({classes}).")
+        yield Formulas([(TERMS[criterion].impurity, FORMAT.formula(criterion, counts))])
 
 
 class Entropy(Figure):
@@ -78,8 +81,7 @@ class Entropy(Figure):
         return self._ask(text, entropy(counts=self.counts), slips.entropy_slips(self.counts))
 
     def working(self) -> Iterator[Block]:
-        yield self._tally(self.counts)
-        yield Formulas([("Entropy", self.examined.fmt.formula(Criterion.ENTROPY, self.counts))])
+        return self._impurity(Criterion.ENTROPY, self.counts)
 
 
 class Gini(Figure):
@@ -90,7 +92,7 @@ class Gini(Figure):
         Shape(10, 16, 2, classes=MOSTLY_TWO),
         Shape(14, 17, 3, classes=MOSTLY_TWO),
     )
-    measure, criterion = staticmethod(gini), "gini"
+    measure, criterion = staticmethod(gini), Criterion.GINI
 
     def pose(self) -> bool:
         measure, self.test = self.measure, None
@@ -111,28 +113,17 @@ class Gini(Figure):
         return self._ask(text, answer, slips.split_slips(measure, test.counts, decrease=decrease))
 
     def working(self) -> Iterator[Block]:
-        fmt = self.examined.fmt
-        yield self._tally(self.counts)
-        yield Formulas([(fmt.terms.impurity, fmt.formula(fmt.criterion, self.counts))])
+        yield from self._impurity(self.criterion, self.counts)
         if test := self.test:
-            rows = [
-                [branch, *map(fmt.amount, counts), fmt.formula(fmt.criterion, counts)]
-                for branch, counts in zip(test.branch_names, test.counts, strict=True)
-            ]
-            classes = self.y.array.categories
-            yield Table(
-                [str(test.x.name), *classes, fmt.terms.short], rows, f"l{'r' * len(classes)}l"
+            head = [str(test.x.name), *self.y.array.categories]
+            table, formulas = split_of_counts(
+                FORMAT, self.criterion, head, test.branch_names, test.counts
             )
-            before, after = (fmt.number(self.measure(counts=n)) for n in (self.counts, test.counts))
-            lines = [
-                (fmt.terms.after, f"{fmt.mean(fmt.criterion, test.counts)} = {after}"),
-                (fmt.terms.gain, f"{before} − {after} = {self.answer_text}"),
-            ]
-            yield Formulas(lines[: self.level])
+            yield from (table, Formulas(formulas.lines[: self.level]))
 
 
 class Error(Gini):
-    measure, criterion = staticmethod(misclassification_error), "error"
+    measure, criterion = staticmethod(misclassification_error), Criterion.ERROR
 
 
 class Gain(Figure):
@@ -156,7 +147,7 @@ class Gain(Figure):
         return clear and suits_level and test.gain >= SMALLEST_ANSWER
 
     def working(self) -> Iterator[Block]:
-        prose = replace(self.examined, ratio=self.ratio)
+        prose = replace(self.root_prose, ratio=self.ratio)
         candidate = prose.worked.candidates[self.X.columns.get_loc(self.test.x.name)]
         yield from prose.rows()
         yield from prose.trial(candidate)
@@ -179,7 +170,7 @@ class Missing(Gain):
         return super().draw_split()
 
 
-class Contest(Question):
+class BestTest(Question):
     """A question about which of some `tests` gains most. The answer may come with its gain."""
 
     tests: list[AskedSplit]
@@ -204,7 +195,7 @@ class Contest(Question):
         return self.scheme.mark(answer)
 
 
-class BestSplit(Contest):
+class BestSplit(BestTest):
     shapes = (Shape(8, 11, 2), Shape(11, 14, 3), Shape(15, 17, 4))
 
     def pose(self) -> bool:
@@ -237,15 +228,15 @@ class BestSplit(Contest):
         return WordScheme(list(verdicts.items()))
 
     def working(self) -> Iterator[Block]:
-        yield from self.examined.rows()
-        yield from self.examined.contest()
+        yield from self.root_prose.rows()
+        yield from self.root_prose.candidates()
 
     @property
     def answer_text(self) -> str:
-        return f"{self.answer} (gain {self.best.gain:.{DECIMALS}f})"
+        return f"{self.answer} (gain {FORMAT.number(self.best.gain)})"
 
 
-class Threshold(Contest):
+class Threshold(BestTest):
     shapes = (Shape(6, 8, 0, True), Shape(8, 10, 0, True), Shape(12, 13, 0, True))
 
     def pose(self) -> bool:
@@ -291,10 +282,10 @@ class Threshold(Contest):
         return self.scheme.mark(answer)
 
     def working(self) -> Iterator[Block]:
-        prose = self.examined
+        prose = self.root_prose
         yield from prose.rows()
         yield from prose.trial(prose.worked.candidates[self.X.columns.get_loc(self.column)])
 
     @property
     def answer_text(self) -> str:
-        return f"{self.best.name} (gain {self.best.gain:.{DECIMALS}f})"
+        return f"{self.best.name} (gain {FORMAT.number(self.best.gain)})"

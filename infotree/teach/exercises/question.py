@@ -12,12 +12,15 @@ from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
 from infotree.teach.exercises.schemes import Feedback
 from infotree.teach.exercises.splits import AskedSplit, best_splits
-from infotree.teach.prose.formatter import Formatter
+from infotree.teach.prose import preface
+from infotree.teach.prose.formatter import Formatter, NumberFormat
 from infotree.teach.prose.nodes import NodeProse
 from infotree.teach.training_table import TrainingTable
 from infotree.teach.worked_node import WorkedNode
 
 DECIMALS = 3
+FORMAT = NumberFormat(DECIMALS)
+ROUNDING = preface.rounding(FORMAT)
 
 
 class Shape(NamedTuple):
@@ -38,7 +41,6 @@ class Question:
     """`level` is 0, 1 or 2: easy, medium or hard. Columns are categorical text, or floats."""
 
     shapes: ClassVar[tuple[Shape, Shape, Shape]]  # By level.
-    criterion = "gain"  # As `ID3Classifier` takes it.
     space = 1  # Centimetres to answer in, besides the room next to the table.
     text: str
     answer: Any
@@ -80,12 +82,12 @@ class Question:
         return splits[0]
 
     @cached_property
-    def examined(self) -> NodeProse:
+    def root_prose(self) -> NodeProse:
         """The root as `steps` sees it. Only the working needs this, and it is slow to make."""
-        model = ID3Classifier(criterion=self.criterion)
+        model = ID3Classifier()
         training = TrainingTable(model, model, self.X, self.y)
         worked = WorkedNode(training, training.root)
-        fmt = Formatter(training.schema, worked.class_weights, DECIMALS, False, training.criterion)
+        fmt = Formatter(training.schema, worked.class_weights, DECIMALS, weighted=False)
         return NodeProse(fmt, worked, ratio=False)
 
 

@@ -25,6 +25,7 @@ from infotree.teach.exercises import moodle
 from infotree.teach.exercises.class_marks import mark_class
 from infotree.teach.exercises.exercise import Exercise, own_table, topics_for
 from infotree.teach.exercises.own_table import OwnTable
+from infotree.teach.exercises.question import ROUNDING
 from infotree.teach.exercises.tree_answers import EXAMPLE
 from infotree.teach.exercises.tree_questions import TreeAnswer
 from infotree.teach.formats import html
@@ -162,7 +163,7 @@ class Sheet(Document):
         ]
         yield Table(["Question", "Topic", "Seed", "Answer"], rows, "rlrl")
         if worked:
-            yield exercises[0]._rounding()
+            yield ROUNDING
         for task, blocks in self._questions(version):
             if worked:
                 yield Together(blocks)

@@ -60,15 +60,20 @@ def impurity_slips(measure: Impurity, counts: Floats) -> list[Slip]:
     ]
 
 
-def split_slips(measure: Impurity, counts: Floats, *, decrease: bool) -> list[Slip]:
-    """Return the slips in the Gini impurity or the error after a split, or in its `decrease`."""
-    name, each = IMPURITIES[measure][1], np.array([measure(counts=row) for row in counts])
-    before, after = measure(counts=counts.sum(axis=0)), measure(counts=counts)
-    weigh = f"Weight each branch's {name} by its share of the rows."
-    means = [
+def _unweighted(measure: Impurity, counts: Floats) -> list[Slip]:
+    """Return what is left after a split if its branches are not weighted: their mean and sum."""
+    each = np.array([measure(counts=row) for row in counts])
+    weigh = f"Weight each branch's {IMPURITIES[measure][1]} by its share of the rows."
+    return [
         Slip("unweighted mean", each.mean(), f"That takes a plain mean. {weigh}"),
         Slip("unweighted sum", each.sum(), f"That adds the branches as they are. {weigh}"),
     ]
+
+
+def split_slips(measure: Impurity, counts: Floats, *, decrease: bool) -> list[Slip]:
+    """Return the slips in the Gini impurity or the error after a split, or in its `decrease`."""
+    name, means = IMPURITIES[measure][1], _unweighted(measure, counts)
+    before, after = measure(counts=counts.sum(axis=0)), measure(counts=counts)
     if decrease:
         left = f"That is what is left after the split. Subtract it from the {name} before."
         return [*(s._replace(value=before - s.value) for s in means), Slip("after", after, left)]
@@ -79,31 +84,20 @@ def split_slips(measure: Impurity, counts: Floats, *, decrease: bool) -> list[Sl
     ]
 
 
+def _unweighted_gains(test: AskedSplit) -> list[Slip]:
+    before, slips = test.before, _unweighted(entropy, test.counts)
+    return [slip._replace(value=test.known_share * (before - slip.value)) for slip in slips]
+
+
 def unweighted_gain(test: AskedSplit) -> float:
-    return float(test.known_share * (test.before - np.mean(_entropies(test))))
-
-
-def _entropies(test: AskedSplit) -> list[float]:
-    return [entropy(counts=row) for row in test.counts]
+    return float(_unweighted_gains(test)[0].value)
 
 
 def gain_slips(test: AskedSplit) -> list[Slip]:
-    weigh, share = "Weight each branch's entropy by its share of the rows.", test.known_share
-    slips = [
-        *_other_bases(test.gain),
-        Slip("unweighted mean", unweighted_gain(test), f"That takes a plain mean. {weigh}"),
-        Slip(
-            "unweighted sum",
-            share * (test.before - sum(_entropies(test))),
-            f"That adds the entropies as they are. {weigh}",
-        ),
-        Slip(
-            "conditional entropy",
-            test.after,
-            "That is the entropy left after the split. Subtract it from the entropy before.",
-        ),
-    ]
-    if share < 1:
+    left = "That is the entropy left after the split. Subtract it from the entropy before."
+    slips = [*_other_bases(test.gain), *_unweighted_gains(test)]
+    slips.append(Slip("conditional entropy", test.after, left))
+    if (share := test.known_share) < 1:
         scale = "That is the gain among the known rows. Multiply it by their share of all the rows."
         slips.append(Slip("not scaled", test.gain / share, scale))
         advice = "Take the entropy before the split over the known rows only."

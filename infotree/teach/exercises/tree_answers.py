@@ -95,14 +95,16 @@ class TreeScheme:
                     raise ValueError(f"Write a test as {{column: {{value: ...}}}}; got {mine!r}.")
                 word = asking(next(iter(mine)))
             if mine is None:
-                return node.fault("missing branch", "a branch is missing.")
+                return fault(node.where, "missing branch", "a branch is missing.")
             if (verdict := node.choice.find(word)) is None:
                 slip = "wrong column" if isinstance(mine, Mapping) else "wrong class"
-                return node.fault(slip, f"the table has no {slip.split()[1]} of that name.")
+                return fault(node.where, slip, f"the table has no {slip.split()[1]} of that name.")
             if not verdict:
                 return verdict
             if len(branches) > len(node.branches):
-                return node.fault("extra branch", "the test has more branches than it should.")
+                return fault(
+                    node.where, "extra branch", "the test has more branches than it should."
+                )
             below = {value_text(value): subtree for value, subtree in branches.items()}
             if node.cut:
                 sides = [side for side in map(CUT.fullmatch, below) if side]
@@ -112,9 +114,6 @@ class TreeScheme:
                 below = {SIDES[side[1] == ">"]: below[side[0]] for side in sides}
             pending += [(child, named(value, below)) for value, child in node.branches]
         return next(verdict for _, verdict in self.choice.words if verdict)
-
-    def fault(self, slip: str, advice: str) -> Feedback:
-        return fault(self.where, slip, advice)
 
 
 def fault(where: str, slip: str, advice: str) -> Feedback:

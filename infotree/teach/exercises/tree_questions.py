@@ -11,7 +11,7 @@ from infotree.estimators.id3 import ID3Classifier
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
 from infotree.teach.blocks import Block, Drawing, Formulas, Heading, Paragraph, Table
-from infotree.teach.exercises.question import Question, Shape, Unsuitable, table_of
+from infotree.teach.exercises.question import FORMAT, Question, Shape, Unsuitable, table_of
 from infotree.teach.exercises.schemes import Feedback, NumberScheme, WordScheme, cut_windows
 from infotree.teach.exercises.splits import best_splits, well_apart
 from infotree.teach.exercises.tree_answers import (
@@ -172,11 +172,11 @@ class PrunedTree(TreeAnswer):
 
     def matches(self) -> tuple[list[tuple[str, str]], list[str]]:
         kept, gone, leaf = "keeps its test", "is removed with a node above it", "becomes the leaf "
-        fates, pending = {}, [(self.root, self.model.root_)]
+        outcomes, pending = {}, [(self.root, self.model.root_)]
         for right, grown in pending:
-            fates[grown.id] = leaf + right.prediction if right.is_leaf else kept
+            outcomes[grown.id] = leaf + right.prediction if right.is_leaf else kept
             pending += zip(right.children, grown.children, strict=False)
-        pairs = [(f"Node {node.id}", fates.get(node.id, gone)) for node in self.tests]
+        pairs = [(f"Node {node.id}", outcomes.get(node.id, gone)) for node in self.tests]
         return pairs, [kept, gone, *(leaf + name for name in self.y.array.categories)]
 
     def exhibits(self) -> Iterator[Block]:
@@ -242,7 +242,7 @@ class Classify(OnTree):
         yield from table_of(self.row)
 
     def working(self) -> Iterator[Block]:
-        number, classes = self.examined.fmt.number, self.model.classes_.tolist()
+        number, classes = FORMAT.number, self.model.classes_.tolist()
         paths = [", then ".join(str(n.condition) for n in end.path[1:]) for end in self.ends]
         if len(paths) < 2:
             yield Paragraph(f"The row follows {''.join(paths)}. That leaf predicts {self.answer}.")

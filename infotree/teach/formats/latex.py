@@ -17,7 +17,7 @@ from infotree.teach.blocks import (
     Together,
     Version,
 )
-from infotree.viz.lettering import is_wide
+from infotree.viz.labels import is_wide
 
 LONG_CELL = 50  # Longer text in a table is wrapped.
 DRAWN_LEAVES = 16  # A wider tree is listed instead.

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from infotree.data.ranks import UNKNOWN
+from infotree.model.conditions import Condition
 from infotree.model.node import Node
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import support_text, value_text, visible
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph, Slide
-from infotree.teach.candidates import Candidate
-from infotree.teach.fates import Fates
+from infotree.teach.candidates import WorkedCandidate
 from infotree.teach.formats import html
-from infotree.teach.lookup import Paths, path_text, question_text
+from infotree.teach.lookup import Paths, node_title, question_text
 from infotree.teach.prose import preface, scores
 from infotree.teach.prose.formatter import MOST_NAMED, MOST_ROWS, Formatter
 from infotree.teach.prose.nodes import NodeProse
+from infotree.teach.pruning_record import PruningRecord
 from infotree.viz.palette import COLOURS, OTHER, class_colours
 
 MOST_LISTED = 1000  # Nodes in a tree's list, besides those that are worked.
@@ -29,22 +30,20 @@ def write(
     method: list[Block],
     worked: dict[Node, NodeProse],
     slides: list[Slide],
-    fates: Fates,
-    fate: Callable[[Node], Iterable[Block]],
+    record: PruningRecord,
+    after_pruning: Callable[[Node], Iterable[Block]],
 ) -> str:
     """Return the page for the `worked` nodes, followed by the `slides`."""
-    page = Lesson(next(iter(worked.values())).fmt, fates)
+    page = Lesson(next(iter(worked.values())).fmt, record)
     paths: Paths = {}
-
-    def heading(node: Node) -> str:
-        return f"Node {node.id}: {path_text(node, paths)}"
-
-    listed = set(range(min(len(fates.grown), MOST_LISTED)))
-    kept = (Node(fates.grown, origin) for origin in islice(fates.origins.values(), MOST_LISTED))
+    listed = set(range(min(len(record.grown), MOST_LISTED)))
+    kept = (Node(record.grown, origin) for origin in islice(record.origins.values(), MOST_LISTED))
     for node in [*kept, *worked]:
-        listed.update(each.id for each in (*node.path, *node.branches[:MOST_ROWS]))
-    others = [node for i in sorted(listed) if (node := Node(fates.grown, i)) not in worked]
-    omitted = f"This lists {len(listed):,} of its {len(fates.grown):,} nodes. "
+        listed.update(each.id for each in node.branches[:MOST_ROWS])
+        if node.id not in listed:
+            listed.update(each.id for each in node.path)
+    others = [node for i in sorted(listed) if (node := Node(record.grown, i)) not in worked]
+    omitted = f"This lists {len(listed):,} of its {len(record.grown):,} nodes. "
     return html.render(
         "lesson.html",
         title=title,
@@ -52,57 +51,65 @@ def write(
         terms=page.fmt.terms,
         classes=page.classes,
         nodes=[
-            page.node(prose, fate(node)) | {"id": node.id, "heading": heading(node)}
+            page.node(prose, after_pruning(node))
+            | {"id": node.id, "heading": node_title(node, paths)}
             for node, prose in worked.items()
         ],
         slides=[
             s._replace(blocks=[b for b in s.blocks if not isinstance(b, Drawing)]) for s in slides
         ],
         summaries=[
-            Slide(f"node-{n.id}", [Heading(2, heading(n)), *page.summary(n), *fate(n)], n.id)
+            Slide(
+                f"node-{n.id}",
+                [Heading(2, node_title(n, paths)), *page.summary(n), *after_pruning(n)],
+                n.id,
+            )
             for n in others
         ],
-        grown=page.items(fates.grown, listed),
-        final=(fates.cut or fates.raised or fates.final.costs is not None)
-        and page.items(fates.final, listed, is_final=True),
-        omitted=omitted * (len(listed) < len(fates.grown)),
+        grown=page.items(record.grown, listed),
+        final=record.changes_tree and page.items(record.final, listed, is_final=True),
+        omitted=omitted * (len(listed) < len(record.grown)),
     )
 
 
 class Lesson:
     """Makes what lesson.html and its scripts read."""
 
-    def __init__(self, fmt: Formatter, fates: Fates) -> None:
-        self.fmt, self.fates = fmt, fates
+    def __init__(self, fmt: Formatter, record: PruningRecord) -> None:
+        self.fmt, self.record = fmt, record
         self.colours = class_colours(len(fmt.order), fmt.order.tolist())
         self.named, self.rest = np.split(fmt.order, [len(COLOURS)])
-        self.classes = [(visible(fmt.class_name(k)), self.colours[k]) for k in self.named]
+        self.classes = [(visible(fmt.classes[k]), self.colours[k]) for k in self.named]
         self.classes += [("other classes", OTHER)] * bool(len(self.rest))
 
-    def _by_colour(self, counts: Floats) -> Any:
-        """Return class weights, in an array of any shape, as lists in the order of `classes`."""
+    def _by_colour(self, counts: Floats) -> Floats:
+        """Return class weights, in an array of any shape, in the order of `classes`."""
         rest = counts[..., self.rest].sum(axis=-1, keepdims=True)
         both = np.concatenate([counts[..., self.named], rest], axis=-1)
-        return both[..., : len(self.classes)].round(self.fmt.decimals).tolist()
+        return both[..., : len(self.classes)].round(self.fmt.decimals)
 
     def items(self, tree: Tree, listed: set[int], *, is_final: bool = False) -> Iterator[Any]:
         """Yield the nodes of the grown tree, or the final one, in reading order."""
-        fates = self.fates
-        pending: list[tuple[Node, int]] = [(Node(tree), -1)]
+        record = self.record
+        bar_ends = self._by_colour(100 * tree.class_weights / tree.weights[:, None]).cumsum(axis=1)
+        pending: list[tuple[Node, int, Condition | None]] = [(Node(tree), -1, None)]
         while pending:
-            node, parent = pending.pop()
-            number = None if node.is_empty else fates.origins.get(node.id) if is_final else node.id
+            node, parent, condition = pending.pop()
+            is_empty, is_leaf = node.is_empty, node.is_leaf
+            number = None if is_empty else record.origins.get(node.id) if is_final else node.id
             if number is not None and number not in listed:
                 continue
-            condition = node.condition
+            condition = condition or node.condition
             column, branch = (
                 (f"{condition.feature} ", condition.predicate) if condition else ("", "all rows")
             )
             if branch.startswith("= "):
                 column, branch = f"{column}= ", branch[2:]
-            rows = "no rows" if node.is_empty else support_text(node.weight, weighted=tree.weighted)
-            stored = Node(tree, parent) if node.is_empty else node  # It goes with that node's test.
-            stays = fates.is_final_test(stored) or (stored.is_leaf and stored.id in fates.survivors)
+            rows = "no rows" if is_empty else support_text(node.weight, weighted=tree.weighted)
+            stored = Node(tree, parent) if is_empty else node  # It goes with that node's test.
+            stays = record.is_final_test(stored) or (
+                stored.is_leaf and stored.id in record.survivors
+            )
             yield {
                 "id": node.id,
                 "parent": parent,
@@ -110,23 +117,20 @@ class Lesson:
                 "depth": node.depth,
                 "column": column,
                 "branch": branch,
-                "is_leaf": node.is_leaf,
-                "outcome": value_text(node.prediction) if node.is_leaf else f"{node.feature}?",
+                "is_leaf": is_leaf,
+                "outcome": value_text(node.prediction) if is_leaf else f"{node.feature}?",
                 "note": rows if number is None else f"#{number} · {rows}",
                 "colour": self.colours.get(node.class_index, OTHER),
-                "bar": self._bar(node),
+                "bar": "none" if is_empty else self._bar(bar_ends[node.id].tolist()),
                 "removed": not (is_final or stays),
-                "remover": None if is_final or stays else fates.remover(stored),
+                "remover": None if is_final or stays else record.remover(stored),
             }
-            few = node.is_leaf or tree.n_empty[node.id] <= MOST_NAMED
-            pending += [
-                (child, node.id) for child in (node.children if few else node.branches)[::-1]
-            ]
+            if not is_leaf:
+                known = dict(zip(node.branches, node.branch_conditions, strict=True))
+                children = node.children if tree.n_empty[node.id] <= MOST_NAMED else node.branches
+                pending += [(child, node.id, known.get(child)) for child in children[::-1]]
 
-    def _bar(self, node: Node) -> str:
-        if node.is_empty:
-            return "none"
-        ends = np.cumsum(self._by_colour(100 * node.class_weights / node.weight))
+    def _bar(self, ends: list[float]) -> str:
         stops = (
             f"{colour} 0 {end:.1f}%" for (_, colour), end in zip(self.classes, ends, strict=True)
         )
@@ -134,8 +138,7 @@ class Lesson:
 
     def summary(self, node: Node) -> Iterator[Block]:
         """Yield what is known of a node that is not worked."""
-        fmt = self.fmt
-        yield Paragraph(f"In all, {fmt.rows(node.weight)} ({fmt.counts(node.class_weights)}).")
+        yield Paragraph(self.fmt.total(node.class_weights))
         what = (
             f"Leaf: {value_text(node.prediction)}"
             if node.is_leaf
@@ -147,7 +150,7 @@ class Lesson:
                 f"For its arithmetic, ask steps for node {node.id}, or raise the limit on nodes."
             )
 
-    def node(self, prose: NodeProse, fate: Iterable[Block]) -> dict[str, Any]:
+    def node(self, prose: NodeProse, after_pruning: Iterable[Block]) -> dict[str, Any]:
         """Return the parts of a worked node's slide."""
         worked, tried = prose.worked, prose.tried
         features = [each.split.position for each in (prose.compared if prose.brief else tried)]
@@ -181,11 +184,11 @@ class Lesson:
             "trials": trials,
             "omissions": list(prose.omissions()),
             "comparison": list(prose.comparison()) if tried else [],
-            "outcome": [decision, *fate],
+            "outcome": [decision, *after_pruning],
             "sequel": sequel,
         }
 
-    def _figures(self, test: Candidate, rows: Any, *, drags: bool) -> dict[str, Any]:
+    def _figures(self, test: WorkedCandidate, rows: Any, *, drags: bool) -> dict[str, Any]:
         """Return a test's gain, and the branch, or the pile between cuts, that each row is in."""
         ranks, missing = test.training.table.ranks[test.split.position, rows], len(test.table.ranks)
         places, figures = test.split.sides, {}
@@ -203,32 +206,28 @@ class Lesson:
             "missing": missing,
         }
 
-    def _cuts(self, test: Candidate, stops: Any) -> dict[str, Any]:
-        fmt, name, cuts = self.fmt, test.column.name, []
-        gains, allowed = test.cut_gains[stops], np.isfinite(test.allowed_gains[stops])
+    def _cuts(self, test: WorkedCandidate, stops: Any) -> dict[str, Any]:
+        """Return the words and figures at each of the `stops`, a field at a time."""
+        fmt, name = self.fmt, visible(test.column.name)
+        gains, allowed = test.cut_gains[stops], np.isfinite(test.allowed_gains[stops]).tolist()
         formula = f"{fmt.terms.gain} = {scores.gain_formula(fmt, test)}"
-        sides = self._by_colour(test.cut_branches(stops).swapaxes(0, 1))
-        figures = (map(fmt.number, each.tolist()) for each in (test.after_gaining(gains), gains))
-        for cut, counts, after, gain, ok in zip(
-            test.midpoints(stops), sides, *figures, allowed, strict=True
-        ):
-            note = "" if ok else f" ({test.training.name} does not allow this cut)"
-            names = [visible(f"{name} {sign} {value_text(cut)}") for sign in "≤>"]
-            cuts.append(
-                {
-                    "names": names,
-                    "sides": counts,
-                    "sum": formula.format(after, gain) + note,
-                    "gain": gain,
-                }
-            )
+        formulas = f"{formula} ({test.training.name} does not allow this cut)", formula
+        afters, shown = (
+            list(map(fmt.number, each.tolist())) for each in (test.after_gaining(gains), gains)
+        )
+        cuts = [visible(value_text(cut)) for cut in test.midpoints(stops)]
         starts = np.append(0, stops + 1)
         hint = f"Drag the threshold along the rows, which are in order of {name}."
         if len(stops) < len(test.cut_gains):
             hint += f" It stops at {len(stops)} of the {len(test.cut_gains):,} cuts."
         return {
-            "cuts": cuts,
-            "piles": self._by_colour(np.add.reduceat(test.table.counts, starts)),
-            "labels": [visible(value_text(test.value(place))) for place in starts],
-            "hint": visible(hint),
+            "names": [[f"{name} {sign} {cut}" for cut in cuts] for sign in "≤>"],
+            "sides": self._by_colour(test.cut_branches(stops)).tolist(),
+            "sums": [
+                formulas[ok].format(*each) for ok, *each in zip(allowed, afters, shown, strict=True)
+            ],
+            "gains": shown,
+            "piles": self._by_colour(np.add.reduceat(test.table.counts, starts)).tolist(),
+            "labels": [visible(value_text(test.value(place))) for place in starts.tolist()],
+            "hint": hint,
         }

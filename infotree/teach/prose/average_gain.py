@@ -6,7 +6,7 @@ from infotree.algorithms import c45
 from infotree.algorithms.splits import NO_WINNER, Verdict
 from infotree.measures.formulas import EPSILON
 from infotree.teach.blocks import Block, Formulas, Paragraph
-from infotree.teach.candidates import Candidate
+from infotree.teach.candidates import WorkedCandidate
 from infotree.teach.prose.formatter import Formatter, abridged, agreeing, terms_of
 from infotree.teach.worked_node import WorkedNode
 
@@ -52,15 +52,15 @@ def average_gain(fmt: Formatter, worked: WorkedNode) -> Iterator[Block]:
         )
 
 
-def _names(candidates: list[Candidate]) -> str:
+def _names(candidates: list[WorkedCandidate]) -> str:
     return abridged([each.column.name for each in candidates])
 
 
-def _judged(candidates: list[Candidate], *verdicts: Verdict) -> list[Candidate]:
+def _judged(candidates: list[WorkedCandidate], *verdicts: Verdict) -> list[WorkedCandidate]:
     return [each for each in candidates if each.record.verdict in verdicts]
 
 
-def _otherwise(fmt: Formatter, worked: WorkedNode, zeros: list[Candidate], how: str) -> str:
+def _otherwise(fmt: Formatter, worked: WorkedNode, zeros: list[WorkedCandidate], how: str) -> str:
     """Have C4.5 choose again with some zero gains treated the other way, and say what changes."""
     records = worked.scored.candidates.copy()
     for record in (records[each.split.position] for each in zeros):

@@ -1,15 +1,15 @@
 """Writing numbers, counts and the formulas of impurity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from infotree.algorithms.criteria import Criterion
 from infotree.checking import check_count, check_number
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
+from infotree.model.node import class_label
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import leaves_text, value_text
 from infotree.teach.blocks import Math
@@ -61,13 +61,14 @@ class NumberFormat:
     def formula(self, criterion: Criterion, weights: Floats) -> Math:
         """Return an impurity's formula for some weights, in the order given."""
         parts = [part for part in weights.tolist() if part > 0]
-        shares = [self.fraction(part, sum(parts)) for part in parts[: MOST_TERMS + 1]]
+        total = self.amount(sum(parts))
+        shares = [f"{self.amount(part)}/{total}" for part in parts[: MOST_TERMS + 1]]
         if criterion == Criterion.ENTROPY:
             worked = "−" + terms_of([f"{share}·log₂({share})" for share in shares], "−")
         elif criterion == Criterion.GINI:
             worked = "1 − " + terms_of([f"({share})²" for share in shares], "−")
         else:
-            worked = f"1 − {self.fraction(max(parts), sum(parts))}"
+            worked = f"1 − {self.amount(max(parts))}/{total}"
         return Math(f"{worked} = {self.number(impurity(criterion, *parts))}")
 
     def mean(self, criterion: Criterion, branches: Floats) -> str:
@@ -96,7 +97,7 @@ class Formatter(NumberFormat):
         self.weighted = weighted
         self.order = np.argsort(-class_weights, kind="stable")
         self.criterion, self.terms = criterion, TERMS[criterion]
-        self._names = pd.Index(schema.classes).tolist()
+        self.classes = [value_text(class_label(schema.classes, k)) for k in range(len(self.order))]
         self.target = schema.target or "class"
         self.size_name = "Weight" if weighted else "Rows"
 
@@ -104,21 +105,22 @@ class Formatter(NumberFormat):
         amount = self.amount(weight)
         return f"a weight of {amount}" if self.weighted else f"{amount} row{'s' * (amount != '1')}"
 
-    def class_name(self, k: Any) -> str:
-        return value_text(self._names[k])
-
     def present(self, class_weights: Floats) -> list[int]:
         return self.order[class_weights[self.order] > 0].tolist()
 
     def counts(self, class_weights: Floats) -> str:
         """Return "Yes: 9, No: 5"."""
         present = self.present(class_weights)
-        named = [f"{self.class_name(k)}: {self.amount(class_weights[k])}" for k in present]
+        named = [f"{self.classes[k]}: {self.amount(class_weights[k])}" for k in present]
         return abridged(named, ", ")
+
+    def total(self, class_weights: Floats) -> str:
+        """Return the sentence that counts a node's rows and classes."""
+        return f"In all, {self.rows(class_weights.sum())} ({self.counts(class_weights)})."
 
     def impurity(self, class_weights: Floats) -> Math:
         """Return the impurity of some class weights, with its formula filled in."""
-        return self.formula(self.criterion, class_weights[self.present(class_weights)])
+        return self.formula(self.criterion, class_weights[self.order])
 
 
 def size_change(before: Tree, after: Tree) -> str:
@@ -136,6 +138,6 @@ def abridged(items: Sequence[str], last: str = " and ", most: int = MOST_NAMED) 
     return last.join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def agreeing(items: Iterable[Any], one: str, several: str) -> str:
+def agreeing(items: Sequence[Any], one: str, several: str) -> str:
     """Return the words that suit the number of items."""
-    return one if len(list(items)) == 1 else several
+    return one if len(items) == 1 else several

@@ -14,7 +14,7 @@ from infotree.model.node import Node
 from infotree.model.tree import Floats, winners
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Heading, Paragraph, Table
-from infotree.teach.candidates import Candidate
+from infotree.teach.candidates import WorkedCandidate
 from infotree.teach.lookup import question_text
 from infotree.teach.prose import scores
 from infotree.teach.prose.average_gain import average_gain
@@ -37,7 +37,7 @@ class NodeProse:
 
     def blocks(self) -> Iterator[Block]:
         yield from self.rows()
-        yield from self.contest()
+        yield from self.candidates()
         yield from self.outcome()
 
     def rows(self) -> Iterator[Block]:
@@ -46,7 +46,9 @@ class NodeProse:
         counts, which = self.worked.class_weights, ""
         if len(reach.rows) <= MOST_ROWS and len(reach.rows) < len(training.root.rows):
             by_weight: dict[str, list[str]] = {"1": []}
-            for row, weight in zip(training.row_numbers[reach.rows], reach.weights, strict=True):
+            for row, weight in zip(
+                training.row_numbers[reach.rows].tolist(), reach.weights.tolist(), strict=True
+            ):
                 by_weight.setdefault(fmt.amount(weight), []).append(str(row))
             parts = [
                 f"{agreeing(rows, 'row', 'rows')} {abridged(rows, most=MOST_ROWS)}"
@@ -55,10 +57,10 @@ class NodeProse:
                 if rows
             ]
             which = f"{'; '.join(parts).capitalize()}. "
-        yield Paragraph(f"{which}In all, {fmt.rows(counts.sum())} ({fmt.counts(counts)}).")
+        yield Paragraph(which + fmt.total(counts))
         yield Formulas([(fmt.terms.impurity, fmt.impurity(counts))])
 
-    def contest(self) -> Iterator[Block]:
+    def candidates(self) -> Iterator[Block]:
         """Yield every candidate's working, and then their comparison."""
         yield from self.omissions()
         for each in self.tried:
@@ -70,33 +72,33 @@ class NodeProse:
             yield from self.comparison()
 
     @cached_property
-    def _ranked(self) -> list[Candidate]:
+    def _ranked(self) -> list[WorkedCandidate]:
         """The columns that vary here, best first."""
         worked = self.worked
         made = worked.made and worked.made.split.position
 
-        def rank(test: Candidate) -> tuple[bool, bool, float]:
+        def rank(test: WorkedCandidate) -> tuple[bool, bool, float]:
             score = -test.score if test.record.admissible else np.inf
             return test.split.position != made, test is not worked.choice, score
 
-        found = worked.candidates if worked.is_contested else []
+        found = worked.candidates if worked.has_candidates else []
         return sorted((each for each in found if each.record.verdict != Verdict.CONSTANT), key=rank)
 
-    def _leaders(self, count: int) -> list[Candidate]:
+    def _leaders(self, count: int) -> list[WorkedCandidate]:
         return sorted(self._ranked[:count], key=lambda each: each.split.position)
 
-    @property
-    def tried(self) -> list[Candidate]:
+    @cached_property
+    def tried(self) -> list[WorkedCandidate]:
         """The candidates whose arithmetic is shown, in the columns' order."""
         return self._leaders(1 if self.brief else WORKED_CANDIDATES)
 
     @property
-    def compared(self) -> list[Candidate]:
+    def compared(self) -> list[WorkedCandidate]:
         return self._leaders(BRIEFLY_COMPARED if self.brief else MOST_ROWS)
 
     def omissions(self) -> Iterator[Block]:
         """Yield why some columns are not tried."""
-        if self.brief or not self.worked.is_contested:
+        if self.brief or not self.worked.has_candidates:
             return
         if constant := [e for e in self.worked.candidates if e.record.verdict == Verdict.CONSTANT]:
             names = abridged([each.column.name for each in constant])
@@ -112,7 +114,7 @@ class NodeProse:
                 "in full. The DataFrame has the figures of all."
             )
 
-    def trial(self, candidate: Candidate) -> Iterator[Block]:
+    def trial(self, candidate: WorkedCandidate) -> Iterator[Block]:
         """Yield all the working for one column."""
         if not self.brief:
             yield from scores.search(self.fmt, candidate)
@@ -159,7 +161,7 @@ class NodeProse:
         if node:
             yield _branches(fmt, node)
 
-    def _why_it_wins(self, winner: Candidate) -> str:
+    def _why_it_wins(self, winner: WorkedCandidate) -> str:
         training, candidates = self.worked.training, self.worked.candidates
         field = " of the tests that remain" * (training.is_c45 or training.params.significance < 1)
         score = f"{scores.score_name(self.fmt, training)}{field}, {self.fmt.number(winner.score)}"
@@ -175,7 +177,7 @@ class NodeProse:
             text += f" It gains nothing by itself, but {training.name} goes on: tests below it may."
         return text
 
-    def _against_the_choice(self, made: Candidate) -> str:
+    def _against_the_choice(self, made: WorkedCandidate) -> str:
         training, choice, number = self.worked.training, self.worked.choice, self.fmt.number
         if choice is None:
             return f"This is the tree's own choice: {training.name} would make a leaf."
@@ -227,8 +229,8 @@ class NodeProse:
 
 def _branches(fmt: Formatter, node: Node) -> Block:
     """Return the numbers of a node's children, and what becomes of its empty branches."""
-    named = [f"node {child.id} ({child.condition})" for child in node.branches[:MOST_ROWS]]
-    named += [""] * (len(node.branches) - len(named))
+    branches = zip(node.branches, node.branch_conditions, strict=True)
+    named = [f"node {child.id} ({condition})" for child, condition in branches]
     text = f"The branches lead to {abridged(named)}."
     if (column := node.column) and node.unmet:
         values = abridged([value_text(column.values[code]) for code in node.unmet], " or ")
@@ -244,6 +246,6 @@ def _majority(fmt: Formatter, counts: Floats) -> str:
     best = winners(counts[None] / counts.sum())[0]
     tied = np.flatnonzero(counts >= counts[best] - EPSILON * counts.sum())
     if len(tied) == 1:
-        return fmt.class_name(best)
-    names = abridged([fmt.class_name(k) for k in tied])
-    return f"{fmt.class_name(best)} ({names} tie, and a tie goes to the class that sorts first)"
+        return fmt.classes[best]
+    names = abridged([fmt.classes[k] for k in tied])
+    return f"{fmt.classes[best]} ({names} tie, and a tie goes to the class that sorts first)"

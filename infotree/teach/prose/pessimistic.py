@@ -14,9 +14,9 @@ from infotree.model.node import Node
 from infotree.model.node_record import CUT, LEAF
 from infotree.model.tree import Floats, Tree, breadth_first, decide
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Slide, Table
-from infotree.teach.fates import Fates
 from infotree.teach.lookup import path_text
 from infotree.teach.prose.formatter import MOST_ROWS, MOST_TERMS, Formatter, terms_of
+from infotree.teach.pruning_record import PruningRecord
 from infotree.teach.training_table import TrainingTable
 
 COLLAPSING = (
@@ -62,7 +62,7 @@ class PessimisticPruning:
                 cut[each.node] = "Pruning"
             elif each.verdict == Pruning.RAISE and each.heaviest:
                 raised[each.node] = each.heaviest
-        self.fates = Fates(grown, final, cut, raised)
+        self.record = PruningRecord(grown, final, cut, raised)
 
     def slides(self, shown: Collection[int]) -> Iterator[Slide]:
         """Yield the decisions on the `shown` nodes, and those that remove or move them."""
@@ -94,7 +94,7 @@ class PessimisticPruning:
                     f"{node.id} ({node.feature})",
                     Math(own),
                     Math(f"{below} = {amount(self.leaf_errors[node.id])}"),
-                    leaf if self.fates.cut.get(node.id) == "Collapsing" else "keep",
+                    leaf if self.record.cut.get(node.id) == "Collapsing" else "keep",
                 ]
             )
         yield Heading(2, "Collapsing")
@@ -105,7 +105,7 @@ class PessimisticPruning:
             yield Table(head, rows[start : start + MOST_ROWS], "llll")
 
     def _label(self, counts: Floats) -> str:
-        return self.fmt.class_name(decide(counts[None] / counts.sum(), self.costs)[0])
+        return self.fmt.classes[decide(counts[None] / counts.sum(), self.costs)[0]]
 
     def _rules(self) -> Iterator[Block]:
         z, square, half, quarter = map(
@@ -226,8 +226,8 @@ class PessimisticPruning:
             yield Table(["Option and leaf", "N", "e", "Expected errors, E(N, e)"], rows, "lrrl")
         yield Formulas(totals)
         yield Paragraph(self._verdict(decision, heaviest), strong=True)
-        if decision.verdict == Pruning.KEEP and not self.fates.is_final_test(node):
-            yield Paragraph(f"A later decision undoes this. {self.fates.sentence(node)}")
+        if decision.verdict == Pruning.KEEP and not self.record.is_final_test(node):
+            yield Paragraph(f"A later decision undoes this. {self.record.sentence(node)}")
 
     def _verdict(self, decision: Decision, heaviest: Node | None) -> str:
         figures = decision.as_leaf, decision.as_subtree, decision.as_raised

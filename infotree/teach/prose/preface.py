@@ -9,7 +9,7 @@ from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Paragraph, Table
 from infotree.teach.prose.formatter import MOST_ROWS, Formatter, NumberFormat
 from infotree.teach.prose.scores import has_ratio, score_name
-from infotree.teach.training_table import Reach, TrainingTable
+from infotree.teach.training_table import NodeRows, TrainingTable
 
 MOST_COLUMNS = 12
 MEANINGS = {
@@ -44,7 +44,7 @@ def data_table(fmt: Formatter, training: TrainingTable) -> Iterator[Block]:
 def rows_table(
     fmt: Formatter,
     training: TrainingTable,
-    reach: Reach,
+    reach: NodeRows,
     features: Iterable[int],
     *,
     class_first: bool = False,
@@ -57,10 +57,10 @@ def rows_table(
         ranks = table.ranks[j, rows].tolist()
         cells = ["?" if r == UNKNOWN else value_text(decode(levels.item(r - 1))) for r in ranks]
         columns.append((column.name, "l" if column.has_categories else "r", cells))
-    outcome = [(fmt.target, "l", list(map(fmt.class_name, table.labels[rows])))]
+    outcome = [(fmt.target, "l", [fmt.classes[k] for k in table.labels[rows].tolist()])]
     if (reach.weights != 1).any():
         outcome.append(("Weight", "r", list(map(fmt.amount, reach.weights[:MOST_ROWS]))))
-    numbers = ("Row", "r", list(map(str, training.row_numbers[rows])))
+    numbers = ("Row", "r", list(map(str, training.row_numbers[rows].tolist())))
     columns = outcome + columns if class_first else columns + outcome
     head, align, cells_by_column = zip(numbers, *columns, strict=True)
     return Table(head, list(zip(*cells_by_column, strict=True)), "".join(align))

@@ -1,20 +1,28 @@
 """How one candidate gets its scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from infotree.algorithms import id3
 from infotree.algorithms.c45 import MAX_SIDE_MINIMUM, SIDE_SHARE
-from infotree.algorithms.criteria import Criterion
+from infotree.algorithms.criteria import Criterion, gain_of_branches
 from infotree.algorithms.splits import Nominal, Verdict, has_two_branches
 from infotree.data.schema import Kind
 from infotree.model.tree import Floats
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Formulas, Math, Paragraph, Table
-from infotree.teach.candidates import Candidate, impurity
-from infotree.teach.prose.formatter import MOST_ROWS, MOST_TERMS, Formatter, abridged, terms_of
+from infotree.teach.candidates import WorkedCandidate, impurity
+from infotree.teach.prose.formatter import (
+    MOST_ROWS,
+    MOST_TERMS,
+    TERMS,
+    Formatter,
+    NumberFormat,
+    abridged,
+    terms_of,
+)
 from infotree.teach.training_table import TrainingTable
 
 COUNTED_CLASSES = 8  # With more, a table gives no column to each.
@@ -33,7 +41,7 @@ def score_name(fmt: Formatter, training: TrainingTable) -> str:
     return "gain ratio" if training.by_ratio else "gain"
 
 
-def search(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def search(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     """Yield how a column's best test was found among its others."""
     nominal = candidate.training.params.nominal
     if candidate.has_cuts:
@@ -44,7 +52,9 @@ def search(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
         yield from _values_against_the_rest(fmt, candidate)
 
 
-def arithmetic(fmt: Formatter, candidate: Candidate, *, ratio: bool = True) -> Iterator[Block]:
+def arithmetic(
+    fmt: Formatter, candidate: WorkedCandidate, *, ratio: bool = True
+) -> Iterator[Block]:
     """Yield one test's branches and scores; without `ratio`, stop at the gain."""
     if not candidate.exists:
         return
@@ -66,7 +76,7 @@ def arithmetic(fmt: Formatter, candidate: Candidate, *, ratio: bool = True) -> I
     yield Formulas(list(_formulas(fmt, candidate, ratio)))
 
 
-def _branch_table(fmt: Formatter, candidate: Candidate) -> Table:
+def _branch_table(fmt: Formatter, candidate: WorkedCandidate) -> Table:
     present = fmt.present(candidate.known + candidate.split.divided)
     counted = present if len(present) <= COUNTED_CLASSES else []
 
@@ -76,7 +86,8 @@ def _branch_table(fmt: Formatter, candidate: Candidate) -> Table:
             figure = fmt.impurity(counts)
         elif scored:
             figure = fmt.number(impurity(fmt.criterion, *counts.tolist()))
-        return [name, *(fmt.amount(counts[k]) for k in counted), fmt.amount(counts.sum()), figure]
+        weights = counts.tolist()
+        return [name, *(fmt.amount(weights[k]) for k in counted), fmt.amount(sum(weights)), figure]
 
     branches = candidate.split.branches
     rows = [row(candidate.branch_name(b), n) for b, n in enumerate(branches[:MOST_ROWS])]
@@ -85,11 +96,38 @@ def _branch_table(fmt: Formatter, candidate: Candidate) -> Table:
     if candidate.divided:
         rows.append(row("(all known)", candidate.known))
         rows.append(row("(missing)", candidate.table.missing, scored=False))
-    head = [candidate.column.name, *map(fmt.class_name, counted), fmt.size_name, fmt.terms.short]
+    head = [
+        candidate.column.name,
+        *(fmt.classes[k] for k in counted),
+        fmt.size_name,
+        fmt.terms.short,
+    ]
     return Table(head, rows, "l" + "r" * (len(counted) + 1) + "l")
 
 
-def gain_formula(fmt: Formatter, candidate: Candidate) -> str:
+def split_of_counts(
+    fmt: NumberFormat, criterion: Criterion, head: Sequence[str], names: list[str], counts: Floats
+) -> tuple[Table, Formulas]:
+    """Return the working for branches × classes `counts`, `head`ed by the column and classes."""
+    terms, node = TERMS[criterion], counts.sum(axis=0)
+    n_counted = len(node) if len(node) <= COUNTED_CLASSES else 0
+    rows = [
+        [name, *map(fmt.amount, branch[:n_counted]), fmt.formula(criterion, branch)]
+        for name, branch in zip(names, counts, strict=True)
+    ]
+    before = impurity(criterion, *node.tolist())
+    gain = gain_of_branches(criterion, counts.ravel(), node, node.sum())
+    after = fmt.number(before - gain)
+    lines = [
+        (terms.after, f"{fmt.mean(criterion, counts)} = {after}"),
+        (terms.gain, f"{fmt.number(before)} − {after} = {fmt.number(gain)}"),
+    ]
+    return Table([*head[: 1 + n_counted], terms.short], rows, f"l{'r' * n_counted}l"), Formulas(
+        lines
+    )
+
+
+def gain_formula(fmt: Formatter, candidate: WorkedCandidate) -> str:
     """Return the gain's arithmetic, with places for the impurity after a split and the result."""
     drop = f"{fmt.number(candidate.before)} − {{}}"
     if candidate.divided:
@@ -97,7 +135,7 @@ def gain_formula(fmt: Formatter, candidate: Candidate) -> str:
     return drop + " = {}"
 
 
-def _formulas(fmt: Formatter, candidate: Candidate, ratio: bool) -> Iterator[tuple[str, str]]:
+def _formulas(fmt: Formatter, candidate: WorkedCandidate, ratio: bool) -> Iterator[tuple[str, str]]:
     number, record = fmt.number, candidate.record
     after, gain = number(candidate.after), number(candidate.gain)
     yield fmt.terms.after, f"{fmt.mean(fmt.criterion, candidate.split.branches)} = {after}"
@@ -118,7 +156,7 @@ def _formulas(fmt: Formatter, candidate: Candidate, ratio: bool) -> Iterator[tup
         yield from _chi_square(fmt, candidate)
 
 
-def _chi_square(fmt: Formatter, candidate: Candidate) -> Iterator[tuple[str, str]]:
+def _chi_square(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[tuple[str, str]]:
     branches, known, amount = candidate.split.branches, candidate.known, fmt.amount
     statistic, freedom = id3.chi_square(branches.ravel(), known)
     present, terms = fmt.present(known), []
@@ -127,7 +165,7 @@ def _chi_square(fmt: Formatter, candidate: Candidate) -> Iterator[tuple[str, str
             expected = amount(size * known[k] / known.sum())
             terms.append(f"({amount(branches[b, k])} − {expected})² / {expected}")
             if len(terms) == 1:  # The others go the same way.
-                name = f"Expected count of {fmt.class_name(k)} ({candidate.branch_name(b)})"
+                name = f"Expected count of {fmt.classes[k]} ({candidate.branch_name(b)})"
                 yield name, f"{amount(size)}·{fmt.fraction(known[k], known.sum())} = {expected}"
     yield "χ²", f"{terms_of(terms)} = {fmt.number(statistic)}"
     degrees = f"{freedom} degree{'s' * int(freedom != 1)} of freedom"
@@ -140,7 +178,7 @@ def _best_places(gains: Floats, best: int | None) -> list[int]:
     return sorted({*leading.tolist(), *([] if best is None else [best])})
 
 
-def _cuts(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def _cuts(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     gains, best, number = candidate.allowed_gains, candidate.place, fmt.number
     where = "after each level but the last"
     if candidate.column.kind != Kind.ORDINAL:
@@ -156,7 +194,7 @@ def _cuts(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
     )
     present = fmt.present(candidate.known)
     counted = len(present) <= COUNTED_CLASSES
-    what = ", ".join(map(fmt.class_name, present)) if counted else fmt.size_name.lower()
+    what = ", ".join(fmt.classes[k] for k in present) if counted else fmt.size_name.lower()
     cuts, rows = candidate.midpoints(places), []
     branches = candidate.cut_branches(places)[:, :, present].tolist()
     figures = candidate.after_gaining(gains[places]).tolist(), gains[places].tolist()
@@ -176,7 +214,7 @@ def _cuts(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
         yield Paragraph("No cut does better than to part the missing values from the known.")
 
 
-def _side_rule(fmt: Formatter, candidate: Candidate) -> str:
+def _side_rule(fmt: Formatter, candidate: WorkedCandidate) -> str:
     params, least = candidate.training.params, candidate.record.side_minimum
     least = least or params.min_cases
     if not candidate.training.is_c45 and np.isfinite(candidate.allowed_gains).all():
@@ -191,7 +229,7 @@ def _side_rule(fmt: Formatter, candidate: Candidate) -> str:
     return f"{text}{apart}."
 
 
-def _best_cut(candidate: Candidate, best: int, cut: object) -> str:
+def _best_cut(candidate: WorkedCandidate, best: int, cut: object) -> str:
     gains = candidate.allowed_gains
     tied = np.flatnonzero(gains >= gains[best] - candidate.training.params.tolerance)
     text = f"The cut at {value_text(cut)} gains most."
@@ -206,7 +244,7 @@ def _best_cut(candidate: Candidate, best: int, cut: object) -> str:
     return text
 
 
-def _values_against_the_rest(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def _values_against_the_rest(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     yield Paragraph(
         "Each value is tried against all the others, if that leaves at least "
         f"{fmt.rows(candidate.training.params.min_cases)} on each side. The highest gain ratio "
@@ -217,7 +255,7 @@ def _values_against_the_rest(fmt: Formatter, candidate: Candidate) -> Iterator[B
     yield _two_way_tests(fmt, candidate, tests, figures)
 
 
-def _groups(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def _groups(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     n_values = len(candidate.table.ranks)
     count = n_values + int(candidate.table.missing.any())  # Missing counts as a value.
     if count < 3:
@@ -242,7 +280,7 @@ def _groups(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
 
 
 def _two_way_tests(
-    fmt: Formatter, best: Candidate, tests: list[Candidate], figures: dict[str, str]
+    fmt: Formatter, best: WorkedCandidate, tests: list[WorkedCandidate], figures: dict[str, str]
 ) -> Table:
     tests = [best if each.matches(best) else each for each in tests]
     tests += [best] * (best.exists and best not in tests)
@@ -256,7 +294,7 @@ def _two_way_tests(
     return Table(head, rows, "lll" + "r" * len(figures), marked)
 
 
-def objection(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def objection(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     """Yield the reason why the algorithm will not consider a test, if there is one."""
     params = candidate.training.params
     reasons = {
@@ -273,7 +311,7 @@ def objection(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
         yield Paragraph(f"Ruled out: {reason}.")
 
 
-def sharing(fmt: Formatter, candidate: Candidate) -> Iterator[Block]:
+def sharing(fmt: Formatter, candidate: WorkedCandidate) -> Iterator[Block]:
     """Yield how a test shares out the rows whose value is missing."""
     known, missing = candidate.sizes.sum(), fmt.amount(candidate.divided)
     yield Paragraph(

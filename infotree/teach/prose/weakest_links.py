@@ -9,8 +9,8 @@ from infotree.model.node import Node
 from infotree.model.tree import Tree
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Slide, Table
 from infotree.teach.candidates import impurity
-from infotree.teach.fates import Fates
 from infotree.teach.prose.formatter import MOST_ROWS, Formatter
+from infotree.teach.pruning_record import PruningRecord
 from infotree.teach.training_table import TrainingTable
 
 
@@ -25,11 +25,11 @@ class WeakestLinks:
         self.leaves = [int(grown.n_leaves[0]) - lost for lost in losses]
         self.n_cut = sum(left >= final.n_leaves[0] for left in self.leaves)
         cut = {link.node: "Pruning" for link in self.links[: self.n_cut]}
-        self.fates = Fates(grown, final, cut)
+        self.record = PruningRecord(grown, final, cut)
 
     def slides(self, shown: Collection[int]) -> Iterator[Slide]:
         if self.links:
-            yield Slide("pruning", list(self._blocks(shown)), removes=list(self.fates.cut))
+            yield Slide("pruning", list(self._blocks(shown)), removes=list(self.record.cut))
 
     def _blocks(self, shown: Collection[int]) -> Iterator[Block]:
         fmt, count = self.fmt, len(self.links)
@@ -44,7 +44,7 @@ class WeakestLinks:
         yield Formulas([("α", "(R(t) − R(T)) / (n − 1)")])
         steps = list(range(count))
         if count > MOST_ROWS:
-            own = [i for i in steps if self.links[i].node in shown][1 - MOST_ROWS + 2 :]
+            own = [i for i in steps if self.links[i].node in shown][3 - MOST_ROWS :]
             steps = sorted({*own, *steps[max(self.n_cut - 1, 0) : self.n_cut + 1]})
             yield Paragraph(
                 f"These are {len(steps)} of the {count:,} steps; cost_complexity_pruning_path "

@@ -80,7 +80,7 @@ function pick(index) {
     buttons[index].classList.add("seen");
     buttons[index].lastChild.textContent = gain;
   };
-  if (!figures.cuts) return tried(undefined, figures.name, figures.gain);
+  if (!figures.piles) return tried(undefined, figures.name, figures.gain);
   trial.cutter ??= trial.insertBefore(makeCutter(figures, tried), trial.querySelector(".arithmetic"));
   trial.cutter.moveTo(asking ? (trial.tried?.cut ?? 0) : figures.best);
 }

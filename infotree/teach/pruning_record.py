@@ -10,13 +10,18 @@ from infotree.teach.lookup import branches_by_key, path_text
 
 
 @dataclass(frozen=True)
-class Fates:
+class PruningRecord:
     """Nodes go by their numbers in the `grown` tree."""
 
     grown: Tree
     final: Tree
     cut: dict[int, str] = field(default_factory=dict)  # The tests made leaves, and by which step.
     raised: dict[int, int] = field(default_factory=dict)  # The test raised in place of each.
+
+    @property
+    def changes_tree(self) -> bool:
+        """Whether the final tree differs from the grown one, if only in its leaves' classes."""
+        return bool(self.cut or self.raised) or self.final.costs is not None
 
     @cached_property
     def origins(self) -> dict[int, int]:
@@ -53,15 +58,17 @@ class Fates:
     def sentence(self, node: Node) -> str:
         """Return what became of a node."""
         if final := self.survivors.get(node.id):
-            label, rows = value_text(final.prediction), self._rows(final)
+            label = value_text(final.prediction)
             if node.is_leaf:
                 text = f"It is in the final tree, as the leaf {label}."
             elif final.is_leaf:
                 text = f"{self.cut[node.id]} later removes this test, and leaves the leaf {label}."
             else:
                 text = "This test stays in the final tree."
-            moved = f" Raising moves it up, to {path_text(final)}, where it has {rows}."
-            return text + moved if final.depth < node.depth else text
+            if final.depth < node.depth:
+                rows = support_text(final.weight, weighted=self.final.weighted)
+                text += f" Raising moves it up, to {path_text(final)}, where it has {rows}."
+            return text
         start = "It is not in the final tree:"
         if (above := self.remover(node)) is None:
             return f"{start} pruning raises node {self.raised[node.id]} into its place."
@@ -71,6 +78,3 @@ class Fates:
             f"{start} pruning raises node {self.raised[above]} into the place of node {above}, "
             "whose other branches are removed."
         )
-
-    def _rows(self, node: Node) -> str:
-        return support_text(node.weight, weighted=self.final.weighted)

@@ -16,7 +16,7 @@ from infotree.model.node import Node
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices, Tree, breadth_first
 from infotree.model.wording import percent_text, threshold_text, value_text
-from infotree.viz.lettering import (
+from infotree.viz.labels import (
     MOST_LISTED,
     MOST_NAMED,
     branch_lines,
@@ -39,7 +39,7 @@ class Merging(Enum):
     SAME_CLASS = auto()  # The box gives the range of their percentages.
 
 
-class Room(NamedTuple):
+class SizeLimit(NamedTuple):
     """The most that a picture may hold."""
 
     leaves: float = inf
@@ -143,7 +143,7 @@ class Box:
         return max(NARROWEST_BOX, CELL_POINTS * max(map(cells, lines))) + BOX_MARGINS
 
 
-class Folder:
+class BoxLayout:
     """Opens a tree from one node, as far as there is room.
 
     Nodes that a highlighted row `visits` open first, and within `path_room`. In the risk view,
@@ -152,8 +152,8 @@ class Folder:
 
     def __init__(
         self,
-        room: Room,
-        path_room: Room,
+        room: SizeLimit,
+        path_room: SizeLimit,
         visits: dict[int, float],
         merging: Merging,
         positive: int | None,
