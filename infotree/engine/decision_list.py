@@ -57,10 +57,8 @@ class DecisionList:
         def weigh(start: int) -> None:
             part = slice(start, start + BATCH)
             by_rule = np.zeros((n_rules, k)), np.zeros(n_rules, np.uint8)
-            work, batch = (
-                InsertionBuffers(*by_rule, *np.empty((2, k))),
-                self._padded(premises[part]),
-            )
+            work = InsertionBuffers(*by_rule, np.empty(k, np.int64), *np.empty((3, k)))
+            batch = self._padded(premises[part])
             best_places(state, work, batch, self._width, len(batch), gains[part], places[part])
 
         self._pool.map(weigh, range(0, len(premises), BATCH))

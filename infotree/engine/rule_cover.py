@@ -28,7 +28,11 @@ class Coverage(NamedTuple):
 class InsertionBuffers(NamedTuple):
     taken: Float64s  # rules × classes; all zero between candidates.
     touched: UInt8s
-    kept: Float64s  # By class.
+    slots: Int64s  # By class: its place in `own`, or -1.
+    # Weights of the classes that are present, which may be few of many: a rule's before and after
+    # the candidate takes rows from it, and the candidate's.
+    before: Float64s
+    after: Float64s
     own: Float64s
 
 
@@ -64,7 +68,7 @@ def best_places(
     places: Int64s,
 ) -> None:
     """Find where in the list each premise would lower the loss most, and by how much."""
-    k, taken, kept, own = state.n_classes, work.taken, work.kept, work.own
+    k, taken, slots, own = state.n_classes, work.taken, work.slots, work.own
     for candidate in range(count):
         for word in range(state.n_words):
             bits = _covered(state, premises, candidate * width, word)
@@ -75,19 +79,23 @@ def best_places(
                     work.touched[state.deciders[row]] = 1
                     bits &= bits - 1
         for label in range(k):
-            own[label] = 0.0
-        saved, gains[candidate], places[candidate] = 0.0, 0.0, state.n_rules - 1
+            own[label], slots[label] = 0.0, -1
+        gains[candidate], places[candidate] = 0.0, state.n_rules - 1
+        saved, n_own = 0.0, 0
         # Each step up the list takes the covered rows of one more rule.
         for rule in range(state.n_rules - 1, -1, -1):
             if work.touched[rule]:
+                work.touched[rule] = n_present = 0
                 for label in range(k):
-                    cell = rule * k + label
-                    kept[label] = state.counts[cell] - taken[cell]
-                    own[label] += taken[cell]
-                    taken[cell] = 0.0
-                work.touched[rule] = 0
-                saved += loss(state.counts[rule * k : rule * k + k]) - loss(kept[0:k])
-                gained = saved - loss(own[0:k])
+                    weight, lost = state.counts[rule * k + label], taken[rule * k + label]
+                    if weight > EPSILON or lost:
+                        if slots[label] < 0:
+                            slots[label], n_own = n_own, n_own + 1
+                        own[slots[label]] += lost
+                        work.before[n_present], work.after[n_present] = weight, weight - lost
+                        taken[rule * k + label], n_present = 0.0, n_present + 1
+                saved += loss(work.before[0:n_present]) - loss(work.after[0:n_present])
+                gained = saved - loss(own[0:n_own])
                 if gained > gains[candidate] + EPSILON:
                     gains[candidate], places[candidate] = gained, rule
 

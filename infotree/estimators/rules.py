@@ -74,7 +74,8 @@ class RuleClassifier(Exportable, Saved):
         costs = cost_matrix(self.costs, table.schema.classes)
         rng = random_generator(self.random_state)
         with self._pool(TEACHER_PASSES * table.ranks.size) as pool:
-            self.rules_ = learn_rules(table, weights, costs, rng, pool)
+            by_class = self.class_weight is not None
+            self.rules_ = learn_rules(table, weights, costs, rng, pool, by_class=by_class)
         return self.rules_.schema
 
     def _fitted_rules(self) -> RuleSet:

@@ -101,6 +101,7 @@ class TreeClassifier(DisplayMixin, ExportMixin, SavedTree):
                 weights,
                 rng,
                 pool,
+                by_class=self.class_weight is not None,
                 max_depth=self.max_depth,
                 max_leaves=self.max_leaf_nodes,
                 min_rows=self._min_rows(len(table.labels)),

@@ -13,7 +13,7 @@ from infotree.learners.induction import limited
 from infotree.learners.monotonic import Directions, made_monotonic
 from infotree.learners.sizing import best_leaves, bits, smoothed
 from infotree.learners.training_rows import node_counts, with_kept_levels
-from infotree.learners.transfer_set import evidence, transfer_set
+from infotree.learners.transfer_set import transfer_set
 from infotree.measures.formulas import gain
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Tree
@@ -29,6 +29,7 @@ def compact_tree(
     rng: Generator,
     pool: ThreadPool,
     *,
+    by_class: bool,
     max_depth: int | None,
     max_leaves: int | None,
     min_rows: int,
@@ -38,8 +39,10 @@ def compact_tree(
     """Return the tree, calling `report` now and then with the share of the work that is done."""
     rare = pool_rare_codes(table)
     table = with_kept_levels(table)
-    transfer = transfer_set(table, weights, rng, pool, invent=min_rows < LARGE_LEAF)
-    total, is_real = transfer.total, not transfer.is_taught
+    transfer = transfer_set(
+        table, weights, rng, pool, by_class=by_class, invent=min_rows < LARGE_LEAF
+    )
+    total, is_real = transfer.total, transfer.weights is weights
     params = limited(transfer.params, max_depth, max_leaves)
     if min_rows > 1:
         params = params._replace(min_cases=min_rows * total / len(table.labels))
@@ -55,7 +58,7 @@ def compact_tree(
 
     tree = tree.pruned(best_leaves(tree, transfer.leaf_bits, max_leaves))
     real = tree.class_weights if is_real else node_counts(tree, table, weights, pool)
-    estimates = smoothed(tree, evidence(tree.class_weights, real), transfer.prior_rows)
+    estimates = smoothed(tree, transfer.evidence(tree.class_weights, real), transfer.prior_rows)
     tree = replace(tree, class_weights=real, estimates=estimates, weighted=weights is not None)
     tree = with_default_branches(_with_gains(tree), table, rare)
     return made_monotonic(tree, directions) if directions.any() else tree

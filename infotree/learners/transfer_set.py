@@ -19,8 +19,8 @@ from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.engine import sort_columns
 from infotree.learners.boosting import BoostingParams, boost
-from infotree.learners.ensembles import predict_probabilities
-from infotree.learners.induction import finished, grow
+from infotree.learners.ensembles import is_table_of_counts, predict_probabilities
+from infotree.learners.induction import finished, grow, limited
 from infotree.learners.sizing import bits
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.formulas import EPSILON
@@ -40,13 +40,15 @@ UNSURE_LEAF_BITS, SURE_LEAF_BITS = 1.0, 3.8
 LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
 TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.3)
 UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, charge=1)
+BOLD_DEPTH = 10
+MOST_MEAN_COPIES = 20  # Larger whole weights, such as a survey's, are not taken for copies.
 REAL_SHARE = 0.25  # Of the counts that give the final probabilities.
 TAUGHT_PRIOR_ROWS, UNTAUGHT_PRIOR_ROWS = 0.3, 3
 
 
 @dataclass(frozen=True)
 class TransferSet:
-    """Weighted rows, each of one class, whose weights add up to those of the real rows."""
+    """Weighted rows, each of one class, whose weights add up to the number of real ones."""
 
     table: Encoded
     weights: Floats | None
@@ -69,23 +71,44 @@ class TransferSet:
 
     def grow(self, params: SplitParams, pool: ThreadPool, **options: Any) -> Tree:
         """Return an unpruned tree that never tests an identifier."""
-        lists = sort_columns(self.table, pool, self.table.usable_columns)
-        return finished(grow(self.table, self.weights, params, pool, lists=lists, **options).tree)
+        # If no test pays for itself alone, as in XOR, two together still may. Pruning will tell.
+        bold = limited(params._replace(charge=0), BOLD_DEPTH)
+        for attempt in (params, bold):
+            lists = sort_columns(self.table, pool, self.table.usable_columns)
+            tree = grow(self.table, self.weights, attempt, pool, lists=lists, **options).tree
+            if len(tree) > 1:
+                break
+        return finished(tree)
 
-
-def evidence(taught: Floats, real: Floats) -> Floats:
-    """Return the counts that give probabilities, from a transfer set's and the real rows'."""
-    return (1 - REAL_SHARE) * taught + REAL_SHARE * real
+    def evidence(self, taught: Floats, real: Floats) -> Floats:
+        """Return the counts that give probabilities, from its own and the real rows'."""
+        return (1 - REAL_SHARE) * taught + REAL_SHARE * real * (taught.sum() / real.sum())
 
 
 def transfer_set(
-    table: Encoded, weights: Floats | None, rng: Generator, pool: ThreadPool, *, invent: bool = True
+    table: Encoded,
+    weights: Floats | None,
+    rng: Generator,
+    pool: ThreadPool,
+    *,
+    by_class: bool = False,
+    invent: bool = True,
 ) -> TransferSet:
-    """Return the rows to learn from."""
+    """Return the rows to learn from. `by_class` says that the weights include class weights."""
+    is_teachable = True
+    if weights is not None:
+        # Weights that say how much rows matter, and not how many there are, add no evidence.
+        is_whole = (weights % 1 == 0).all()
+        if is_table_of_counts(table):
+            is_teachable = is_whole  # The teacher must be able to hold out part of a row.
+        elif by_class or not is_whole or weights.mean() > MOST_MEAN_COPIES:
+            weights = weights / weights.mean()
     total = len(table.labels) if weights is None else float(weights.sum())
     k = len(table.schema.classes)
     most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + COLUMNS_PER_CLASS * k))
-    if not FEWEST_TAUGHT_ROWS <= total <= most or k == 1 or not table.usable_columns:
+    if not (
+        is_teachable and FEWEST_TAUGHT_ROWS <= total <= most and k > 1 and table.usable_columns
+    ):
         leaf_bits = LABELS_LEAF_BITS * math.log2(total + 1) ** 2
         return TransferSet(table, weights, leaf_bits, is_taught=False)
     table, weights = _in_order(table, weights)

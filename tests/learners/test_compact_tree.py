@@ -11,6 +11,7 @@ from random_tables import random_table
 from sklearn.datasets import load_digits, make_classification
 from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import infotree
@@ -272,7 +273,7 @@ def test_every_leaf_holds_enough_real_rows(tree, least, rows, class_weight):
     X, y = loans(800, 2)
     model = tree(min_samples_leaf=least, class_weight=class_weight).fit(X, y)
     sizes = np.unique(model.apply(X), return_counts=True)[1]
-    assert len(sizes) == model.get_n_leaves() >= min(4, 800 // rows)
+    assert len(sizes) == model.get_n_leaves() >= min(2, 800 // rows)
     assert sizes.min() >= rows
 
 
@@ -297,10 +298,55 @@ def test_probabilities_are_monotonic_for_every_input(tree, seed, options):
 
     model, free = tree(monotonic_cst=wanted, **options).fit(X, y), tree(**options).fit(X, y)
     assert worst_step(free) < 0 <= worst_step(model)
-    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.72
     assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
     assert model.get_n_leaves() <= options.get("max_leaf_nodes", np.inf)
     assert np.unique(model.apply(X), return_counts=True)[1].min() >= model.min_samples_leaf
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"monotonic_cst": [1, -1, 1, 0]},
+        {"min_samples_leaf": 60},
+        {"min_samples_leaf": 60, "class_weight": {True: 5}},
+    ],
+)
+@compiled_only
+def test_a_constrained_tree_ranks_as_well_as_scikit_learns(tree, options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 4))
+    y = X @ [1, -1, 0.3, 0.5] + rng.logistic(size=8000) > 1.5
+    ours = tree(**options).fit(X[:2000], y[:2000])
+    theirs = DecisionTreeClassifier(max_leaf_nodes=ours.get_n_leaves(), random_state=0, **options)
+    models = ours, theirs.fit(X[:2000], y[:2000])
+    aucs = [roc_auc_score(y[2000:], each.predict_proba(X[2000:])[:, 1]) for each in models]
+    assert aucs[0] > max(aucs[1] - 0.01, 0.75)
+
+
+@pytest.mark.parametrize("learner", [TreeClassifier, RuleClassifier])
+@compiled_only
+def test_weights_that_are_not_counts_add_no_evidence(tree, learner):
+    X, y = make_classification(1000, 6, flip_y=0.4, random_state=0)
+    survey = np.random.default_rng(0).integers(500, 1500, 1000)
+    plain = len(set(learner().fit(X, y).apply(X)))
+    for model in learner(class_weight={0: 5, 1: 10}).fit(X, y), learner().fit(X, y, survey):
+        assert len(set(model.apply(X))) <= 2 * plain + 2
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_table_of_counts_is_as_much_evidence_as_its_rows(class_weight):
+    cells = np.array([*product(range(6), range(3), range(2))])
+    counts = np.where(cells[:, 2], np.where(cells[:, 0] > 3, 160, 100), 500)
+    model = TreeClassifier(class_weight=class_weight).fit(cells[:, :2], cells[:, 2], counts)
+    assert (model.get_n_leaves(), model.root_.threshold) == (2, 3.5)
+
+
+@pytest.mark.parametrize("learner", [TreeClassifier, RuleClassifier])
+@compiled_only
+def test_columns_that_tell_only_together_are_found(tree, learner):
+    X = np.random.default_rng(0).random((4000, 4))
+    y = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5)
+    assert learner().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.95
 
 
 def test_a_chain_of_leaves_is_fitted_as_by_pooling_adjacent_violators():

@@ -18,7 +18,7 @@ from infotree.learners.induction import best_first
 from infotree.learners.rules.search import Premise, fill
 from infotree.learners.sizing import cheapest_leaves, growth_price, losses
 from infotree.learners.training_rows import TrainingRows, class_counts, with_kept_levels
-from infotree.learners.transfer_set import TransferSet, evidence, transfer_set
+from infotree.learners.transfer_set import TransferSet, transfer_set
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
 from infotree.model.rule_set import Matcher, RuleSet
@@ -37,12 +37,18 @@ LEAST_COST_SHARE = 1e-3
 
 
 def learn_rules(
-    table: Encoded, weights: Floats | None, costs: Floats | None, rng: Generator, pool: ThreadPool
+    table: Encoded,
+    weights: Floats | None,
+    costs: Floats | None,
+    rng: Generator,
+    pool: ThreadPool,
+    *,
+    by_class: bool = False,
 ) -> RuleSet:
-    """Return rules that are each worth their length."""
+    """Return rules that are each worth their length. `by_class` is as for `transfer_set`."""
     rare = pool_rare_codes(table)
     table = with_kept_levels(table)
-    transfer = transfer_set(table, weights, rng, pool)
+    transfer = transfer_set(table, weights, rng, pool, by_class=by_class)
     labels = transfer.table.labels
     staked = replace(transfer, weights=_stakes(labels, transfer.weights, costs))
     trees = [with_default_branches(tree, table, rare) for tree in _trees(staked, pool)]
@@ -103,7 +109,9 @@ def _paths(trees: Iterable[Tree], coded: Collection[str]) -> tuple[list[Conditio
                 key = branch.feature, ends, branch.codes, branch.negated, missing
                 if known.setdefault(key, len(conditions)) == len(conditions):
                     conditions.append(replace(branch, missing=missing, unseen=unseen, tacit=False))
-                paths[child] = paths[node] | {key: known[key]}
+                # A cut replaces an earlier one on the same side of the same column.
+                role = (branch.feature, child - first) if branch.above or branch.up_to else key
+                paths[child] = paths[node] | {role: known[key]}
                 premise = tuple(paths[child].values())
                 found.setdefault(frozenset(premise), (tree.weights[child], premise))
     return conditions, [premise for _, premise in sorted(found.values())]
@@ -141,7 +149,7 @@ def _measured(
     used = np.flatnonzero(np.bincount(first, minlength=len(premises))[: len(premises)])
     premises, n_ends = tuple(premises[i] for i in used), len(used) + 1
     real = taught = class_counts(table, weights, used.searchsorted(first), n_ends)
-    if transfer.is_taught:
+    if transfer.weights is not weights:
         first = Matcher(TrainingRows(transfer.table)).first_matches(premises)
         taught = class_counts(transfer.table, transfer.weights, first, n_ends)
     totals, covered = real.sum(axis=0), real.copy()
@@ -149,7 +157,7 @@ def _measured(
         rows = matcher.matches(conditions[1:], np.flatnonzero(matcher.satisfies(conditions[0])))
         amounts = None if weights is None else weights[rows]
         covered[position] = np.bincount(table.labels[rows], amounts, k)
-    counts = evidence(taught, real) + transfer.prior_rows * totals / totals.sum()
+    counts = transfer.evidence(taught, real) + transfer.prior_rows * totals / totals.sum()
     tested = {condition.feature for conditions in premises for condition in conditions}
     schema = table.schema.keeping(j for j, name in enumerate(table.schema.names) if name in tested)
     probabilities = counts / counts.sum(axis=1, keepdims=True)
