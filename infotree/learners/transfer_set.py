@@ -20,7 +20,7 @@ from infotree.data.ranks import UNKNOWN
 from infotree.engine import sort_columns
 from infotree.learners.boosting import BoostingParams, boost
 from infotree.learners.ensembles import is_table_of_counts, predict_probabilities
-from infotree.learners.induction import finished, grow, limited
+from infotree.learners.induction import finished, grow
 from infotree.learners.sizing import bits
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.formulas import EPSILON
@@ -40,7 +40,8 @@ UNSURE_LEAF_BITS, SURE_LEAF_BITS = 1.0, 3.8
 LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
 TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.3)
 UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, charge=1)
-BOLD_DEPTH = 10
+BOLD_SHARE = 0.02  # Of the rows, in each branch of a tree that is grown without penalties.
+MOST_DOUBT = 0.995  # A teacher that leaves more of the entropy has nothing to teach.
 MOST_MEAN_COPIES = 20  # Larger whole weights, such as a survey's, are not taken for copies.
 REAL_SHARE = 0.25  # Of the counts that give the final probabilities.
 TAUGHT_PRIOR_ROWS, UNTAUGHT_PRIOR_ROWS = 0.3, 3
@@ -72,7 +73,8 @@ class TransferSet:
     def grow(self, params: SplitParams, pool: ThreadPool, **options: Any) -> Tree:
         """Return an unpruned tree that never tests an identifier."""
         # If no test pays for itself alone, as in XOR, two together still may. Pruning will tell.
-        bold = limited(params._replace(charge=0), BOLD_DEPTH)
+        least = max(params.min_cases, BOLD_SHARE * self.total)
+        bold = params._replace(charge=0, ratio_power=0, min_cases=least)
         for attempt in (params, bold):
             lists = sort_columns(self.table, pool, self.table.usable_columns)
             tree = grow(self.table, self.weights, attempt, pool, lists=lists, **options).tree
@@ -106,25 +108,35 @@ def transfer_set(
     total = len(table.labels) if weights is None else float(weights.sum())
     k = len(table.schema.classes)
     most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + COLUMNS_PER_CLASS * k))
-    if not (
-        is_teachable and FEWEST_TAUGHT_ROWS <= total <= most and k > 1 and table.usable_columns
-    ):
-        leaf_bits = LABELS_LEAF_BITS * math.log2(total + 1) ** 2
-        return TransferSet(table, weights, leaf_bits, is_taught=False)
-    table, weights = _in_order(table, weights)
+    labelled = TransferSet(table, weights, LABELS_LEAF_BITS * math.log2(total + 1) ** 2, False)
+    is_teachable &= FEWEST_TAUGHT_ROWS <= total <= most and k > 1 and bool(table.usable_columns)
+    if not is_teachable:
+        return labelled
+    return (
+        _taught(*_in_order(table, weights), min(WANTED_ROWS, most) * invent, rng, pool) or labelled
+    )
+
+
+def _taught(
+    table: Encoded, weights: Floats | None, wanted: int, rng: Generator, pool: ThreadPool
+) -> TransferSet | None:
+    """Return the rows with a teacher's probabilities, and invented ones up to `wanted` in all."""
     n_rows = len(table.labels)
     amounts = np.ones(n_rows) if weights is None else weights
-    wanted = min(WANTED_ROWS, most, (1 + MOST_INVENTED_PER_ROW) * n_rows)
-    invented = _invented(table, amounts, invent * max(wanted - n_rows, 0), rng)
-    rows = replace(table, ranks=np.hstack([table.ranks, invented]))
+    n_invented = min(max(wanted - n_rows, 0), MOST_INVENTED_PER_ROW * n_rows)
+    rows = replace(
+        table, ranks=np.hstack([table.ranks, _invented(table, amounts, n_invented, rng)])
+    )
     teacher = boost(table, weights, rng, pool, TEACHER)
     shares = _thinned(predict_probabilities(teacher, TrainingRows(rows), pool), rng)
-    sizes = np.append(amounts, np.full(invented.shape[1], amounts.mean()))
+    doubt = bits(shares).sum() / bits(shares.sum(axis=0, keepdims=True) + EPSILON)[0]
+    if doubt > MOST_DOUBT:
+        return None
+    sizes = np.append(amounts, np.full(n_invented, amounts.mean()))
     cells = shares * (sizes * (1 - LABEL_SHARE) * n_rows / len(sizes))[:, None]
     cells[np.arange(n_rows), table.labels] += LABEL_SHARE * amounts
     places, labels = cells.nonzero()
     entries = replace(table, ranks=rows.ranks.take(places, axis=1), labels=labels.astype(np.int32))
-    doubt = bits(shares).sum() / bits(shares.sum(axis=0, keepdims=True) + EPSILON)[0]
     leaf_bits = SURE_LEAF_BITS - doubt * (SURE_LEAF_BITS - UNSURE_LEAF_BITS)
     return TransferSet(entries, cells[places, labels], leaf_bits, is_taught=True)
 
