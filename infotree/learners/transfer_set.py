@@ -41,7 +41,9 @@ LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
 TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.3)
 UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, charge=1)
 BOLD_SHARE = 0.02  # Of the rows, in each branch of a tree that is grown without penalties.
-MOST_DOUBT = 0.995  # A teacher that leaves more of the entropy has nothing to teach.
+# A teacher that leaves more of the entropy has nothing to teach. The labels are then probably
+# noise, so their leaves cost more.
+MOST_DOUBT, CAUTION = 0.995, 3
 MOST_MEAN_COPIES = 20  # Larger whole weights, such as a survey's, are not taken for copies.
 REAL_SHARE = 0.25  # Of the counts that give the final probabilities.
 TAUGHT_PRIOR_ROWS, UNTAUGHT_PRIOR_ROWS = 0.3, 3
@@ -112,9 +114,8 @@ def transfer_set(
     is_teachable &= FEWEST_TAUGHT_ROWS <= total <= most and k > 1 and bool(table.usable_columns)
     if not is_teachable:
         return labelled
-    return (
-        _taught(*_in_order(table, weights), min(WANTED_ROWS, most) * invent, rng, pool) or labelled
-    )
+    taught = _taught(*_in_order(table, weights), min(WANTED_ROWS, most) * invent, rng, pool)
+    return taught or replace(labelled, leaf_bits=CAUTION * labelled.leaf_bits)
 
 
 def _taught(
