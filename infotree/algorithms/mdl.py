@@ -31,14 +31,14 @@ def stop(params: SplitParams, counts: Counts) -> Stop:
 
 
 def cut_penalty(params: SplitParams, n_cuts: int, weight: float) -> float:
-    return params.charge * choice_cost(float(n_cuts), weight)
+    return params.cut_penalty * choice_cost(float(n_cuts), weight)
 
 
 def group_penalty(params: SplitParams, n_values: int, weight: float) -> float:
     """Return the penalty for one of the 2^(n − 1) − 1 ways to put n values into two groups."""
     exact = min(n_values, EXACT_VALUES)
     cost = choice_cost(float((1 << (exact - 1)) - 1), weight) + (n_values - exact) / weight
-    return params.group_charge * cost
+    return params.group_penalty * cost
 
 
 def choose(params: SplitParams, candidates: Candidates) -> int:

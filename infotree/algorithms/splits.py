@@ -50,8 +50,8 @@ class SplitParams(NamedTuple):
     tolerance: float = EPSILON  # Scores this close are tied.
     significance: float = 1.0  # ID3's.
     # The rest belong to `mdl.py`.
-    charge: float = 0.0  # How much of a cut's penalty applies,
-    group_charge: float = 1.0  # and of a group's.
+    cut_penalty: float = 0.0  # How much of a cut's penalty applies,
+    group_penalty: float = 1.0  # and of a group's.
     min_errors: float = EPSILON  # A node with less weight outside its majority is a leaf,
     min_bits: float = 0.0  # and so is one whose n·H is less.
     max_features: int = 0  # If positive, each node tries only this many random columns.

@@ -21,7 +21,7 @@ from infotree.model.ensemble import Link, TreeEnsemble
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
-SPLITS = SplitParams(min_cases=1, min_errors=0.5, charge=0.25, group_charge=0.3)
+SPLITS = SplitParams(min_cases=1, min_errors=0.5, cut_penalty=0.25, group_penalty=0.3)
 ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.2, most_drawn=50_000, prior_rows=100)
 # Noisy tables stop early, with small trees and short steps. Others go on to larger ones.
 FIRST_DEPTH, LAST_DEPTH, ROUNDS_PER_LEVEL = 2, 12, 18

@@ -22,11 +22,13 @@ from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices
 from infotree.threads import ThreadPool
 
-SPLITS = SplitParams(ratio_power=0.5, min_cases=1, min_errors=0.5, charge=0.7, group_charge=0.4)
+SPLITS = SplitParams(
+    ratio_power=0.5, min_cases=1, min_errors=0.5, cut_penalty=0.7, group_penalty=0.4
+)
 BAG_SHARE = 1 - 1 / math.e  # The share of the rows that a bootstrap sample holds.
 # Past this many rows, the trees take a smaller share and leave single errors alone.
 MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
-LARGE_SPLITS = SPLITS._replace(charge=1, group_charge=1, min_errors=2)
+LARGE_SPLITS = SPLITS._replace(cut_penalty=1, group_penalty=1, min_errors=2)
 
 SMOOTHINGS = (0.5, 4, 15, 45, 130, 400)  # In rows; noisier tables need more.
 TESTED_ROWS = 8  # Smaller nodes add only noise to the importances.

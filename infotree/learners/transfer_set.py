@@ -38,8 +38,8 @@ TEACHER = BoostingParams(learning_rate=0.2)
 # unsure, but nearly as rough as labels where it is sure. Among labels, more rows offer more luck.
 UNSURE_LEAF_BITS, SURE_LEAF_BITS = 1.0, 3.8
 LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
-TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, charge=0.3)
-UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, charge=1)
+TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, cut_penalty=0.3)
+UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, cut_penalty=1)
 BOLD_SHARE = 0.02  # Of the rows, in each branch of a tree that is grown without penalties.
 # A teacher that leaves more of the entropy has nothing to teach. The labels are then probably
 # noise, so their leaves cost more.
@@ -76,7 +76,7 @@ class TransferSet:
         """Return an unpruned tree that never tests an identifier."""
         # If no test pays for itself alone, as in XOR, two together still may. Pruning will tell.
         least = max(params.min_cases, BOLD_SHARE * self.total)
-        bold = params._replace(charge=0, ratio_power=0, min_cases=least)
+        bold = params._replace(cut_penalty=0, ratio_power=0, min_cases=least)
         for attempt in (params, bold):
             lists = sort_columns(self.table, pool, self.table.usable_columns)
             tree = grow(self.table, self.weights, attempt, pool, lists=lists, **options).tree

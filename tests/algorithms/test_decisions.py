@@ -14,7 +14,7 @@ from infotree.algorithms.splits import SplitParams, Stop, Verdict
 ID3 = id3.params("gain", min_gain=0, significance=1, one_row=1)
 C45 = c45.params(min_cases=2, binary_splits=False, min_gap=0)
 CART = cart.params("gini", min_samples_split=5, min_samples_leaf=1)
-MDL = SplitParams(min_cases=3, min_errors=2, min_bits=9, charge=0.5, group_charge=2)
+MDL = SplitParams(min_cases=3, min_errors=2, min_bits=9, cut_penalty=0.5, group_penalty=2)
 
 
 def candidate(gain, split=1.0, **fields):
@@ -216,7 +216,12 @@ def test_options_that_are_left_out_restrict_nothing():
     plain = SplitParams()
     assert mdl.stop(plain, [0.1, 0.1]) == Stop.GO_ON
     assert plain.min_weight == plain.min_gap == plain.min_gain == plain.max_features == 0
-    assert (plain.ratio_power, plain.significance, plain.charge, plain.group_charge) == (0, 1, 0, 1)
+    assert (plain.ratio_power, plain.significance, plain.cut_penalty, plain.group_penalty) == (
+        0,
+        1,
+        0,
+        1,
+    )
     assert [p.whole_missing for p in (ID3, C45, CART, plain)] == [False, False, True, True]
     least = [
         c45.params(0, False, 0).min_cases,

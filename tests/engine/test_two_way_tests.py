@@ -14,7 +14,7 @@ from infotree.data.tables import source_of
 from infotree.learners.induction import finished, grow
 from infotree.threads import ThreadPool
 
-STUMP = SplitParams(max_depth=1, group_charge=0)
+STUMP = SplitParams(max_depth=1, group_penalty=0)
 
 
 def grown(X, y, rules, weights=None, seed=0):
@@ -58,7 +58,7 @@ def test_a_group_must_gain_more_than_its_charge(seed):
     gained = bits(y, weights, x >= 0) - min(bits(y, weights, g, ~g) for g in groups(x))
     even = gained / math.log2(2 ** (len(set(x)) - 1) - 1)
     for factor, n_nodes in (0.99, 3), (1.01, 1):
-        rules = STUMP._replace(group_charge=factor * even)
+        rules = STUMP._replace(group_penalty=factor * even)
         assert len(grown({"x": pd.Categorical(x)}, y, rules, weights)) == n_nodes
 
 
