@@ -177,6 +177,8 @@ class Steps(Document):
         rows, criterion = [], self._training.criterion
         paths: Paths = {}
         for node in self._nodes():
+            if node.is_leaf and np.count_nonzero(node.class_weights) < 2:
+                continue  # Most leaves are pure, and their rows need not be found.
             if (worked := self._worked(node)).has_candidates:
                 head = [node.id, node.depth, path_text(node, paths), node.weight]
                 head.append(impurity(criterion, *node.class_weights.tolist()))

@@ -33,7 +33,10 @@ def _lines(block: Block) -> list[str]:
             text = visible(text)
             return [text, RULES[level] * min(cell_len(text), WIDTH)] if level in RULES else [text]
         case Paragraph(text, strong):
-            return textwrap.wrap("⇒ " * strong + visible(text), WIDTH, break_on_hyphens=False)
+            line = "⇒ " * strong + visible(text)
+            if 0 < len(line) <= WIDTH:  # Most are, and textwrap is slow to find that out.
+                return [line.rstrip(" ")]
+            return textwrap.wrap(line, WIDTH, break_on_hyphens=False)
         case Formulas(lines):
             return [f"  {visible(name)} = {math}" for name, math in lines]
         case Table():

@@ -1,6 +1,6 @@
 """Writing numbers, counts and the formulas of impurity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ class NumberFormat:
         total = self.amount(sum(parts))
         shares = [f"{self.amount(part)}/{total}" for part in parts[: MOST_TERMS + 1]]
         if criterion == Criterion.ENTROPY:
-            worked = "−" + terms_of([f"{share}·log₂({share})" for share in shares], "−")
+            worked = entropy_sum(shares)
         elif criterion == Criterion.GINI:
             worked = "1 − " + terms_of([f"({share})²" for share in shares], "−")
         else:
@@ -129,6 +129,11 @@ def size_change(before: Tree, after: Tree) -> str:
 
 def terms_of(terms: Sequence[str], sign: str = "+", most: int = MOST_TERMS) -> str:
     return f" {sign} ".join([*terms[:most], *["…"] * (len(terms) > most)])
+
+
+def entropy_sum(shares: Iterable[str], most: int = MOST_TERMS) -> str:
+    """Return −Σ p·log₂(p) with its shares filled in."""
+    return "−" + terms_of([f"{share}·log₂({share})" for share in shares], "−", most)
 
 
 def abridged(items: Sequence[str], last: str = " and ", most: int = MOST_NAMED) -> str:

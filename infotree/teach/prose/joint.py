@@ -10,7 +10,13 @@ from infotree.measures.shannon import entropy
 from infotree.model.tree import Floats
 from infotree.teach.blocks import Block, Formulas, Heading, Math, Paragraph, Table
 from infotree.teach.prose import preface
-from infotree.teach.prose.formatter import MOST_ROWS, MOST_TERMS, NumberFormat, terms_of
+from infotree.teach.prose.formatter import (
+    MOST_ROWS,
+    MOST_TERMS,
+    NumberFormat,
+    entropy_sum,
+    terms_of,
+)
 
 MOST_CELLS = 36  # Of the table, in one sum.
 
@@ -36,8 +42,8 @@ def joint_working(fmt: NumberFormat, table: pd.DataFrame) -> Iterator[Block]:
         return np.format_float_positional(value, 12, fractional=False, trim="-")
 
     def bits(name: str, shares: Floats) -> tuple[str, str]:
-        terms = [f"{s}·log₂({s})" for s in map(share, shares[shares > 0][: MOST_CELLS + 1])]
-        return name, f"−{terms_of(terms, '−', MOST_CELLS)} = {found[name]}"
+        shown = map(share, shares[shares > 0][: MOST_CELLS + 1])
+        return name, f"{entropy_sum(shown, MOST_CELLS)} = {found[name]}"
 
     yield Heading(1, "The entropies of a joint distribution")
     rows, columns = (f", {axis.name}," * bool(axis.name) for axis in table.axes)
@@ -57,13 +63,12 @@ def joint_working(fmt: NumberFormat, table: pd.DataFrame) -> Iterator[Block]:
     for x, y, names, cells in [("X", "Y", table.index, p), ("Y", "X", table.columns, p.T)]:
         yield Heading(2, f"{y} given {x}")
         lines, terms = [], []
-        for name, line in [each for each in zip(names, cells, strict=True) if each[1].any()][
-            :MOST_ROWS
-        ]:
+        occurring = [(name, line) for name, line in zip(names, cells, strict=True) if line.any()]
+        for name, line in occurring[:MOST_ROWS]:
             given = line[line > 0][: MOST_TERMS + 1] / line.sum()
-            parts = terms_of([f"{s}·log₂({s})" for s in map(fmt.amount, given)], "−")
+            worked = entropy_sum(map(fmt.amount, given))
             result = fmt.number(entropy(counts=line))
-            lines.append([name, share(line.sum()), Math(f"−{parts} = {result}")])
+            lines.append([name, share(line.sum()), Math(f"{worked} = {result}")])
             terms.append(f"{lines[-1][1]}·{result}")
         yield Table([x, f"P({x})", f"Entropy of {y}, from P({y} | {x})"], lines, "lrl")
         yield Formulas([(name := f"H({y} | {x})", f"{terms_of(terms)} = {found[name]}")])
