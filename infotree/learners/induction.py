@@ -37,6 +37,7 @@ class Draft(NamedTuple):
 
     tree: Tree
     cuts: NDArray[np.intp]  # The rank of each observed threshold.
+    row_order: NDArray[np.int32] | None = None  # See `grow_tree`.
 
 
 def grow(
@@ -54,18 +55,21 @@ def grow(
     The options are those of `grow_tree`.
     """
     params = limited(params, max_leaves=max_leaves)
+    observed = params.algorithm == Algorithm.C45
+    if observed and weights is None and lists is None:
+        options["row_order"] = np.arange(len(table.labels), dtype=np.int32)
     grown = grow_tree(table, lists or sort_columns(table, pool), weights, params, pool, **options)
     nodes = grown.nodes.view(NODE)
     if max_leaves is not None:
         make_leaves(nodes, ~best_first(grown, table.schema, max_leaves))
-    observed = params.algorithm == Algorithm.C45
     thresholds, cuts = place_thresholds(table, nodes, observed=observed, pool=pool)
     tree = Tree(table.schema, nodes, grown.class_weights, thresholds, grown.members)
     if params.algorithm == Algorithm.CART:
         complete = np.flatnonzero(table.ranks.min(axis=1) != UNKNOWN)
         tree = replace(tree, complete_columns=frozenset(complete.tolist()))
     criterion = Criterion(params.criterion).name.lower()
-    return Draft(replace(tree, weighted=weights is not None, criterion=criterion), cuts)
+    tree = replace(tree, weighted=weights is not None, criterion=criterion)
+    return Draft(tree, cuts, options.get("row_order"))
 
 
 def simplify(
@@ -75,7 +79,8 @@ def simplify(
     weights: Floats | None = None,
 ) -> Tree:
     """Collapse a tree, then prune it unless `confidence` is None; with `table`, raise subtrees."""
-    pruner = Pruner(draft.tree, confidence or DEFAULT_CONFIDENCE, table, weights, draft.cuts)
+    rows = table, weights, draft.cuts, draft.row_order
+    pruner = Pruner(draft.tree, confidence or DEFAULT_CONFIDENCE, *rows)
     pruner.collapse()
     if confidence is not None:
         pruner.prune()

@@ -218,14 +218,15 @@ def _push_tasks(state: Record, growth: Growth, n_lists: int, n_missing: int) -> 
     parent, candidates = growth.tasks[state.first_growing], growth.candidates
     depth, seed, first_list = parent.depth, parent.seed, parent.first_list
     first_entry, first_fraction = parent.free_entry, parent.free_fraction
-    free = first_entry
+    free, end_row = first_entry, parent.first_row
     for branch in range(state.n_branches):
-        target = growth.branch_targets[branch]
+        target, end_row = growth.branch_targets[branch], end_row + growth.branch_rows[branch]
         if target < 0:
             continue
         task = growth.tasks[state.first_growing + target]
         task.node, task.depth, task.branch = state.n_nodes + branch, depth + 1, branch
         task.seed = next_seed(seed + SEED_STRIDE * (branch + 1))
+        task.first_row = end_row - growth.branch_rows[branch]
         task.first_list, task.n_lists = first_list + target * n_lists, n_lists
         task.first_fraction, task.n_fractions = first_fraction, n_missing
         task.share, task.unit = growth.branch_shares[branch], state.unit and not n_missing

@@ -121,6 +121,7 @@ class Setting:
                 f"Column {name!r} has too many values for {self.n_classes:,} classes: the limit is "
                 f"{MAX_TABLE_CELLS:,} pairs. Leave the column out, or check the class column."
             )
+        self.row_order = np.zeros(0, np.int32)  # If it has room, growing fills it.
         self.n_nodes = 0  # In all the subtrees.
         self._local = threading.local()
 
@@ -150,6 +151,7 @@ class Grower:
         *,
         depth: int = 0,
         seed: int = 0,
+        first_row: int = 0,
     ) -> None:
         """Start at a node with these lists. `weights` follows the row index, the first of them."""
         self.setting, self._state = setting, record_of(STATE, setting.table_state)
@@ -170,7 +172,8 @@ class Grower:
         )
         self.tasks, self.candidates = np.zeros(64, TASK), np.zeros(len(lists) + 1, CANDIDATE)
         self.tasks[0] = (
-            0, depth, seed, 0, len(lists), 0, n_weighted, 1.0, weights is None, self.size, 0, 0
+            0, depth, seed, 0, len(lists), 0, n_weighted, 1.0, weights is None, self.size, 0, 0,
+            first_row,
         )  # fmt: skip
         self.state["n_nodes"] = self._counted = 1
         self.state["n_tasks"] = (
@@ -203,6 +206,8 @@ class Grower:
             self.sides,
             self.branches,
             *self._by_branch,
+            self.setting.row_order,
+            len(self.setting.row_order) > 0,
             *(len(getattr(self, name)) for name in (*ELASTIC, "fraction_rows")),
         )
         self.node, self.growth = Packed(self._node), Packed(growth)
@@ -267,8 +272,8 @@ class Grower:
         weights = None if task["unit"] else self.weights[entries[: lengths[0]] & rows]
         node = int(task["node"])
         totals = self.class_weights[node * k : (node + 1) * k]
-        depth, seed = int(task["depth"]), int(task["seed"])
-        return node, Grower(self.setting, entries, lists, totals, weights, depth=depth, seed=seed)
+        place = {name: int(task[name]) for name in ("depth", "seed", "first_row")}
+        return node, Grower(self.setting, entries, lists, totals, weights, **place)
 
     def result(self) -> Grown:
         """Return the tree grown so far."""

@@ -7,7 +7,7 @@ from infotree.algorithms import decisions
 from infotree.algorithms.splits import NO_WINNER
 from infotree.engine.grow.apply_split import FEW_BRANCHES, make_children, plan_tasks, record_test
 from infotree.engine.grow.histogram import enter_counts
-from infotree.engine.grow.partition import partition_few, partition_many
+from infotree.engine.grow.partition import file_rows, partition_few, partition_many
 from infotree.engine.grow.records import (
     CANDIDATE,
     COLUMN,
@@ -55,7 +55,7 @@ def advance(
         stop = min(last, state.n_candidates)
         if steps & SCORE:
             _score(node, growth, histogram, max(first, 1), stop)
-        if steps & SPLIT and not _split(node, growth, histogram):
+        if steps & SPLIT and not _split(node, growth, histogram, spill):
             return OUT_OF_ROOM
         if steps & PARTITION and state.n_growing:
             for place in range(first, stop):
@@ -106,13 +106,17 @@ def _score(node: SplitContext, growth: Growth, histogram: Histogram, first: int,
         found |= candidate.admissible
 
 
-def _split(node: SplitContext, growth: Growth, histogram: Histogram) -> bool:
+def _split(
+    node: SplitContext, growth: Growth, histogram: Histogram, spill: PartitionBuffer
+) -> bool:
     """Have the algorithm choose, and make its test or a leaf; return False if out of room."""
     state, n_blocks = node.state, 0
+    first_row = growth.tasks[state.n_tasks - 1].first_row
     winner = decisions.choose(node.params, growth.candidates[1 : state.n_candidates])
     if winner == NO_WINNER:
         state.finished_weight += state.weight
         state.n_tasks, state.n_growing = state.n_tasks - 1, 0
+        file_rows(node, growth, spill, first_row, False)
         return True
     candidate = growth.candidates[1 + winner]
     if growth.columns[candidate.column].nominal:  # Its counts have been overwritten.
@@ -122,6 +126,8 @@ def _split(node: SplitContext, growth: Growth, histogram: Histogram) -> bool:
     if not plan_tasks(node, growth, candidate):
         return False
     record_test(node, histogram, growth, candidate, n_blocks)
+    if state.n_missing or state.n_growing < state.n_branches:
+        file_rows(node, growth, spill, first_row, not state.n_missing)
     return True
 
 

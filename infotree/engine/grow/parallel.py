@@ -36,14 +36,18 @@ def grow_tree(
     seed: int = 0,
     table_weight: float | None = None,
     monotonic: Any = 0,
+    row_order: Any = None,
     report: Callable[[float], None] = lambda _: None,
 ) -> Grown:
     """Grow a tree on the rows and columns of `lists`, which it consumes.
 
     Rows that are one node of a larger tree need that tree's `table_weight`. `monotonic` is ±1 for
-    each column whose cuts may only raise, or lower, the share of the second of two classes.
+    each column whose cuts may only raise, or lower, the share of the second of two classes. If the
+    rows have no weights, `row_order` may be given, to be filled in for the `Pruner`.
     """
     root = root_grower(table, lists, weights, params, seed, table_weight, monotonic)
+    if row_order is not None:
+        root.setting.row_order = row_order
     return grow_all(root, pool, report)
 
 

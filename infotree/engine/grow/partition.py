@@ -4,9 +4,13 @@ The children's lists tile the parent's. If they overlap, only the heaviest stays
 the others go to the space that was reserved for them.
 """
 
-from infotree.engine.grow.apply_split import ALL_BRANCHES
+import numpy as np
+
+from infotree.engine.grow.apply_split import ALL_BRANCHES, FEW_BRANCHES
 from infotree.engine.grow.records import Growth, PartitionBuffer, SplitContext
 from infotree.engine.jit.types import Pointer, Record
+
+_BIT = np.array([side.bit_length() - 1 for side in range(2**FEW_BRANCHES)], np.int8)
 
 
 def partition_few(
@@ -85,3 +89,33 @@ def _merge(spilled: Pointer, own: int, stop: int, n_shared: int, out: Pointer, e
     for i in range(count):
         out[end + i] = spilled[rest + i]
     return end + count
+
+
+def file_rows(
+    node: SplitContext, growth: Growth, spill: PartitionBuffer, first: int, by_branch: bool
+) -> None:
+    """Write the node's rows to `row_order`, which spares pruning from routing them again."""
+    state, index, order, cursors = node.state, growth.candidates[0], growth.row_order, spill.cursors
+    if not (growth.keeps_order and state.unit):
+        return
+    entries, rows = node.entries, (1 << state.class_shift) - 1
+    if not by_branch:
+        for i in range(state.n_rows):
+            order[first + i] = entries[index.start + i] & rows
+        return
+    if state.n_branches == 2:  # From both ends, with the cursors in registers.
+        last = first + state.n_rows - 1
+        for i in range(index.start, index.stop):
+            order[first] = order[last] = row = entries[i] & rows
+            second = growth.sides[row] >> 1
+            first, last = first + 1 - second, last - second
+        return
+    for branch in range(state.n_branches):
+        cursors[branch], first = first, first + growth.branch_rows[branch]
+    for i in range(index.start, index.stop):
+        row = entries[i] & rows
+        branch = (
+            growth.branches[row] if state.n_branches > FEW_BRANCHES else _BIT[growth.sides[row]]
+        )
+        order[cursors[branch]] = row
+        cursors[branch] += 1

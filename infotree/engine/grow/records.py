@@ -73,6 +73,7 @@ TASK = record_type(
     free_entry=int,
     free_fraction=int,
     branch=int,
+    first_row=int,  # Its place in `Growth.row_order`.
 )
 
 STATE = record_type(
@@ -176,6 +177,9 @@ class Growth(NamedTuple):
     branch_rows: Int64s  # By branch: how many rows take it whole,
     branch_shares: Float64s  # its share of the others,
     branch_targets: Int64s  # and its place among the growing children, or -1.
+    # The rows, with those of each node side by side, down to where a row is divided.
+    row_order: Int32s
+    keeps_order: bool
     entries_room: int
     lists_room: int
     tasks_room: int

@@ -130,6 +130,7 @@ def _push(work: PruneBuffers, node: int, trial: bool, start: int, stop: int) -> 
     parent, frame = work.frames[work.state.n_frames - 1], work.frames[work.state.n_frames]
     frame.node, frame.start, frame.stop = node, start, stop
     frame.trial, frame.raised, frame.stage = trial, parent.raised, ARRIVED
+    frame.in_order = parent.in_order and not trial
     work.state.n_frames += 1
 
 
@@ -279,7 +280,8 @@ def _carry_out(work: PruneBuffers, frame: Record) -> None:
         make_leaf(node)
         state.n_frames -= 1
     else:  # The node takes its heaviest child's test, and is visited again.
-        frame.stage, frame.raised, state.n_saved = ARRIVED, True, frame.first_saved
+        frame.stage, frame.raised, frame.in_order = ARRIVED, True, False
+        state.n_saved = frame.first_saved
         work.nodes[state.heaviest].category = node.category
         work.nodes[frame.node] = work.nodes[state.heaviest]
         note.origin, note.cut = work.notes[state.heaviest].origin, work.notes[state.heaviest].cut

@@ -39,7 +39,8 @@ class Pruner:
     """Collapses and prunes a copy of a tree, whose children need only come after their parents.
 
     Raising needs the training `table`, its `weights`, and `cuts`: for each node, the highest rank
-    that takes the first branch. If the tree has `costs`, they take the place of errors.
+    that takes the first branch. With the grower's `row_order` it is quicker.
+    If the tree has `costs`, they take the place of errors.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Pruner:
         table: Encoded | None = None,
         weights: Floats | None = None,
         cuts: Any = 0,
+        row_order: Any = None,
     ) -> None:
         self._tree, k = tree, len(tree.schema.classes)
         count = len(tree)
@@ -74,11 +76,12 @@ class Pruner:
             np.empty(2 * n_rows + spare, np.int64),
             np.empty(2 * n_rows + spare),
         )
-        np.multiply(np.arange(n_rows), (1 << SLOT_SHIFT) + 1, out=self.items[:n_rows])
+        rows = np.arange(n_rows) if row_order is None else row_order[:n_rows]
+        np.multiply(rows, np.int64((1 << SLOT_SHIFT) + 1), out=self.items[:n_rows])
         self.weights[:n_rows] = 1.0 if weights is None else weights
         self.saved, self.branches = np.empty(2 * spare, SAVED), np.zeros(256, BRANCH)
         self.frames = np.zeros(64, FRAME)
-        self.frames["stop"][0] = n_rows
+        self.frames[["stop", "in_order"]][0] = n_rows, row_order is not None
         n_values = 3 + max(len(column.values) for column in tree.schema.columns)
         self._scratch: tuple[Any, ...] = (
             *np.zeros((2, LANES * n_values), np.int64),

@@ -9,6 +9,7 @@ branches' shares, so the missing rows that the subtree already has join them, we
 
 from typing import Annotated, Any, NamedTuple
 
+from infotree.algorithms.criteria import total
 from infotree.data.ranks import UNKNOWN
 from infotree.engine.jit.types import (
     ARRAY,
@@ -46,6 +47,7 @@ FRAME = record_type(
     node=int,
     trial=bool,
     raised=bool,  # Whether it is in a raised subtree, whose rows are not those that it grew from.
+    in_order=bool,  # Whether its items are whole rows that already stand in order of branch.
     stage=int,
     start=int,
     stop=int,
@@ -149,7 +151,14 @@ def divide(work: PruneBuffers, frame: Record) -> None:
         branch = work.branches[frame.first_branch + b]
         branch.child, branch.stop, branch.share = node.first_child + b, frame.stop, 0.0
     known = frame.start
-    if node.test == CUT:
+    frame.in_order &= not work.has_missing[node.feature]
+    if frame.in_order:
+        k, stop = state.n_classes, frame.start
+        for b in range(node.n_children):
+            child = node.first_child + b
+            stop += int(total(work.class_weights[child * k : (child + 1) * k]))
+            work.branches[frame.first_branch + b].stop = stop
+    elif node.test == CUT:
         known = bring_forward(work, int(node.feature), frame.start, frame.stop, UNKNOWN, note.cut)
         work.branches[frame.first_branch].stop = known
         stop = known if work.has_missing[node.feature] else frame.start
