@@ -11,8 +11,9 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from scipy import optimize
 from scipy.linalg import qr
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from infotree.measures.distributions import Floats
 
@@ -24,7 +25,7 @@ EDGE = 1e-11
 ROUNDING = 16 * np.finfo(np.float64).eps
 DEPENDENT = 1e-13  # A function this close to a combination of the others adds nothing.
 NEGLIGIBLE = 1e-9
-MAX_STEPS = 500
+MAX_ROUNDS, STEPS_PER_ROUND = 20, 30
 
 
 def max_entropy(support: Iterable[Any], constraints: Iterable[Constraint] = ()) -> Floats:
@@ -51,7 +52,7 @@ def max_entropy(support: Iterable[Any], constraints: Iterable[Constraint] = ()) 
 
     for allowance in (slack, slack + EDGE * abs(gaps).max(axis=0)):
         meets = partial(_meets, gaps, allowance)
-        with np.errstate(all="ignore"):  # The line search rejects a step that overflows.
+        with np.errstate(all="ignore"):  # A step may overflow; `meets` judges the result.
             p = _minimise_dual(_independent(gaps), meets)
         if meets(p):
             return p
@@ -101,48 +102,53 @@ def _independent(gaps: Floats) -> Floats:
 
 
 def _minimise_dual(gaps: Floats, meets: Callable[[Floats], bool]) -> Floats:
-    """Run Newton's method until the constraints are met or it can get no closer.
+    """Return the distribution that meets the constraints, or the last one tried.
 
-    scipy's minimisers judge progress by the dual's value, and so stop at half the digits.
+    It goes in rounds, each on columns that are whitened under the last one's answer.
     """
     log_p = log_softmax(np.zeros(len(gaps)))
-    dual = np.log(len(gaps))
-    for _ in range(MAX_STEPS):
+    for _ in range(MAX_ROUNDS if gaps.size else 0):
         p = np.exp(log_p)
-        # The dual bounds the entropy from above, so falling below zero proves there is no answer.
-        if not gaps.size or dual < -1:
-            break
-        move = gaps @ _newton_step(gaps, p)
+        white = _whitened(gaps, p)
         if meets(p):
             # At the edge of what is possible, some outcomes would go on shrinking for ever.
+            move = -white @ (p @ white)
             limit = np.where((move < -0.5) & (p < NEGLIGIBLE), 0, p * np.exp(move.clip(-1, 1)))
             limit /= limit.sum()
             return limit if meets(limit) else p
-        size, fall = _line_search(log_p, move)
-        if not fall < 0:
+        if (nearer := _improved(white, log_p)) is None:
             break
-        log_p, dual = log_softmax(log_p + size * move), dual + fall
+        log_p = nearer
     return np.exp(log_p)
 
 
-def _newton_step(gaps: Floats, p: Floats) -> Floats:
-    gradient = p @ gaps
+def _whitened(gaps: Floats, p: Floats) -> Floats:
+    """Return combinations of the columns that are uncorrelated under `p`, with variance 1."""
     # The covariance is rootᵀ·root; working with the root keeps twice the digits.
-    root = np.sqrt(p)[:, None] * (gaps - gradient)
+    root = np.sqrt(p)[:, None] * (gaps - p @ gaps)
     spread = np.maximum(np.linalg.norm(root, axis=0), 1e-150)
     _, singular, axes = np.linalg.svd(root / spread, full_matrices=False)
-    return -(axes.T @ (axes @ (gradient / spread) / np.maximum(singular, ROUNDING) ** 2)) / spread
+    return gaps / spread @ axes.T / np.maximum(singular, ROUNDING)
 
 
-def _line_search(log_p: Floats, move: Floats) -> tuple[float, float]:
-    """Halve a step until the dual falls enough; return its size and the change in the dual."""
-    p = np.exp(log_p)
-    slope, size = p @ move, 1.0
-    while -np.inf < slope < 0 < size:
-        step = size * move
-        growth = np.where(step < 1, p * np.expm1(step), np.exp(log_p + step) - p)
-        fall = np.log1p(max(growth.sum(), -1))
-        if fall <= size * slope / 4:
-            return size, fall
-        size /= 2
-    return 0.0, 0.0
+def _improved(gaps: Floats, log_p: Floats) -> Floats | None:
+    """Return log p nearer the dual's minimum, or None if it has none."""
+
+    def dual(multipliers: Floats) -> float:
+        return logsumexp(log_p + gaps @ multipliers)
+
+    def mean(multipliers: Floats) -> Floats:
+        return softmax(log_p + gaps @ multipliers) @ gaps
+
+    def covariance(multipliers: Floats) -> Floats:
+        centred = gaps - mean(multipliers)
+        return centred.T * softmax(log_p + gaps @ multipliers) @ centred
+
+    start = np.zeros(gaps.shape[1])
+    near = optimize.minimize(dual, start, jac=mean, options={"maxiter": STEPS_PER_ROUND})
+    # If any distribution meets the constraints, Jensen's inequality bounds the dual from below.
+    if not near.fun >= log_p.min() - 1:
+        return None
+    # Judged by its value, a minimum has only half the digits. Its gradient's root has them all.
+    exact = optimize.root(mean, near.x, jac=covariance, method="lm").x
+    return log_softmax(log_p + gaps @ exact)
