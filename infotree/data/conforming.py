@@ -103,7 +103,9 @@ def _codes(column: Column, codes: NDArray[Any], found: list[Any]) -> tuple[Numbe
         strangers = strangers[np.bincount(codes[codes >= 0], minlength=len(found))[strangers] > 0]
         lookup[strangers] = [code_of(column, found[code]) for code in strangers]
         unseen = [found[code] for code in strangers if lookup[code] == UNDECLARED]
-    return Numbers(lookup.take(codes, mode="wrap")), unseen
+    # Writing the codes is a good part of a prediction, so they are no wider than they need be.
+    narrow = np.promote_types(np.float32, np.min_scalar_type(len(column.values)))
+    return Numbers(lookup.astype(narrow).take(codes, mode="wrap")), unseen
 
 
 def code_of(column: Column, value: Any) -> float:

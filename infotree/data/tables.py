@@ -81,7 +81,8 @@ def as_table(row: Any) -> Any:
 
 
 def _pandas_column(frame: pd.DataFrame, position: int) -> Any:
-    # Making a Series of each column, the public way, can outlast predicting a wide table.
+    # The public ways make a Series of each column, which takes twenty times as long and can
+    # outlast predicting a wide table. This is why pandas has an upper bound.
     values = frame._get_column_array(position)
     return values if isinstance(values, np.ndarray) else as_array(values, "X")
 

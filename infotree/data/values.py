@@ -14,6 +14,7 @@ from infotree.data.text import number_in
 from infotree.measures.counting import as_column, narrow_range
 
 EXACT_IN_DOUBLE = 2**53
+WORTH_BYTES = 5_000  # rows
 NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
@@ -138,10 +139,27 @@ def _distinct_texts(texts: pa.ChunkedArray) -> tuple[NDArray[Any], list[Any]]:
     """Arrow does this without the GIL, so that threads can take a column each."""
     if not len(texts):
         return np.zeros(0, np.int32), []
+    if (letters := _single_letters(texts)) is not None:
+        encoded = letters.dictionary_encode()  # Bytes need no hashing: three times as quick.
+        return encoded.indices.to_numpy(), list(map(chr, encoded.dictionary.to_pylist()))
     chunks = texts.dictionary_encode().chunks  # They share one dictionary.
     indices = chunks[0].indices if len(chunks) == 1 else pa.concat_arrays(c.indices for c in chunks)
     indices = indices.fill_null(-1) if indices.null_count else indices
     return indices.to_numpy(), chunks[-1].dictionary.to_pylist()
+
+
+def _single_letters(texts: pa.ChunkedArray) -> pa.Array | None:
+    """Return a long column's bytes if each value is one, as Y and N are."""
+    if len(texts) < WORTH_BYTES or texts.null_count or len(texts[0].as_py()) != 1:
+        return None
+    pieces = []
+    for chunk in filter(len, texts.cast(pa.large_string()).chunks):
+        _, offsets, data = chunk.buffers()
+        starts = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        if starts[-1] - starts[0] != len(chunk) or (starts[1:] == starts[:-1]).any():
+            return None
+        pieces.append(np.frombuffer(data, np.uint8, len(chunk), starts[0]))
+    return pa.array(np.concatenate(pieces))
 
 
 def number_of(value: Any) -> Any:

@@ -13,6 +13,7 @@ from marks import compiled_only
 import infotree
 from infotree import C45Classifier, ID3Classifier
 from infotree.data.conforming import UnseenValueWarning
+from infotree.data.values import WORTH_BYTES, as_array, distinct
 from infotree.estimators.textbook import IdentifierWarning
 
 both = pytest.mark.parametrize("learner", [ID3Classifier, C45Classifier])
@@ -378,3 +379,12 @@ def test_sparse_columns_and_periods_are_cut(values):
     X, y = pd.DataFrame({"x": values}), list("aabb")
     model = infotree.ID3Classifier().fit(X, y)
     assert model.root_.threshold is not None and model.predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("odd", [[], [""], ["", "ab"], ["é"], [None]])
+def test_long_columns_of_single_letters_are_coded_as_other_text_is(odd):
+    letters = [*"yn?\0" * WORTH_BYTES, *odd]
+    whole = pa.array(["skipped", *letters], pa.large_string())
+    codes, found = distinct(as_array(pa.chunked_array([whole[1:8], whole[:0], whole[8:]]), "X"))
+    assert [[*found, None][code] for code in codes] == letters
+    assert len(found) == len(set(letters) - {None})
