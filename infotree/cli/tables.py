@@ -167,7 +167,7 @@ def weighted_test_rows(
     name: str, reading: Reading, model: Any, target: str | None, weight: str | None
 ) -> Weighted:
     """Return what `test_rows` does, and the weights in the column `weight`."""
-    from infotree.io.request import type_of
+    from infotree.io.options import type_of
 
     schema, types = model.schema_, {weight: "number"} if weight else {}
     if target is not None or schema.target is None:

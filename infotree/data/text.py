@@ -8,7 +8,8 @@ import re
 from typing import Any
 
 # The patterns mean the same to Python, Arrow and the databases. Letter case is to be ignored.
-NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+FINITE = r"[-+]?(?:[0-9]+(?:[.][0-9]*)?|[.][0-9]+)(?:e[-+]?[0-9]+)?"
+NUMBER = rf"(?:{FINITE}|[-+]?inf(?:inity)?)"
 PADDED = r"[-+]?0[0-9]+"  # A code such as 007, whose zeros a number would lose.
 MISSING_MARKERS = ("?", "")
 LONGEST_INTEGER = 24  # characters; more than 64 bits need.

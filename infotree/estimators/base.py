@@ -21,7 +21,8 @@ from infotree.learners.row_counts import row_counts
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.distributions import row_weights
 from infotree.model.node import Node
-from infotree.model.tree import LEAF, Floats, Tree
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Floats, Tree
 from infotree.threads import ThreadPool, thread_count
 
 

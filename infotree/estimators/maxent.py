@@ -19,7 +19,7 @@ from infotree.model.saved.tree_data import Data, array_in, require
 from infotree.model.text_table import aligned
 from infotree.model.wording import value_text
 from infotree.probability.logistic import log_probabilities, minimise_cross_entropy
-from infotree.probability.terms import Terms, design_of
+from infotree.probability.terms import ColumnTerms, design_of
 from infotree.threads import ThreadPool
 
 BLOCK_CELLS = 30_000  # Few enough to stay in the processor's cache.
@@ -157,7 +157,7 @@ class MaxEntClassifier(Saved):
                 scores[:, part] = slopes @ (block(part) - centres) + start[:, None]
         return scores if np.isfinite(scores).all() else None
 
-    def _by_column(self) -> Iterator[tuple[Terms, Floats]]:
+    def _by_column(self) -> Iterator[tuple[ColumnTerms, Floats]]:
         start = 0
         for terms in self.terms_:
             yield terms, self.term_weights_[:, start : start + len(terms.means)]
@@ -178,7 +178,7 @@ class MaxEntClassifier(Saved):
 
     def _restore(self, data: Data) -> None:
         means = [array_in(each, "means", np.float64, None) for each in data["terms"]]
-        self.terms_ = [Terms(*pair) for pair in zip(self.schema_.columns, means, strict=True)]
+        self.terms_ = [ColumnTerms(*pair) for pair in zip(self.schema_.columns, means, strict=True)]
         require(all(len(t.means) - t.n_values in (0, 1) for t in self.terms_), "'terms'")
         n_scores = len(self.classes_) if len(self.classes_) > 2 else 1
         self.term_weights_ = array_in(

@@ -16,35 +16,35 @@ LISTED_CATEGORIES = 12
 TEXT, BOOLEAN = "text", "boolean"
 
 
-class Comparison(NamedTuple):
+class ValueTest(NamedTuple):
     operator: str  # ">", "<=", "in" or "not in"
     operand: Any  # A value of the column or, for the last two, a list of them.
     by_code: bool = False  # Whether it compares the category's code, which is -1 for a new one.
 
 
-def comparisons(condition: Condition) -> list[list[Comparison]]:
+def comparisons(condition: Condition) -> list[list[ValueTest]]:
     """Return alternatives: a known value satisfies the condition if it passes all of any one."""
     column, ends = condition.column, {">": condition.above, "<=": condition.up_to}
     bounds = {sign: end.exact for sign, end in ends.items() if end}
     if not column.has_categories:
-        ranged = [Comparison(sign, column.decode(exact)) for sign, exact in bounds.items()]
+        ranged = [ValueTest(sign, column.decode(exact)) for sign, exact in bounds.items()]
         return [] if condition.only_missing else [ranged]
     others = condition.negated or condition.codes is None
     if len(column.values) <= LISTED_CATEGORIES and condition.unseen:
         return [_excluding([each for each in column.values if each not in condition.values])]
     if len(column.values) <= LISTED_CATEGORIES or not others:
-        declared = [[Comparison("in", values)]] if (values := condition.values) else []
+        declared = [[ValueTest("in", values)]] if (values := condition.values) else []
     else:
         excluded = _excluding([column.values[code] for code in sorted(condition.codes or ())])
         if condition.unseen and not bounds:
             return [excluded]
-        ranged = [Comparison(sign, int(code), True) for sign, code in ({">": -1} | bounds).items()]
+        ranged = [ValueTest(sign, int(code), True) for sign, code in ({">": -1} | bounds).items()]
         declared = [ranged + excluded]
-    return declared + [[Comparison("<=", -1, True)]] * condition.unseen
+    return declared + [[ValueTest("<=", -1, True)]] * condition.unseen
 
 
-def _excluding(values: list[Any]) -> list[Comparison]:
-    return [Comparison("not in", values)] if values else []
+def _excluding(values: list[Any]) -> list[ValueTest]:
+    return [ValueTest("not in", values)] if values else []
 
 
 def stored_as(column: Column) -> str:

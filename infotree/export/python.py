@@ -12,7 +12,7 @@ from infotree.data.schema import Column, Kind
 from infotree.data.text import is_padded
 from infotree.export import python_runtime
 from infotree.export.comparisons import (
-    Comparison,
+    ValueTest,
     comparisons,
     nanoseconds,
     stored_as,
@@ -118,7 +118,7 @@ class _Module:
         options = [f"{x} is None"] * bool(condition.missing) + options
         return f"({' or '.join(options)})" if len(options) > 1 else "".join(options) or "False"
 
-    def _compare(self, column: Column, x: str, comparison: Comparison) -> str:
+    def _compare(self, column: Column, x: str, comparison: ValueTest) -> str:
         operator, operand, by_code = comparison
         if by_code:
             self.coded.add(column.name)

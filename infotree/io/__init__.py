@@ -12,8 +12,8 @@ from infotree.checking import OptionError
 from infotree.io.contents import FORMATS, ZIP_START, decoded, unpacked
 from infotree.io.delimited import split_text
 from infotree.io.layout import build_table
+from infotree.io.options import ReadOptions
 from infotree.io.orange import read_orange
-from infotree.io.request import Request
 
 __all__ = ["read_table"]
 
@@ -66,45 +66,45 @@ def read_table(
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be the name of a file, not a {type(path).__name__}.")
     given = {} if types is None or types == "text" else types
-    request = Request(header, index, dayfirst, decimal, separator, encoding, sheet, given)
-    request.all_text = types == "text"
-    request.check()
+    options = ReadOptions(header, index, dayfirst, decimal, separator, encoding, sheet, given)
+    options.all_text = types == "text"
+    options.check()
     if model is not None:
-        request.follow(model)
+        options.follow(model)
     path = Path(path).expanduser()
     try:
-        table = _read(path, request)
+        table = _read(path, options)
     except ValueError as error:
         raise OptionError(f"{path.name}: ", getattr(error, "message", str(error))) from None
-    table.attrs["notes"] = request.notes
+    table.attrs["notes"] = options.notes
     return table
 
 
-def _read(path: Path, request: Request) -> pd.DataFrame:
+def _read(path: Path, options: ReadOptions) -> pd.DataFrame:
     data, path = unpacked(path)
     suffix = path.suffix.lower()
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or suffix == ".parquet"):
         from infotree.io.parquet import read_parquet
 
-        return read_parquet(data, request)
+        return read_parquet(data, options)
     if data.startswith(WORKBOOK_STARTS):
         from infotree.io.workbook import split_workbook
 
-        grid = split_workbook(data, request)
+        grid = split_workbook(data, options)
     else:
-        text = decoded(data, request)
+        text = decoded(data, options)
         del data
         if suffix == ".arff" or ARFF_START.match(text):
             from infotree.io.arff import read_arff
 
-            return read_arff(text, request)
+            return read_arff(text, options)
         if suffix in C45_SUFFIXES:
             from infotree.io.c45_files import read_c45
 
-            if (table := read_c45(text, path, request)) is not None:
+            if (table := read_c45(text, path, options)) is not None:
                 return table
         if MARKUP_START.match(text):
             raise ValueError(f"This looks like JSON, XML or a web page. {FORMATS}.")
-        grid = split_text(text, request)
-    table = read_orange(grid, suffix, request)
-    return build_table(grid, request) if table is None else table
+        grid = split_text(text, options)
+    table = read_orange(grid, suffix, options)
+    return build_table(grid, options) if table is None else table

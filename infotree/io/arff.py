@@ -10,7 +10,7 @@ from infotree.io.cells import all_tidied
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
 from infotree.io.java_dates import date_parser
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 Cell = str | None
 
@@ -25,7 +25,7 @@ ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_arff(text: str, request: Request) -> pd.DataFrame:
+def read_arff(text: str, options: ReadOptions) -> pd.DataFrame:
     """Return the table in `text`, with nominal columns as categoricals in declared order."""
     lines = _content_lines(text)
     start = re.search(r"(?im)^[ \t]*@data", text)
@@ -33,7 +33,7 @@ def read_arff(text: str, request: Request) -> pd.DataFrame:
         way.lower(): _keel_row(names)
         for way, names in KEEL_ROLES.findall(text, 0, start.end() if start else 0)
     }
-    attributes = _declarations(lines, bool(roles), request)
+    attributes = _declarations(lines, bool(roles), options)
     for attribute in attributes if roles else ():
         feature = "in" not in roles or attribute.name in roles["in"]
         if attribute.name in roles.get("out", ()) or not (feature or "out" in roles):
@@ -62,7 +62,7 @@ def read_arff(text: str, request: Request) -> pd.DataFrame:
             raise ValueError(f"Line {number} {error}") from None
         numbers.append(number)
         rows.append(row)
-    return declared_table(attributes, Grid.from_rows(rows, numbers), replace(request, decimal="."))
+    return declared_table(attributes, Grid.from_rows(rows, numbers), replace(options, decimal="."))
 
 
 def _content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -89,7 +89,7 @@ def _unquote(token: str) -> str:
 
 
 def _declarations(
-    lines: Iterator[tuple[int, str]], keel: bool, request: Request
+    lines: Iterator[tuple[int, str]], keel: bool, options: ReadOptions
 ) -> list[Attribute]:
     attributes: list[Attribute] = []
     for number, line in lines:
@@ -109,7 +109,7 @@ def _declarations(
                 # A long list of values may go on over several lines.
                 while "{" in rest and "}" not in rest and (more := next(lines, None)):
                     rest += _tokens(more[1])
-                attributes.append(_attribute(rest, request))
+                attributes.append(_attribute(rest, options))
                 attributes[-1].levels = levels or attributes[-1].levels
             elif keyword.lower() != "@relation":
                 raise ValueError("should start with @relation, @attribute, @data or %.")
@@ -118,7 +118,7 @@ def _declarations(
     raise ValueError("There is no @data line. Add one between the attributes and the rows.")
 
 
-def _attribute(tokens: list[str], request: Request) -> Attribute:
+def _attribute(tokens: list[str], options: ReadOptions) -> Attribute:
     if len(tokens) < 2:
         raise ValueError("needs a name and a type, as in: @attribute age numeric")
     if len(tokens) > 4 and tokens[-3::2] == ["{", "}"]:  # The attribute's weight; J48 ignores it.
@@ -133,7 +133,7 @@ def _attribute(tokens: list[str], request: Request) -> Attribute:
     if kind == "string":
         return Attribute(name, "text")
     if kind == "date":
-        layout, year = " ".join(map(_unquote, tokens[2:])), 1900 if request.literal else 1970
+        layout, year = " ".join(map(_unquote, tokens[2:])), 1900 if options.literal else 1970
         return Attribute(name, "datetime", parse=date_parser(layout, year) if layout else None)
     raise ValueError(
         f"gives {name!r} the type {tokens[1]!r}. Use numeric, string, date or {{a, b}}, "

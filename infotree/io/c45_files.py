@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from infotree.io.cells import as_list, replaced, tidied, tidy
+from infotree.io.cells import TEXT, as_list, replaced, tidied, tidy
 from infotree.io.contents import decoded
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 # An escaped character is hidden among Unicode's private ones while the delimiters are found.
 HIDDEN = 0xF0000
@@ -24,50 +27,44 @@ KINDS = {
 }  # fmt: skip
 
 
-def read_c45(text: str, path: Path, request: Request) -> pd.DataFrame | None:
+def read_c45(text: str, path: Path, options: ReadOptions) -> pd.DataFrame | None:
     """Return the cases, or None if no names file in C4.5's format declares them."""
     if path.suffix.lower() == ".names":
         attributes, cases = _attributes(text), _beside(path, ".data")
         if not cases.is_file():
             raise ValueError(f"This declares the columns, but there is no {cases.name} beside it.")
-        text = decoded(cases.read_bytes(), request)
+        text = decoded(cases.read_bytes(), options)
     else:
         names = _beside(path, ".names")
-        if request.header is not None or request.expects_no_names or not names.is_file():
+        if options.header is not None or options.expects_no_names or not names.is_file():
             return None
         try:
-            attributes = _attributes(decoded(names.read_bytes(), replace(request, notes=[])))
+            attributes = _attributes(decoded(names.read_bytes(), replace(options, notes=[])))
         except ValueError as error:  # Many are a description in prose.
-            request.note(f"Did not use {names.name}. {error}")
+            options.note(f"Did not use {names.name}. {error}")
             return None
-    lines, rows = [], []
-    for line, row in _cases(text, len(attributes)):
-        lines.append(line)
-        rows.append(row)
-    if not rows:
-        raise ValueError("There is no table: the file holds no cases.")
-    grid = Grid.from_rows(rows, lines)
+    grid = _cases(text, len(attributes))
     cells = tidy(grid.cells)
     escaped = as_list(cells.unique()) if "\\" in text else []
     grid.cells = replaced(cells, {each: _name(each) for each in escaped} | {"?": None, "": None})
-    return declared_table(attributes, grid, replace(request, decimal="."))
+    return declared_table(attributes, grid, replace(options, decimal="."))
 
 
 def _beside(path: Path, suffix: str) -> Path:
     return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines that hold anything, with single blanks and without comments."""
+def _lines(text: str) -> tuple[np.ndarray, pa.Array]:
+    """Return the numbers of the lines that hold anything, and those lines without comments."""
     text = re.sub(r"\\([ -~])", lambda escape: chr(HIDDEN + ord(escape[1])), text)
     text = re.sub("  +", " ", re.sub(r"\|.*", "", text).replace("\t", " "))
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip():
-            yield number, line + " "
+    lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([text], TEXT), "\n").flatten())
+    filled = pc.binary_length(lines).to_numpy() > 0
+    return np.flatnonzero(filled) + 1, lines.filter(filled)
 
 
-def _split(text: str) -> list[str]:
-    return text.replace(FULL_STOP, ",").rstrip().removesuffix(",").split(",")
+def _split(entry: str) -> list[str]:
+    return entry.rstrip().removesuffix(",").split(",")
 
 
 def _name(text: str) -> str:
@@ -77,8 +74,9 @@ def _name(text: str) -> str:
 def _entries(text: str) -> Iterator[tuple[int, str]]:
     """Yield each entry of a names file. It ends at a full stop, or with a line that is complete."""
     entry = ""
-    for number, line in _lines(text):
-        *whole, entry = (entry + line).split(FULL_STOP)
+    numbers, lines = _lines(text)
+    for number, line in zip(numbers, as_list(lines), strict=True):
+        *whole, entry = f"{entry}{line} ".split(FULL_STOP)
         if not entry.rstrip().endswith((",", ":")):
             whole, entry = [*whole, entry], ""
         yield from ((number, each) for each in whole if each.strip())
@@ -110,25 +108,24 @@ def _attributes(text: str) -> list[Attribute]:
     return [*attributes, Attribute("class", "nominal", classes, "class")]
 
 
-def _cases(text: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    """Yield each case and its first line. It may run over several lines, or share one."""
-    values: list[str] = []
-    start = first_count = 0
-    for number, line in _lines(text):
-        found = _split(line)
-        if len(found) == width and not values:
-            yield number, found
-            continue
-        if not values:
-            start, first_count = number, len(found)
-        values += found
-        if len(values) == width or (start == number and len(values) % width == 0):
-            yield from ((start, values[k : k + width]) for k in range(0, len(values), width))
-            values = []
-        elif len(values) > width:
-            break
-    if values:
+def _cases(text: str, width: int) -> Grid:
+    """Return the cases. One may run over several lines, and whole ones may share a line."""
+    numbers, lines = _lines(text)
+    if not len(lines):
+        raise ValueError("There is no table: the file holds no cases.")
+    lines = pc.replace_substring(lines, FULL_STOP, ",")
+    values = pc.split_pattern(pc.replace_substring_regex(lines, "[.,]$", ""), ",")
+    offsets = values.offsets.to_numpy()
+    counts, begun = np.diff(offsets), offsets[:-1] % width
+    wrong = (begun + counts > width) & ((begun > 0) | (counts % width > 0))
+    wrong[-1] |= offsets[-1] % width > 0
+    if wrong.any():
+        k = np.flatnonzero(begun[: wrong.argmax() + 1] == 0)[-1]
         raise ValueError(
-            f"Line {start} has {first_count} values, but the names file declares {width} with the "
-            "class. Separate them with commas, and write ? for a missing value."
+            f"Line {numbers[k]} has {counts[k]} values, but the names file declares {width} with "
+            "the class. Separate them with commas, and write ? for a missing value."
         )
+    places = np.arange(offsets[-1]).reshape(-1, width)
+    first_lines = numbers.repeat(counts)[::width]
+    cells = values.flatten().take(places.T.ravel())
+    return Grid(cells, width, first_lines, np.full(len(places), width))

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infotree.data.text import MISSING_MARKERS
-from infotree.io.request import advice
+from infotree.io.options import advice
 
 TEXT = pa.large_string()
 # All of these mean missing among numbers, dates and booleans. In text, the later ones are values.

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from infotree.checking import OptionError, Setting
-from infotree.data.text import MISSING_MARKERS, is_padded
+from infotree.data.text import MISSING_MARKERS, PADDED, is_padded
 from infotree.io import numbers, times
 from infotree.io.cells import Cells, as_list, replaced, shapes_of
 from infotree.io.grid import HEAD_ROWS, Grid
-from infotree.io.request import Request, advice
+from infotree.io.options import ReadOptions, advice
 from infotree.io.spellings import note_near_twins, trained_spellings, usual_spellings
 from infotree.threads import ThreadPool, thread_count
 
@@ -24,6 +24,7 @@ MAX_STRAY_SHARE = 0.2
 MAX_COMPARED_SPELLINGS = 1000
 TRUE, FALSE = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
 GRADE = re.compile(r"[\d.,]+[-+]")  # Or an accountant's negative.
+PADDED_LINE = re.compile(f"(?m)^{PADDED}$")
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.
 DATE_IN_NAME = re.compile(r"(?i)(?<![a-z])date(?![a-z])")
 PANDAS_TEXT = pd.Series([""]).dtype  # Python objects before pandas 3.
@@ -43,32 +44,32 @@ class Readings:
     default: Any = None  # The choice when nothing in the file speaks for another.
 
 
-def convert(grid: Grid, places: dict[str, int], request: Request) -> dict[str, Any]:
+def convert(grid: Grid, places: dict[str, int], options: ReadOptions) -> dict[str, Any]:
     """Return each column in its own type. One column can settle another's marks or date order."""
     shapes, height = shapes_of(grid.cells), len(grid)
 
     def read(name: str) -> tuple[Readings, list[str]]:
         k = places[name]
         cells = Cells(name, grid.column(k), grid.lines, shapes.slice(k * height, height))
-        return _read(cells, request), cells.notes
+        return _read(cells, options), cells.notes
 
     with ThreadPool(thread_count(None, len(shapes) * (height > WORTH_THREADS))) as pool:
         results = pool.map(read, places)
     shown: dict[str | None, set[Any]] = {option: set() for option in (None, *QUESTIONS)}
     for column, notes in results:
-        request.notes.extend(notes)
+        options.notes.extend(notes)
         if len(column.arrays) == 1:
             shown[column.option].update(column.arrays)
     table = {}
     for name, (column, _) in zip(places, results, strict=True):
-        choice = _choice(name, column, shown[column.option], grid.separator, request)
+        choice = _choice(name, column, shown[column.option], grid.separator, options)
         table[name] = column.arrays[choice]
-        _note_day_counts(name, table[name], request)
+        _note_day_counts(name, table[name], options)
     return table
 
 
 def _choice(
-    name: str, column: Readings, shown: set[Any], separator: str | None, request: Request
+    name: str, column: Readings, shown: set[Any], separator: str | None, options: ReadOptions
 ) -> Any:
     """Return which reading of a column holds, given those that other columns have `shown`."""
     if column.option is None or len(column.arrays) == 1:
@@ -76,7 +77,7 @@ def _choice(
     default = None if separator == ";" else column.default
     if len(shown) == 1 and default not in shown:
         (choice,) = shown
-        request.note(
+        options.note(
             f"As other columns are written, {name!r} was read with ", **{column.option: choice}
         )
         return choice
@@ -86,36 +87,36 @@ def _choice(
         raise OptionError(f"{column.example} {doubt}. Set ", one, " or ", other, ".")
     if separator != "," and not shown:
         assumed = f"{column.example} was read with a decimal point."
-        request.note(f"{assumed} If the point groups thousands, set ", decimal=",")
+        options.note(f"{assumed} If the point groups thousands, set ", decimal=",")
     return default
 
 
-def _note_day_counts(name: str, values: Any, request: Request) -> None:
+def _note_day_counts(name: str, values: Any, options: ReadOptions) -> None:
     """Point out dates that lost their format. As numbers they keep their order, so they stay."""
-    if values.dtype.kind in "if" and name not in request.types and DATE_IN_NAME.search(name):
+    if values.dtype.kind in "if" and name not in options.types and DATE_IN_NAME.search(name):
         known = values[~pd.isna(values)]
         if len(known) and SERIALS[0] < known.min() <= known.max() < SERIALS[1]:
-            request.note(
+            options.note(
                 f"{name!r} seems to hold a spreadsheet's day counts, which were read as numbers. "
                 "To see dates, format the column as dates and save it again."
             )
 
 
-def _read(cells: Cells, request: Request) -> Readings:
-    wanted = request.type_for(cells.name)
+def _read(cells: Cells, options: ReadOptions) -> Readings:
+    wanted = options.type_for(cells.name)
     if wanted is None and not cells.shapes:
         wanted = "number" if set(cells.all_shapes).issubset(MISSING_MARKERS) else "text"
     for kind, reader in READERS.items():
-        if wanted in (None, kind) and (column := reader(cells, request, wanted == kind)):
+        if wanted in (None, kind) and (column := reader(cells, options, wanted == kind)):
             return column
-    text = _text(cells, request, wanted == "text")
+    text = _text(cells, options, wanted == "text")
     if isinstance(PANDAS_TEXT, np.dtype):
         return Readings({None: text.to_numpy(zero_copy_only=False)})
     return Readings({None: PANDAS_TEXT.__from_arrow__(text)})
 
 
-def _text(cells: Cells, request: Request, wanted: bool) -> pa.Array:
-    if (column := request.trained.get(cells.name)) and column.texts:
+def _text(cells: Cells, options: ReadOptions, wanted: bool) -> pa.Array:
+    if (column := options.trained.get(cells.name)) and column.texts:
         return replaced(cells.raw, trained_spellings(as_list(cells.raw.unique()), column))
     changes: dict[str, Any] = {each: None for each in MISSING_MARKERS if each in cells.all_shapes}
     few = len(cells.all_shapes) <= MAX_COMPARED_SPELLINGS
@@ -152,22 +153,23 @@ def _accept(cells: Cells, parsed: np.ndarray, kind: str, wanted: bool) -> bool:
     return False
 
 
-def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+def _numbers(cells: Cells, options: ReadOptions, wanted: bool) -> Readings | None:
     name, unit, head = cells.name, "", cells.shapes[:HEAD_ROWS]
     if not (wanted or any(map(numbers.decimal_marks, head)) or any(map(numbers.parts_of, head))):
         return None
-    if not all(map(numbers.decimal_marks, cells.shapes)):
+    if "" in (kinds := set(map(numbers.decimal_marks, cells.shapes))):
         values = cells.values(cells.present)
         bare, unit = numbers.undecorated(
             values,
             amounts=wanted or len(values) >= MANY_VALUES,
-            trailing_minus=name in request.stated or (wanted and request.literal),
-            percent=not request.literal,
+            trailing_minus=name in options.stated or (wanted and options.literal),
+            percent=not options.literal,
         )
         cells = cells.respelled(bare)
-    found = dict(zip(cells.shapes, map(numbers.decimal_marks, cells.shapes), strict=True))
-    allowed = request.decimal or ".,"
-    if not (marks := [m for m in allowed if all(m in each for each in set(found.values()))]):
+        kinds = set(map(numbers.decimal_marks, cells.shapes))
+    allowed = options.decimal or ".,"
+    if not (marks := [m for m in allowed if all(m in each for each in kinds)]):
+        found = {shape: numbers.decimal_marks(shape) for shape in cells.shapes}
         rows = {m: cells.having([shape for shape in found if m in found[shape]]) for m in allowed}
         best = max(rows, key=lambda mark: rows[mark].sum())
         if all(found.values()):
@@ -178,14 +180,14 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
             cells.note(f"If a final minus in {name!r} is a sign, set ", types={name: "number"})
         return None
     letters = "\n".join(cells.shapes)
-    if not wanted and "01" in letters and (padded := list(filter(is_padded, cells.shapes))):
+    if not wanted and (padded := PADDED_LINE.findall(letters)):
         where = f"{cells.first(cells.having(padded))} has a leading zero, so that column is text."
         cells.note(f"{where} For numbers, set ", types={name: "number"})
         return None
-    percent = unit == "%" and not request.literal
+    percent = unit == "%" and not options.literal
     marked = "." in letters or "," in letters
     arrays = {m: numbers.to_numbers(cells, cells.shapes, m, percent) for m in marks[: 1 + marked]}
-    if (altered := numbers.altered(cells, arrays[marks[0]], rounding=wanted)).any():
+    if (altered := numbers.altered(cells, arrays[marks[0]], rounding=wanted)) is not None:
         if wanted:
             _accept(cells, ~altered, "number that a double can hold", wanted)
         cells.note(f"{cells.first(altered)} is too large to keep, so that column is text.")
@@ -200,7 +202,7 @@ def _numbers(cells: Cells, request: Request, wanted: bool) -> Readings | None:
     return Readings(arrays, "decimal", example, None if "," in letters else ".")
 
 
-def _booleans(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+def _booleans(cells: Cells, options: ReadOptions, wanted: bool) -> Readings | None:
     if not wanted and {"true", "false"}.isdisjoint(map(str.lower, cells.shapes[:HEAD_ROWS])):
         return None
     encoded = cells.text.dictionary_encode()
@@ -212,12 +214,12 @@ def _booleans(cells: Cells, request: Request, wanted: bool) -> Readings | None:
     return Readings({None: true if known.all() else pd.arrays.BooleanArray(true, ~known)})
 
 
-def _datetimes(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+def _datetimes(cells: Cells, options: ReadOptions, wanted: bool) -> Readings | None:
     if not wanted and not any(map(times.DATE.fullmatch, cells.shapes[:HEAD_ROWS])):
         return None
     dates = list(filter(None, map(times.DATE.fullmatch, cells.shapes)))
     ordered = any(date["either_order"] for date in dates)
-    orders = [False, True] if ordered and request.dayfirst is None else [bool(request.dayfirst)]
+    orders = [False, True] if ordered and options.dayfirst is None else [bool(options.dayfirst)]
     arrays: dict[bool, Any] = {order: times.to_datetimes(cells, dates, order) for order in orders}
     rows = {order: ~np.isnat(moments) for order, moments in arrays.items()}
     best = max(orders, key=lambda order: rows[order].sum())
@@ -232,24 +234,24 @@ def _datetimes(cells: Cells, request: Request, wanted: bool) -> Readings | None:
     arrays = {order: arrays[order] for order in orders if rows[order].sum() == rows[best].sum()}
     differing = (arrays[best] != arrays.get(not best, arrays[best])) & rows[best]
     if zoned := [date[0] for date in dates if date["zone"]]:
-        arrays = {o: _in_utc(cells, each, zoned, request) for o, each in arrays.items()}
+        arrays = {o: _in_utc(cells, each, zoned, options) for o, each in arrays.items()}
     if not ordered or (len(arrays) > 1 and not differing.any()):
         return Readings({None: arrays[best]})
     return Readings(arrays, "dayfirst", cells.first(differing))
 
 
-def _in_utc(cells: Cells, moments: np.ndarray, shapes: list[str], request: Request) -> Any:
+def _in_utc(cells: Cells, moments: np.ndarray, shapes: list[str], options: ReadOptions) -> Any:
     """Return times of which some had an offset. Only a model can say where the others are."""
     utc, zoned = pd.DatetimeIndex(moments).tz_localize("UTC"), cells.having(shapes)
     if not (local := cells.present & ~zoned).any():
         return utc.array
-    if cells.name not in request.trained:
+    if cells.name not in options.trained:
         rarer = local if local.sum() <= zoned.sum() else zoned
         _refuse(cells, rarer, f"date {'with' if rarer is local else 'without'} a UTC offset")
     return np.where(zoned, utc.astype(object), pd.DatetimeIndex(moments).astype(object))
 
 
-def _durations(cells: Cells, request: Request, wanted: bool) -> Readings | None:
+def _durations(cells: Cells, options: ReadOptions, wanted: bool) -> Readings | None:
     if not wanted:
         head = cells.shapes[:HEAD_ROWS]
         if not any(times.DURATION.fullmatch(s) or times.CLOCK.fullmatch(s) for s in head):

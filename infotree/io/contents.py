@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from infotree.checking import OptionError
-from infotree.io.request import Request, advice
+from infotree.io.options import ReadOptions, advice
 
 FORMATS = "Save the table as CSV, xlsx, Parquet or ARFF"
 ZIP_START = b"PK\x03\x04"
@@ -76,13 +76,13 @@ def _within_limit(file: Any) -> bytes:
     return content.getvalue()
 
 
-def decoded(data: bytes, request: Request) -> str:
+def decoded(data: bytes, options: ReadOptions) -> str:
     """Return the text in `data`, with every line ended by a line feed."""
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
     encoding = (
-        request.encoding
+        options.encoding
         or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
     )
     if encoding is None:
@@ -92,10 +92,10 @@ def decoded(data: bytes, request: Request) -> str:
     except (UnicodeError, LookupError) as error:
         fault = f"Cannot read it as {encoding} ({error}). Save it as UTF-8, or set "
         raise OptionError(advice(fault, encoding=...)) from None
-    guessed = not (request.encoding or text.isascii() or encoding.lower().startswith("utf"))
+    guessed = not (options.encoding or text.isascii() or encoding.lower().startswith("utf"))
     if guessed and (found := FOREIGN_WORD.search(text)):
         word = re.split(r"\W", text[max(found.start() - 15, 0) : found.start()])[-1] + found[0]
-        request.note(f"Read as {encoding}, which gives {word!r}. If not right, set ", encoding=...)
+        options.note(f"Read as {encoding}, which gives {word!r}. If not right, set ", encoding=...)
     if "\r" in text:  # Windows doubles it where a program has already written one.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "")  # Fixed-width exports pad with NUL.

@@ -14,7 +14,7 @@ from infotree.data.values import EXACT_IN_DOUBLE
 from infotree.io.cells import TEXT, as_list, as_mask
 from infotree.io.columns import convert
 from infotree.io.grid import Grid
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 
 @dataclass
@@ -28,22 +28,22 @@ class Attribute:
     parse: Callable[[str], Any] | None = None  # Reads a date in the declared format.
 
 
-def declared_table(attributes: list[Attribute], grid: Grid, request: Request) -> pd.DataFrame:
+def declared_table(attributes: list[Attribute], grid: Grid, options: ReadOptions) -> pd.DataFrame:
     """Return the table of `grid`, in which a missing value is null, with the class last."""
-    names = request.column_names([attribute.name for attribute in attributes])
+    names = options.column_names([attribute.name for attribute in attributes])
     declared = dict(zip(names, attributes, strict=True))
     places = {name: k for k, name in enumerate(names)}
-    ignored = [n for n in names if declared[n].role == "ignored" and n not in request.types]
+    ignored = [n for n in names if declared[n].role == "ignored" and n not in options.types]
     for name in ignored:
         del declared[name]
     if ignored:
         marked = f"Left out {listed(ignored)}, which the file marks as no feature."
-        request.note(f"{marked} To keep one, set ", types={ignored[0]: "text"})
+        options.note(f"{marked} To keep one, set ", types={ignored[0]: "text"})
     table: dict[str, Any] = {}
-    others, types = {}, dict(request.types)
+    others, types = {}, dict(options.types)
     for name in sorted(declared, key=lambda name: declared[name].role == "class"):
         attribute, cells = declared[name], grid.column(places[name])
-        table[name], wanted = None, request.types.get(name)
+        table[name], wanted = None, options.types.get(name)
         if attribute.kind == "nominal" and wanted in (None, "text"):
             table[name] = _categories(name, attribute.levels, cells, grid.lines)
         elif attribute.kind == "text" and wanted in (None, "text"):
@@ -54,12 +54,12 @@ def declared_table(attributes: list[Attribute], grid: Grid, request: Request) ->
             others[name] = places[name]
             types |= {name: attribute.kind} if attribute.kind and not wanted else {}
     blanked = replace(grid, cells=grid.cells.fill_null(""))
-    for name, values in convert(blanked, others, replace(request, types=types)).items():
+    for name, values in convert(blanked, others, replace(options, types=types)).items():
         whole = declared[name].kind == "number" and values.dtype == np.int64
         exact = whole and np.abs(values.astype(float)).max(initial=0) < EXACT_IN_DOUBLE
         table[name] = values.astype(float) if exact else values
     frame = pd.DataFrame(table)
-    return frame.set_index(frame.columns[0]) if request.index else frame
+    return frame.set_index(frame.columns[0]) if options.index else frame
 
 
 def _categories(

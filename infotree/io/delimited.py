@@ -12,7 +12,7 @@ from pyarrow import csv as arrow_csv
 
 from infotree.io.cells import TEXT
 from infotree.io.grid import HEAD_ROWS, Grid
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 SEPARATORS = "\t;|, "  # Where two fit equally, the one less likely to be inside a value wins.
 EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[ \t]*\n', re.IGNORECASE)
@@ -21,17 +21,17 @@ DECIMAL_COMMA = re.compile(r"(?<![^\s;|])\W?[\d.]++,\d++(?![^\s;|%])")
 BLOCK_BYTES = 1 << 23
 
 
-def split_text(text: str, request: Request) -> Grid:
+def split_text(text: str, options: ReadOptions) -> Grid:
     """Return the cells of some lines."""
     # Python's reader copes with titles and uneven rows. Past the first rows Arrow's takes over
     # if it can.
     data = text.encode()
-    separator = request.separator
+    separator = options.separator
     if hint := EXCEL_HINT.match(data):
         separator = separator or hint[1].decode()
         data = data[hint.end() - 1 :]
     head = _first_lines(data)
-    separator = separator or _choose_separator(head, request)
+    separator = separator or _choose_separator(head, options)
     aligned = separator == " " and _is_aligned(head)
 
     records = _records(data, separator, aligned)
@@ -58,10 +58,10 @@ def _first_lines(data: bytes) -> list[str]:
     return head
 
 
-def _choose_separator(head: list[str], request: Request) -> str:
+def _choose_separator(head: list[str], options: ReadOptions) -> str:
     """Return the separator that gives the most lines the same number of cells."""
     lines = _without_quoted(head)
-    if lines and lines[0].strip() in request.types:  # One known column, whose values hold anything.
+    if lines and lines[0].strip() in options.types:  # One known column, whose values hold anything.
         return "\t"
     lines = [line for line in lines if not line.startswith("# ")]
     if lines and lines[0].isalpha() and all(map(DECIMAL_COMMA.fullmatch, lines[1:])):

@@ -15,7 +15,7 @@ from infotree.io.cells import NO_VALUE, Cells, as_list, fits, tidy
 from infotree.io.columns import convert
 from infotree.io.grid import HEAD_ROWS, Grid
 from infotree.io.numbers import decimal_marks, to_numbers
-from infotree.io.request import Request, advice
+from infotree.io.options import ReadOptions, advice
 from infotree.io.times import DATE, DURATION
 
 MAX_TITLE_ROWS = 30
@@ -27,57 +27,57 @@ TOTAL_ROUNDING = 1e-3  # Totals are often shown with fewer digits than they have
 Row = list[str]
 
 
-def build_table(grid: Grid, request: Request) -> pd.DataFrame:
+def build_table(grid: Grid, options: ReadOptions) -> pd.DataFrame:
     """Return the table that `grid` holds."""
-    body, places, named = find_table(grid, request)
-    columns = convert(body, places, request)
+    body, places, named = find_table(grid, options)
+    columns = convert(body, places, options)
     name, reason = next(iter(columns)), ""
-    if request.index is None and name not in request.types and min(len(body), len(columns)) > 1:
+    if options.index is None and name not in options.types and min(len(body), len(columns)) > 1:
         reason = _why_an_index(columns[name], unnamed=named and name == "column 1")
     if reason:
-        request.note(
+        options.note(
             f"{name!r} {reason}, so it is the index and not a feature. To keep it, set ",
             index=False,
         )
         if columns[name].dtype.kind == "f":
             columns[name] = columns[name].astype(np.int64)
     table = pd.DataFrame(columns)
-    return table.set_index(name) if request.index or reason else table
+    return table.set_index(name) if options.index or reason else table
 
 
-def find_table(grid: Grid, request: Request) -> tuple[Grid, dict[str, int], bool]:
+def find_table(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[str, int], bool]:
     """Return the rows of data, each column's place by its name, and whether there is a header."""
     blank = grid.matching([""] * grid.n_columns)
     if blank.all():
         raise ValueError("There is no table: the file is empty.")
     top = int(blank.argmin())
     head = grid.rows(top, top + MAX_TITLE_ROWS + SAMPLE_ROWS)
-    titles = _first_row(head, grid.widths[top:], request)
+    titles = _first_row(head, grid.widths[top:], options)
     start, place = top + titles, np.arange(len(grid))
     if titles:
-        request.note(f"Skipped the title above line {grid.lines[start]}.")
+        options.note(f"Skipped the title above line {grid.lines[start]}.")
     first, below = head[titles], [row for row in head[titles + 1 :] if any(row)]
     keep = ~blank & (place >= start)
-    _drop_footer(grid, keep, start, request)
+    _drop_footer(grid, keep, start, options)
     width = int(grid.widths[start])
     if _lacks_corner(grid, keep, start):
         first, width = ["", *first[:-1]], width + 1
-    if _has_header(first, below, grid, start, request):
+    if _has_header(first, below, grid, start, options):
         keep[start] = False
         names = [first[0].removeprefix("# "), *first[1:]]
         if sum(map(bool, first)) > 1:
-            _drop(grid, keep, grid.matching(first) & keep, "a repeat of the header", request)
-        _drop_units(grid, keep, below, request)
-        if not keep.any() and request.types:  # Rows in which every value is missing.
+            _drop(grid, keep, grid.matching(first) & keep, "a repeat of the header", options)
+        _drop_units(grid, keep, below, options)
+        if not keep.any() and options.types:  # Rows in which every value is missing.
             keep = (place > start) & (grid.widths == width)
     else:
         names, start = [""] * len(first), start if titles else -1
-    _drop_total(grid, keep, request)
-    if request.for_model and keep.any():  # Its answers must line up with the file's rows.
+    _drop_total(grid, keep, options)
+    if options.for_model and keep.any():  # Its answers must line up with the file's rows.
         keep |= blank & (place > start) & (place < np.flatnonzero(keep)[-1])
         grid.widths[blank] = width
     body = grid.select(keep)
-    return body, _named_columns(body, names, width, request), any(names)
+    return body, _named_columns(body, names, width, options), any(names)
 
 
 def _is_number(cell: str) -> bool:
@@ -114,7 +114,7 @@ def _looks_like_names(row: Row, below: list[Row]) -> bool:
     return not any(numbers) and any(words)
 
 
-def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
+def _first_row(head: list[Row], widths: np.ndarray, options: ReadOptions) -> int:
     """Return how many rows of titles and remarks stand above the table."""
     filled = [len(row) - row.count("") for row in head]
     # Count the columns that the table uses, which a remark full of commas does not widen.
@@ -128,8 +128,8 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
     places = [k for k in range(min(len(head), MAX_TITLE_ROWS)) if not is_remark(k)]
     if not places:
         return 0
-    if request.header is not False:
-        known = [len(request.types.keys() & head[k]) for k in places if request.types]
+    if options.header is not False:
+        known = [len(options.types.keys() & head[k]) for k in places if options.types]
         if any(known):
             return places[known.index(max(known))]
         # A full row of words above numbers is the header, unless there is data above it.
@@ -155,7 +155,7 @@ def _first_row(head: list[Row], widths: np.ndarray, request: Request) -> int:
             is_title = (
                 (lone or (widths[k] < usual - 1 and filled[k] <= len(used) / 2))
                 and head[k][used[0] if used else 0] != ""
-                and request.header is not False
+                and options.header is not False
                 and k + 1 < len(head)
                 and (
                     filled[k + 1] <= 1
@@ -182,12 +182,12 @@ def _lacks_corner(grid: Grid, keep: np.ndarray, start: int) -> bool:
     return as_list(labels) == counter or bool(fits(labels, r".*\pL.*").all())
 
 
-def _has_header(first: Row, below: list[Row], grid: Grid, start: int, request: Request) -> bool:
-    if request.header is not None:
-        return request.header
-    if request.types.keys() & first:
+def _has_header(first: Row, below: list[Row], grid: Grid, start: int, options: ReadOptions) -> bool:
+    if options.header is not None:
+        return options.header
+    if options.types.keys() & first:
         return True
-    if request.expects_no_names:
+    if options.expects_no_names:
         return False
     word = next(_above_numbers(_is_word, first, below or [first]), None)
     numbers = list(islice(_above_numbers(_is_number, first, below or [first]), HEAD_ROWS))
@@ -202,7 +202,7 @@ def _has_header(first: Row, below: list[Row], grid: Grid, start: int, request: R
     elif _are_numbered_names(numbers) and not set(numbers) <= set(recurring):
         doubt = f"counts {numbers[0]}, {numbers[1]}, ... as column names do"
     elif numbers:
-        request.note(
+        options.note(
             "The first row holds numbers above numbers, so it is data, and the columns are named "
             "'column 1', 'column 2' and so on. If it holds names, set ",
             header=True,
@@ -229,7 +229,7 @@ def _are_numbered_names(cells: list[str]) -> bool:
     )
 
 
-def _drop_footer(grid: Grid, keep: np.ndarray, start: int, request: Request) -> None:
+def _drop_footer(grid: Grid, keep: np.ndarray, start: int, options: ReadOptions) -> None:
     """Drop comment lines, and remarks that an empty row sets apart from the end of the table."""
     if grid.widths[start] < 2:
         return
@@ -245,20 +245,20 @@ def _drop_footer(grid: Grid, keep: np.ndarray, start: int, request: Request) -> 
             break
         if not cells and (grid.n_columns > 2 or grid.widths[stop - 1] == 1):
             remarks[k:stop] = keep[k:stop]
-    _drop(grid, keep, remarks, "a remark", request)
+    _drop(grid, keep, remarks, "a remark", options)
 
 
 def _drop(
-    grid: Grid, keep: np.ndarray, rows: np.ndarray | int, what: str, request: Request
+    grid: Grid, keep: np.ndarray, rows: np.ndarray | int, what: str, options: ReadOptions
 ) -> None:
     lines = np.atleast_1d(grid.lines[rows])
     if len(lines):
         more = f", and {len(lines) - 1} more like it" if len(lines) > 1 else ""
-        request.note(f"Skipped line {lines[0]}, {what}{more}.")
+        options.note(f"Skipped line {lines[0]}, {what}{more}.")
         keep[rows] = False
 
 
-def _drop_units(grid: Grid, keep: np.ndarray, body: list[Row], request: Request) -> None:
+def _drop_units(grid: Grid, keep: np.ndarray, body: list[Row], options: ReadOptions) -> None:
     """Drop a first row that has words above all the columns of numbers, and nothing else."""
     if keep.sum() < 3 or any(map(_is_number, body[0] if body else ())):
         return
@@ -269,10 +269,10 @@ def _drop_units(grid: Grid, keep: np.ndarray, body: list[Row], request: Request)
     if not (words and alone) or any(not set(words).isdisjoint(other) for other in below):
         return
     if len(words) > 1 or len(list(_above_numbers(lambda _: True, row, below))) == 1:
-        _drop(grid, keep, k, "a row of units", request)
+        _drop(grid, keep, k, "a row of units", options)
 
 
-def _drop_total(grid: Grid, keep: np.ndarray, request: Request) -> None:
+def _drop_total(grid: Grid, keep: np.ndarray, options: ReadOptions) -> None:
     """Drop a last row that calls itself a total and does add up a column."""
     if keep.sum() < 3:
         return
@@ -286,16 +286,16 @@ def _drop_total(grid: Grid, keep: np.ndarray, request: Request) -> None:
             values = pd.Series(to_numbers(cells, shapes, decimal)).astype(float)
             total, rest = values.iloc[-1], values.iloc[:-1].sum()
             if total and rest and math.isclose(total, rest, rel_tol=TOTAL_ROUNDING):
-                _drop(grid, keep, k, "a row of totals", request)
+                _drop(grid, keep, k, "a row of totals", options)
                 return
 
 
-def _named_columns(body: Grid, names: Row, width: int, request: Request) -> dict[str, int]:
+def _named_columns(body: Grid, names: Row, width: int, options: ReadOptions) -> dict[str, int]:
     """Return the columns' places by name, without those that have neither a name nor a value."""
     filled = body.filled() if not all(names) else np.zeros(0)
     used = [k for k, name in enumerate(names) if name or filled[k].any()]
     if not any(names):  # Without names a column is known by its place, so it must keep it.
-        wanted = [k for k in range(width) if f"column {k + 1}" in request.types]
+        wanted = [k for k in range(width) if f"column {k + 1}" in options.types]
         used = list(range(used[0] if body.separator is None else 0, max(used + wanted) + 1))
     needed = used[-1] + 1
     # Rows may differ in their trailing separators, but in nothing else.
@@ -310,7 +310,7 @@ def _named_columns(body: Grid, names: Row, width: int, request: Request) -> dict
             Setting("separator", body.separator),
             ". Write ? for a missing value, and put quotes around one that holds the separator.",
         )
-    labels = request.column_names([names[k] or f"column {k - used[0] + 1}" for k in used])
+    labels = options.column_names([names[k] or f"column {k - used[0] + 1}" for k in used])
     return dict(zip(labels, used, strict=True))
 
 

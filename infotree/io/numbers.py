@@ -69,15 +69,16 @@ def with_gaps(numbers: pa.Array) -> Any:
     return numbers.to_numpy(zero_copy_only=False)
 
 
-def altered(cells: Cells, numbers: Any, *, rounding: bool) -> np.ndarray:
-    """Return which cells are past a double's range, or whole but rounded if that is not allowed."""
-    large = np.abs(numbers) >= EXACT_IN_DOUBLE if numbers.dtype.kind == "f" else np.zeros(0, bool)
+def altered(cells: Cells, numbers: Any, *, rounding: bool) -> np.ndarray | None:
+    """Return which cells, if any, overflow a double or, unless `rounding`, lose whole digits."""
+    if numbers.dtype.kind != "f" or not (large := np.abs(numbers) >= EXACT_IN_DOUBLE).any():
+        return None
     for row in np.flatnonzero(large).tolist():
         cell = cells.text[row].as_py()
         whole = cell.lstrip("+-").isdigit() and not rounding
         overflows = np.isinf(numbers[row]) and text.number_in(cell) is None
         large[row] = overflows or (whole and (len(cell) > 19 or int(cell) != float(numbers[row])))
-    return large
+    return large if large.any() else None
 
 
 def parts_of(cell: str) -> re.Match[str] | None:

@@ -30,7 +30,7 @@ def advice(text: str, **setting: Any) -> Message:
 
 
 @dataclass
-class Request:
+class ReadOptions:
     """The options of `read_table`, checked once."""
 
     header: bool | None = None

@@ -11,7 +11,7 @@ from infotree.io.cells import replaced, tidy
 from infotree.io.declared import Attribute, declared_table
 from infotree.io.grid import Grid
 from infotree.io.layout import find_table
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 KINDS = {
     "c": "number", "continuous": "number", "numeric": "number", "n": "number",
@@ -26,10 +26,10 @@ MISSING = ("", "?", "~", ".", "nan", "NA")
 HEADER_ROWS = 10  # With any title above it.
 
 
-def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | None:
+def read_orange(grid: Grid, suffix: str, options: ReadOptions) -> pd.DataFrame | None:
     """Return the table, with its class last, or None if it has no header of Orange's."""
     head = {k: row for k, row in enumerate(grid.rows(0, HEADER_ROWS)) if any(row)}
-    if request.header is False or not head:
+    if options.header is False or not head:
         return None
     # Titles have fewer cells than the names and the first rows below them.
     filled = {k: len(row) - row.count("") for k, row in head.items()}
@@ -50,7 +50,7 @@ def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | Non
     grid = grid.select(keep)
     # Orange fills up short rows. One of a single cell is more likely a remark.
     grid.widths[grid.widths > 1] = grid.widths[grid.widths > 1].clip(grid.widths[0])
-    body, places, _ = find_table(grid, replace(request, header=True))
+    body, places, _ = find_table(grid, replace(options, header=True))
     attributes, columns = [], []
     for label, k in places.items():
         name, kind, flags = declarations[k]
@@ -60,7 +60,7 @@ def read_orange(grid: Grid, suffix: str, request: Request) -> pd.DataFrame | Non
         attributes.append(attribute)
         columns.append(replaced(tidy(body.column(k)), gaps))
     body = replace(body, cells=pa.concat_arrays(columns), n_columns=len(columns))
-    return declared_table(attributes, body, request)
+    return declared_table(attributes, body, options)
 
 
 def _words(cell: str) -> list[str]:

@@ -8,34 +8,34 @@ from infotree.io.cells import TEXT
 from infotree.io.columns import convert
 from infotree.io.grid import Grid
 from infotree.io.numbers import with_gaps
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
 
 
-def read_parquet(data: bytes, request: Request) -> pd.DataFrame:
+def read_parquet(data: bytes, options: ReadOptions) -> pd.DataFrame:
     """Return every column; one of another type than was asked for is converted as its text."""
     try:
         stored = parquet.ParquetFile(pa.BufferReader(data)).read()
         if len(set(stored.column_names)) < stored.num_columns:
-            stored = stored.rename_columns(request.column_names(stored.column_names))
+            stored = stored.rename_columns(options.column_names(stored.column_names))
         table = as_frame(stored)
     # The last three come from damage to the description that pandas stores in the file.
     except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"This is not a readable Parquet file ({error}). Save it again.") from None
-    table.columns = request.column_names(list(table.columns))
+    table.columns = options.column_names(list(table.columns))
     names = [
         name
-        for name, kind in request.types.items()
+        for name, kind in options.types.items()
         if name in table and table[name].dtype.kind not in DTYPE_KINDS[kind]
     ]
     if names:
         grid = Grid.from_columns([_spell(table[name]) for name in names], range(1, len(table) + 1))
         for name, values in convert(
-            grid, {name: k for k, name in enumerate(names)}, request
+            grid, {name: k for k, name in enumerate(names)}, options
         ).items():
             table[name] = values
-    return table.set_index(table.columns[0]) if request.index else table
+    return table.set_index(table.columns[0]) if options.index else table
 
 
 def as_frame(stored: pa.Table) -> pd.DataFrame:

@@ -13,8 +13,8 @@ from pyarrow import parquet
 
 from infotree.io.columns import convert
 from infotree.io.grid import Grid
+from infotree.io.options import ReadOptions
 from infotree.io.parquet import as_frame
-from infotree.io.request import Request
 
 PARTITION_BYTES = 256 << 20  # Unpacked, as in Dask's own reader.
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -95,7 +95,7 @@ def _folder_keys(files: list[Path], root: Path, stored: list[str]) -> pd.DataFra
     ]
     columns = [[keys.get(name, "").replace(HIVE_NULL, "") for keys in given] for name in names]
     grid = Grid.from_columns(columns, range(1, len(files) + 1))
-    table = convert(grid, {name: k for k, name in enumerate(names)}, Request(decimal="."))
+    table = convert(grid, {name: k for k, name in enumerate(names)}, ReadOptions(decimal="."))
     return pd.DataFrame(table, index=range(len(files)))
 
 

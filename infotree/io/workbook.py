@@ -13,20 +13,20 @@ import python_calamine as calamine
 
 from infotree.checking import OptionError, Setting
 from infotree.io.grid import MAX_PADDING, Grid
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 SMALL_AREA = 100_000  # Cells that cost little to go through, however few are filled.
 LONGEST_GAP = 1000  # Of a longer run of empty rows or columns, the rest is left out.
 
 
-class Sheet(NamedTuple):
+class SheetCells(NamedTuple):
     rows: list[list[Any]]
     lines: Sequence[int]
     merges: list[tuple[tuple[int, int], tuple[int, int]]]  # Their first and last cells in `rows`.
 
 
-def split_workbook(data: bytes, request: Request) -> Grid:
+def split_workbook(data: bytes, options: ReadOptions) -> Grid:
     """Return the cells of the chosen sheet, or of the first that holds a table."""
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -34,12 +34,12 @@ def split_workbook(data: bytes, request: Request) -> Grid:
         names = [sheet.name for sheet in sheets]
         shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
         read = cache(partial(_sparse_sheet, data) if _is_sparse(data) else partial(_sheet, book))
-        if request.sheet is not None:
-            name = _named_sheet(request.sheet, names)
+        if options.sheet is not None:
+            name = _named_sheet(options.sheet, names)
         else:
             name = next((n for n in shown if _holds_table(read(n))), (shown or names or [""])[0])
             if len(shown) > 1:
-                request.note(
+                options.note(
                     f"Read the sheet {name!r} of {len(shown)}. For another, set ", sheet=...
                 )
         rows, lines, merges = read(name)
@@ -47,7 +47,7 @@ def split_workbook(data: bytes, request: Request) -> Grid:
         raise ValueError(
             f"This is not a readable workbook ({error}). Save it again as .xlsx or .csv."
         ) from None
-    columns = [_spell(column, request.decimal or ".") for column in zip(*rows, strict=True)]
+    columns = [_spell(column, options.decimal or ".") for column in zip(*rows, strict=True)]
     # A cell merged downwards is how a sheet shows one value for several rows.
     for (top, left), (bottom, right) in merges:
         if left == right < len(columns):
@@ -56,14 +56,14 @@ def split_workbook(data: bytes, request: Request) -> Grid:
     return Grid.from_columns(columns, lines)
 
 
-def _sheet(book: Any, name: str) -> Sheet:
+def _sheet(book: Any, name: str) -> SheetCells:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merges = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:  # OpenDocument.
         sheet, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows = sheet.to_python(skip_empty_area=False)
-    return Sheet(rows, range(1, len(rows) + 1), merges)
+    return SheetCells(rows, range(1, len(rows) + 1), merges)
 
 
 def _is_sparse(data: bytes) -> bool:
@@ -81,7 +81,7 @@ def _is_sparse(data: bytes) -> bool:
     return False
 
 
-def _sparse_sheet(data: bytes, name: str) -> Sheet:
+def _sparse_sheet(data: bytes, name: str) -> SheetCells:
     """Read a sheet with openpyxl, which is slower than calamine but keeps no empty cells."""
     import openpyxl
 
@@ -101,7 +101,7 @@ def _sparse_sheet(data: bytes, name: str) -> Sheet:
     def at(row: int, column: int) -> tuple[int, int]:
         return bisect_left(lines, row), bisect_left(places, column)
 
-    return Sheet(
+    return SheetCells(
         rows, lines, [(at(r.min_row, r.min_col), at(r.max_row, r.max_col)) for r in ranges]
     )
 
@@ -123,7 +123,7 @@ def _named_sheet(sheet: str | int, names: list[str]) -> str:
     )
 
 
-def _holds_table(sheet: Sheet) -> bool:
+def _holds_table(sheet: SheetCells) -> bool:
     return sum(len(row) - row.count("") > 1 for row in sheet.rows) > 1
 
 

@@ -13,11 +13,12 @@ from typing import Any
 
 import pandas as pd
 
+from infotree.data.text import FINITE
 from infotree.files import write_atomically
 
 # A spreadsheet runs these as formulas. A sign alone, or a signed number, is harmless.
 FORMULA = r"\s*[-+=@]|[\t\r]"
-HARMLESS = r"[-+=@]|[-+]\d*\.?\d+(?:[eE][-+]?\d+)?"
+HARMLESS = f"[-+=@]|(?i:{FINITE})"
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 SHEET_DIGITS, FIRST_SHEET_YEAR = 15, 1900
 # xlsx spells a control character as _x001B_, so an underscore that starts the like is spelled too.

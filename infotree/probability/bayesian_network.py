@@ -10,10 +10,10 @@ import pandas as pd
 
 from infotree.data.tables import listed
 from infotree.measures.distributions import SUM_TOLERANCE
-from infotree.probability.elimination import Table
+from infotree.probability.elimination import LogTable
 from infotree.probability.factor import Factor, merged_states
 from infotree.probability.structured import States, Structured
-from infotree.probability.tallies import Tally
+from infotree.probability.tallies import JointCounts
 
 TIE_DIGITS = 12  # Links equal to this many places are tied, and the earlier column wins.
 
@@ -73,9 +73,9 @@ class BayesianNetwork(Structured):
         A conditional is counted over the rows where its variables are all known, and is uniform
         for a combination of parents that no row has. Columns that are not variables are ignored.
         """
-        return self._fit(Tally(table, list(self.parents), weights), pseudocount)
+        return self._fit(JointCounts(table, list(self.parents), weights), pseudocount)
 
-    def _fit(self, tally: Tally, pseudocount: float) -> Self:
+    def _fit(self, tally: JointCounts, pseudocount: float) -> Self:
         if not 0 <= pseudocount < math.inf:
             raise ValueError(f"pseudocount must be 0 or more, such as 1; got {pseudocount!r}.")
         counts = {
@@ -122,7 +122,7 @@ class BayesianNetwork(Structured):
             raise ValueError("This BayesianNetwork is not fitted yet; call fit(table) first.")
         return self.states
 
-    def _relevant(self, variables: Iterable[Any]) -> list[Table]:
+    def _relevant(self, variables: Iterable[Any]) -> list[LogTable]:
         """Return the conditionals of `variables` and their ancestors; the rest sum to 1."""
         needed, waiting = set(), list(variables)
         while waiting:
@@ -165,7 +165,7 @@ def chow_liu(
     >>> chow_liu({"a": [0, 0, 1, 1], "b": [0, 1, 1, 1], "c": [0, 1, 1, 1]}).edges
     [('a', 'b'), ('b', 'c')]
     """
-    tally = Tally(table, None, weights)
+    tally = JointCounts(table, None, weights)
     names = list(tally.states)
     if root is not None and root not in names:
         raise ValueError(f"root is {root!r}, but the columns are {listed(names, 10)}.")

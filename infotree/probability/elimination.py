@@ -17,7 +17,7 @@ from infotree.measures.distributions import Floats
 MAX_CELLS = 2**25  # A quarter of a gigabyte, of which a step holds a few.
 
 
-class Table(NamedTuple):
+class LogTable(NamedTuple):
     """Log weights, with an axis for each variable."""
 
     variables: tuple[Any, ...]
@@ -25,10 +25,10 @@ class Table(NamedTuple):
     # For each cell, the entropy in nats of the variables summed out to make it, if asked for.
     entropy: Floats | None = None
 
-    def fixing(self, codes: Mapping[Any, int]) -> "Table":
+    def fixing(self, codes: Mapping[Any, int]) -> "LogTable":
         """Return the slice in which some variables have the given states."""
         index = tuple(codes.get(variable, slice(None)) for variable in self.variables)
-        return Table(tuple(v for v in self.variables if v not in codes), self.logs[index])
+        return LogTable(tuple(v for v in self.variables if v not in codes), self.logs[index])
 
 
 def count_text(count: int) -> str:
@@ -52,7 +52,9 @@ def spread(array: Floats, variables: Sequence[Any], over: Sequence[Any]) -> Floa
     return array.transpose(axes).reshape(shape)
 
 
-def eliminate(tables: list[Table], keep: Sequence[Any] = (), *, entropy: bool = False) -> Table:
+def eliminate(
+    tables: list[LogTable], keep: Sequence[Any] = (), *, entropy: bool = False
+) -> LogTable:
     """Multiply the tables and sum out every variable but those to `keep`."""
     sizes = {
         v: n for table in tables for v, n in zip(table.variables, table.logs.shape, strict=True)
@@ -61,9 +63,9 @@ def eliminate(tables: list[Table], keep: Sequence[Any] = (), *, entropy: bool = 
     order = _order(tables, sizes, keep)
     turn = {variable: position for position, variable in enumerate(order)}
     # Each table waits in the bucket of the first of its variables to go; the last holds the rest.
-    buckets: list[list[Table]] = [[] for _ in range(len(order) + 1)]
+    buckets: list[list[LogTable]] = [[] for _ in range(len(order) + 1)]
 
-    def file(table: Table) -> None:
+    def file(table: LogTable) -> None:
         buckets[min((turn[v] for v in table.variables if v in turn), default=-1)].append(table)
 
     for table in tables:
@@ -75,26 +77,26 @@ def eliminate(tables: list[Table], keep: Sequence[Any] = (), *, entropy: bool = 
     return _product(buckets[-1], tuple(keep))
 
 
-def _product(tables: list[Table], over: tuple[Any, ...]) -> Table:
+def _product(tables: list[LogTable], over: tuple[Any, ...]) -> LogTable:
     logs = entropy = np.zeros([1] * len(over))
     for table in sorted(tables, key=lambda table: table.logs.size):
         logs = logs + spread(table.logs, table.variables, over)
         if table.entropy is not None:
             entropy = entropy + spread(table.entropy, table.variables, over)
-    return Table(over, logs, entropy)
+    return LogTable(over, logs, entropy)
 
 
-def _sum_out_first(table: Table, entropy: bool) -> Table:
+def _sum_out_first(table: LogTable, entropy: bool) -> LogTable:
     total = np.logaddexp.reduce(table.logs, axis=0)
     if not entropy:
-        return Table(table.variables[1:], total)
+        return LogTable(table.variables[1:], total)
     # The chain rule: H(x, earlier | rest) = Σ p(x | rest)·(H(earlier | x, rest) − log p(x | rest)).
     log_p = table.logs - np.where(np.isneginf(total), 0, total)
     surprise = np.where(np.isneginf(log_p), 0, -log_p)
-    return Table(table.variables[1:], total, (np.exp(log_p) * (table.entropy + surprise)).sum(0))
+    return LogTable(table.variables[1:], total, (np.exp(log_p) * (table.entropy + surprise)).sum(0))
 
 
-def _order(tables: list[Table], sizes: dict[Any, int], keep: Sequence[Any]) -> list[Any]:
+def _order(tables: list[LogTable], sizes: dict[Any, int], keep: Sequence[Any]) -> list[Any]:
     """Return an order in which no table grows too large, or refuse before any is built."""
     try:
         return _greedy_order(tables, sizes, keep, sweep=False)
@@ -103,7 +105,7 @@ def _order(tables: list[Table], sizes: dict[Any, int], keep: Sequence[Any]) -> l
 
 
 def _greedy_order(
-    tables: list[Table], sizes: dict[Any, int], keep: Sequence[Any], *, sweep: bool
+    tables: list[LogTable], sizes: dict[Any, int], keep: Sequence[Any], *, sweep: bool
 ) -> list[Any]:
     """Take next the variable that makes the smallest table.
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from infotree.data.tables import listed
 from infotree.measures.distributions import non_negative
-from infotree.probability.elimination import Table, refuse_large, spread
+from infotree.probability.elimination import LogTable, refuse_large, spread
 from infotree.probability.structured import States, Structured
 
 
@@ -49,9 +49,9 @@ class Factor(Structured):
             self.states[name] = states
 
     @cached_property
-    def _tables(self) -> list[Table]:  # type: ignore[override]
+    def _tables(self) -> list[LogTable]:  # type: ignore[override]
         with np.errstate(divide="ignore"):
-            return [Table(self.variables, np.log(self.values))]
+            return [LogTable(self.variables, np.log(self.values))]
 
     def __mul__(self, other: "Factor") -> "Factor":
         states = merged_states([self, other])

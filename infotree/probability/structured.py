@@ -14,8 +14,8 @@ from scipy.special import softmax
 
 from infotree.data.tables import listed
 from infotree.measures.distributions import by_label, in_base
-from infotree.probability.drawing import network_graph
-from infotree.probability.elimination import Table, count_text, eliminate
+from infotree.probability.diagrams import network_graph
+from infotree.probability.elimination import LogTable, count_text, eliminate
 from infotree.rendering import render, write_picture
 
 States = dict[Any, tuple[Any, ...]]
@@ -27,7 +27,7 @@ class Structured:
     """A distribution over named discrete variables. A subclass sets `states` and `_tables`."""
 
     states: States  # Each variable's possible values.
-    _tables: list[Table]
+    _tables: list[LogTable]
     _directed = False
 
     @property
@@ -118,13 +118,13 @@ class Structured:
     def _known_states(self) -> States:
         return self.states
 
-    def _relevant(self, variables: Iterable[Any]) -> list[Table]:
+    def _relevant(self, variables: Iterable[Any]) -> list[LogTable]:
         """Return the tables that bear on the distribution of `variables`."""
         return self._tables
 
     def _weights(
         self, keep: list[Any], evidence: dict[Any, int], *, entropy: bool = False
-    ) -> Table:
+    ) -> LogTable:
         """Return the unnormalised log weights of the states of `keep`, with the evidence."""
         # Fixing what cannot vary saves axes, of which numpy allows only 64.
         fixed = {v: 0 for v, states in self._known_states().items() if len(states) == 1} | evidence

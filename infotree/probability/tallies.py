@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from infotree.data.encoding import UNKNOWN, rank_column
+from infotree.data.encoding import rank_column
+from infotree.data.ranks import UNKNOWN
 from infotree.data.tables import listed, refuse_repeats, source_of
 from infotree.data.values import plain
 from infotree.measures.distributions import Floats, normalised, row_weights
@@ -16,7 +17,7 @@ from infotree.probability.elimination import refuse_large
 from infotree.probability.structured import States
 
 
-class Tally:
+class JointCounts:
     """The named columns of a table, or all of them, read as discrete variables."""
 
     def __init__(self, table: Any, variables: list[Any] | None, weights: Any) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from infotree.data.encoding import UNKNOWN, Encoded
+from infotree.data.encoding import Encoded
+from infotree.data.ranks import UNKNOWN
 from infotree.data.schema import Column, Kind
 from infotree.data.values import Numbers
 from infotree.measures.distributions import Floats
@@ -23,7 +24,7 @@ LOW_BITS = 2047  # What a double may lose of a 64-bit integer.
 
 
 @dataclass(frozen=True)
-class Terms:
+class ColumnTerms:
     """One column's terms, and the mean of each in training, which stands in for the unknown."""
 
     column: Column
@@ -60,7 +61,7 @@ class Terms:
 class Design:
     """A training table as a terms × rows matrix, whose last term is the constant 1."""
 
-    terms: list[Terms]
+    terms: list[ColumnTerms]
     matrix: Any
     scales: Floats  # What each term was divided by.
     centres: Floats  # What is left of each term's mean in the matrix: numeric terms are centred.
@@ -69,7 +70,7 @@ class Design:
 def design_of(table: Encoded, weights: Floats) -> Design:
     """Return the terms of a training table. Those of empty columns and identifiers stay zero."""
     shares, identifiers = weights / weights.sum(), set(table.identifiers)
-    terms: list[Terms] = []
+    terms: list[ColumnTerms] = []
     scales: list[float] = []
     centres: list[float] = []
     entries: list[Entries] = []
@@ -95,7 +96,7 @@ def design_of(table: Encoded, weights: Floats) -> Design:
                 found.append((first + 1, missing, 1.0))
             centres += [0.0, *means[1:]]
         scales += [1.0] * (len(centres) - len(scales))
-        terms.append(Terms(column, np.array(means, dtype=np.float64)))
+        terms.append(ColumnTerms(column, np.array(means, dtype=np.float64)))
         entries += [] if j in identifiers or missing.all() else found
     entries.append((len(scales), slice(None), 1.0))
     matrix = _matrix(entries, (len(scales) + 1, len(weights)))

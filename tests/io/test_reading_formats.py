@@ -7,6 +7,7 @@ import lzma
 import re
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -20,7 +21,7 @@ from scipy.io.arff import loadarff
 
 from infotree.io import read_table
 from infotree.io.arff import read_arff
-from infotree.io.request import Request
+from infotree.io.options import ReadOptions
 
 ARFF = r"""% A comment
 @RELATION demo
@@ -38,7 +39,7 @@ ARFF = r"""% A comment
 
 
 def parse_arff(text):
-    return read_arff(text, Request())
+    return read_arff(text, ReadOptions())
 
 
 def lists(table):
@@ -418,3 +419,14 @@ def test_percentages_are_the_same_in_csv_and_xlsx(tmp_path):
 def test_parquet_may_repeat_a_name(tmp_path):
     parquet.write_table(pa.table([[1], ["x"]], names=["a", "a"]), tmp_path / "t.parquet")
     assert lists(read_table(tmp_path / "t.parquet")) == {"a": [1], "a (2)": ["x"]}
+
+
+@pytest.mark.parametrize("name", ["shops.xls", "shops.ods"])
+def test_old_excel_and_opendocument_sheets(name):
+    assert lists(read_table(Path(__file__).parents[1] / "fixtures" / name)) == {
+        "zip": ["01067", "01069", "01067"],
+        "rent": [8.5, None, 1.234],
+        "opened": list(pd.to_datetime(["2021-01-31", "2019-05-04", "2022-11-12"])),
+        "open": [True, False, True],
+        "town": ["Görlitz", "Bautzen", "Görlitz"],
+    }

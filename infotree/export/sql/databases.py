@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pandas as pd
 
+from infotree.data.text import FINITE
 from infotree.export.sql.dialect import Dialect, utc_text
 from infotree.export.sql.joins import (
     JsonTables,
@@ -137,7 +138,7 @@ class MySQL(Dialect):
     )
     as_moment = as_zoned = "COALESCE(CAST({x} AS DATETIME(6)), {failure})"
     is_number = "CHARSET({x}) = 'binary' AND {text} REGEXP '^[-0-9.e]+$'"
-    spells_number = "{text} REGEXP '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'"
+    spells_number = f"LOWER({{text}}) REGEXP '^ *{FINITE} *$'"  # MySQL has no infinity.
     # An overflow is the only way for a query to fail with a message of its own. As a double, it
     # would make its CASE round large integers.
     failure = "CAST(EXP(710 + LENGTH(CONCAT({complaint}, {text}))) AS SIGNED)"

@@ -11,11 +11,11 @@ from typing import Any
 
 from infotree.data.schema import Column, Kind
 from infotree.engine import HEAVIEST_TIE
-from infotree.export.comparisons import Comparison, comparisons, stored_as
+from infotree.export.comparisons import ValueTest, comparisons, stored_as
 from infotree.export.program import Case, Program
 from infotree.export.sql.dialect import Dialect
 from infotree.export.sql.layout import Step, case, folded
-from infotree.export.sql.readings import Reading
+from infotree.export.sql.stored_column import StoredColumn
 from infotree.measures.formulas import EPSILON
 from infotree.model.conditions import Condition
 
@@ -77,7 +77,7 @@ class Query:
                 codes.append(Step(step, coded, ["node"] * len(coded), False))
         for step, names in self._steps("x", list(columns)).items():
             values = {
-                name: Reading(self.sql, columns[name], self.kinds[name]).expression(
+                name: StoredColumn(self.sql, columns[name], self.kinds[name]).expression(
                     self._named[name]
                 )
                 for name in names
@@ -102,7 +102,7 @@ class Query:
         literal += ".0" * literal.isdigit()
         return self.sql.among_many(literal) if self._is_long else literal
 
-    def _compare(self, column: Column, comparison: Comparison) -> str:
+    def _compare(self, column: Column, comparison: ValueTest) -> str:
         operator, operand, by_code = comparison
         x = self.x[column.name]
         if by_code:

@@ -12,11 +12,12 @@ from infotree.export.sql.dialect import Dialect
 from infotree.export.sql.layout import case
 
 WHENS_PER_LINE = 8
+BLANKS = str(MISSING_MARKERS)  # Python and SQL write this tuple alike.
 # Most databases hold that NaN is the largest number.
-MISSING_NUMBERS = "('', '?', 'nan', '-nan')"
+MISSING_NUMBERS = str((*MISSING_MARKERS, "nan", "-nan"))
 
 
-class Reading:
+class StoredColumn:
     """The expression for a column's value, in a form that compares exactly; NULL if missing."""
 
     def __init__(self, sql: Dialect, column: Column, kind: str) -> None:
@@ -39,7 +40,7 @@ class Reading:
         if self.kind == Kind.DATETIME:
             template = sql.as_zoned if zone_of(self.column) else sql.as_moment
         value = self._fill(template)
-        return f"CASE WHEN {self.bare} NOT IN ('', '?') THEN {value} END" if sql.failure else value
+        return f"CASE WHEN {self.bare} NOT IN {BLANKS} THEN {value} END" if sql.failure else value
 
     def _fill(self, template: str) -> str:
         sql = self.sql
@@ -88,7 +89,7 @@ class Reading:
         if column.matching == "exact":
             subject, whens = sql.matches(text, list(results), "")
             cases = [f"{when} THEN {when}" for when in whens if blanks]
-            blank = f"CASE WHEN {sql.trim.format(text)} NOT IN ('', '?') THEN {text} END"
+            blank = f"CASE WHEN {sql.trim.format(text)} NOT IN {BLANKS} THEN {text} END"
             value = case(subject, cases, blank if blanks else text, WHENS_PER_LINE)
         else:
             results |= {blank: "NULL" for blank in blanks if blank not in results}

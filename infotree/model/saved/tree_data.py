@@ -11,17 +11,9 @@ from numpy.typing import NDArray
 
 from infotree.data.ordering import spans
 from infotree.data.schema import Column, Kind, Schema
+from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE
 from infotree.model.saved.tagged_json import UNITS
-from infotree.model.tree import (
-    CUT,
-    FRACTIONAL,
-    GROUP,
-    LEAF,
-    MULTIWAY,
-    NODE,
-    Floats,
-    Tree,
-)
+from infotree.model.tree import Floats, Tree
 
 Data = dict[str, Any]
 SUM_TOLERANCE = 1e-6
