@@ -1,8 +1,9 @@
 """The loops that send new rows down trees.
 
 A block of rows goes down together, and is parted at each test. The column and the test are then
-the same for a whole loop, which leaves the processor little to fetch and nothing to guess. The few
-rows that do not go whole to one child are finished one by one.
+the same for a whole loop, which leaves the processor little to fetch and nothing to guess. Rows that
+do not go whole to one child, or that have little company left, become *stragglers*. These walk on
+in lanes, side by side, so that their waits for memory overlap.
 """
 
 from typing import Annotated, Any, NamedTuple
@@ -16,6 +17,7 @@ from infotree.engine.jit.types import (
     Int32s,
     Int64s,
     Pointer,
+    Record,
     array_at,
     inlined,
     record_type,
@@ -24,14 +26,14 @@ from infotree.engine.predict.routes import (
     FIRST_EMPTY,
     NO_WAYS,
     SPREAD,
-    STOP,
     Routes,
     next_node,
     way_of,
 )
 from infotree.model.node_record import LEAF, MULTIWAY
 
-ARRIVES = -1
+ARRIVES, SCATTERED = -1, -2  # A scattered row ends anywhere but whole in one leaf.
+LANES = 128
 HEAVIEST_TIE = 1e-12  # Of parts of a row that are this close, the first counts as the heaviest.
 
 # A column of new rows, read where it lies. `kind` is its place in COLUMN_TYPES.
@@ -39,6 +41,9 @@ COLUMN = record_type(address=int, stride=int, kind=int)
 COLUMN_TYPES = (np.float64, np.int64, np.float32, np.int32, np.int16, np.int8, np.uint8)
 # Rows that wait at a node: a stretch of `PredictBuffers.order`.
 WAITING = record_type(node=int, start=int, stop=int)
+# A straggler's part that is on the move. `way` is the latest answer of `next_node`.
+LANE = record_type(row=int, node=int, way=int, fraction=float, heaviest=float, n_pending=int)
+PART = record_type(node=int, fraction=float)
 
 
 class Outputs(NamedTuple):
@@ -63,16 +68,16 @@ class PredictBuffers(NamedTuple):
     start: int
     n_rows: int
     ends: Int64s  # By row: the node where most of it ends, unless `sums_all`.
-    # The outputs collected: by row if `sums_all`, and otherwise by place in `scattered`.
-    totals: Float64s
+    totals: Float64s  # By row: the outputs collected, if `sums_all` or the row is SCATTERED.
     sums_all: bool
-    scattered: Int32s  # The rows that are finished one by one.
-    halts: Int32s  # By row: the node from which it is, or ARRIVES.
+    halts: Int32s  # By row: the test where it left the block, or ARRIVES; in the end, SCATTERED.
+    stragglers: Int32s  # The rows that left.
     order: Int32s  # Two halves. A node's rows are in one, and its children's go to the other.
-    # As long as the most nodes that can be pending.
+    lanes: Annotated[Any, ARRAY, LANE]
+    most_pending: int  # The length of `waiting`, and of each lane's stack of `parts`.
     waiting: Annotated[Any, ARRAY, WAITING]
-    pending_nodes: Int64s
-    pending_fractions: Float64s
+    parts: Annotated[Any, ARRAY, PART]
+    fewest: int
     # When tracing: every node visited, by what fraction, and where each row's visits end.
     room: int  # For visits; negative if not tracing.
     visits: Int64s
@@ -99,19 +104,22 @@ def _value_at(address: int, kind: int) -> float:
 
 @kernel
 def descend(routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, last: int) -> int:
-    """Send the rows down from each root in [first, last); return how many the last scattered."""
-    n_scattered = 0
+    """Send the rows down from each root in [first, last); return how many of them straggled."""
+    count, tracing = 0, work.room >= 0
     for root in range(first, last):
         for row in range(work.n_rows):
-            work.order[row], work.halts[row] = row, ARRIVES if work.room < 0 else root
-        n_scattered = n_visits = 0
-        if work.room >= 0 or _part_all(routes, outputs, work, root) < work.n_rows:
+            work.order[row], work.halts[row] = row, root if tracing else ARRIVES
+        count = n_visits = 0
+        if tracing or _part_all(routes, outputs, work, root) < work.n_rows:
             for row in range(work.n_rows):
-                work.scattered[n_scattered] = row
-                n_scattered += work.halts[row] != ARRIVES
-        for place in range(n_scattered):
-            n_visits = _walk(routes, outputs, work, work.scattered[place], place, n_visits)
-    return n_scattered
+                work.stragglers[count] = row
+                count += work.halts[row] != ARRIVES
+        width = 1 if tracing else LANES
+        for start in range(0, count, width):
+            n_visits = _walk(routes, outputs, work, start, min(width, count - start), n_visits)
+            if tracing:
+                work.visit_ends[start] = n_visits
+    return count
 
 
 def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int) -> int:
@@ -122,11 +130,13 @@ def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int)
         n_waiting -= 1
         top = waiting[n_waiting]
         step = routes.steps[top.node]
-        if top.start == top.stop:
-            continue
         if step.test == LEAF:
             _arrive(outputs, work, top.node, top.start, top.stop)
             n_arrived += top.stop - top.start
+            continue
+        if top.stop - top.start < work.fewest:
+            for i in range(top.start, top.stop):
+                work.halts[work.order[i]] = top.node
             continue
         kind, coded = work.columns[step.column].kind, step.first_way != NO_WAYS
         if step.test == MULTIWAY:
@@ -172,7 +182,7 @@ def _part_in_two(routes: Routes, work: PredictBuffers, top: int, kind: int, code
 
 def _part_in_many(routes: Routes, work: PredictBuffers, top: int) -> None:
     """Replace the rows that wait at place `top` by those of each child, sorting by counting."""
-    waiting, order, branches = work.waiting, work.order, work.scattered  # It is not yet in use.
+    waiting, order, branches = work.waiting, work.order, work.stragglers  # It is not yet in use.
     node, start, stop = waiting[top].node, waiting[top].start, waiting[top].stop
     step = routes.steps[node]
     column = work.columns[step.column]
@@ -237,43 +247,78 @@ def add_outputs(
 
 
 def _walk(
-    routes: Routes, outputs: Outputs, work: PredictBuffers, row: int, place: int, n_visits: int
+    routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, count: int, n_visits: int
 ) -> int:
-    """Follow every fraction of one row from where it stands; return the visits so far."""
-    nodes, fractions = work.pending_nodes, work.pending_fractions
-    if work.sums_all:
-        place = row
-    else:
-        for i in range(place * outputs.n_classes, (place + 1) * outputs.n_classes):
-            work.totals[i] = 0.0
-    node, fraction, n_pending, most = int(work.halts[row]), 1.0, 0, -1.0
-    while True:
-        step, following = routes.steps[node], STOP
-        if step.test != LEAF:
+    """Follow every part of `count` stragglers, each depth first; return the visits so far."""
+    lanes, unfinished = work.lanes, work.order
+    for i in range(count):
+        lane, row = lanes[i], work.stragglers[first + i]
+        lane.row, lane.node, lane.way, lane.fraction, lane.heaviest = row, work.halts[row], 0, 1, -1
+        lane.n_pending, unfinished[i] = 0, i
+    while count:
+        n_visits = _step_together(routes, work, count, n_visits)
+        before, count = count, 0
+        for i in range(before):
+            lane, stack = lanes[unfinished[i]], unfinished[i] * work.most_pending
+            n_visits = _settle(routes, outputs, work, lane, stack, n_visits)
+            if lane.n_pending:
+                lane.n_pending -= 1
+                part = work.parts[stack + lane.n_pending]
+                lane.node, lane.fraction, lane.way = part.node, part.fraction, 0
+                unfinished[count] = unfinished[i]
+                count += 1
+    return n_visits
+
+
+@inlined
+def _step_together(routes: Routes, work: PredictBuffers, count: int, n_visits: int) -> int:
+    """Move the unfinished lanes a test at a time, until none can go on whole."""
+    order, steps, moving = work.order, routes.steps, work.n_rows
+    for i in range(count):
+        order[moving + i] = order[i]
+    while count:
+        before, count = count, 0
+        for i in range(moving, moving + before):
+            lane = work.lanes[order[i]]
+            order[moving + count] = order[i]
+            count += (lane.way >= 0) & (steps[lane.node].test != LEAF)
+        for i in range(moving, moving + count):
+            lane = work.lanes[order[i]]
+            step = steps[lane.node]
             column = work.columns[step.column]
-            value = _value_at(column.address + (work.start + row) * column.stride, column.kind)
-            following = next_node(step, routes.keys, value)
+            value = _value_at(column.address + (work.start + lane.row) * column.stride, column.kind)
+            lane.way = next_node(step, routes.keys, value)
+            if lane.way >= 0:
+                n_visits = _visit(work, lane.node, lane.fraction, n_visits)
+                lane.node = lane.way
+    return n_visits
+
+
+@inlined
+def _settle(
+    routes: Routes, outputs: Outputs, work: PredictBuffers, lane: Record, stack: int, n_visits: int
+) -> int:
+    """Divide a part of a row that can go no further whole, or else let it end where it is."""
+    row, node, fraction, k = lane.row, lane.node, lane.fraction, outputs.n_classes
+    n_visits = _visit(work, node, fraction, n_visits)
+    if lane.way < 0 and not work.sums_all and work.halts[row] != SCATTERED:
+        work.halts[row] = SCATTERED
+        for i in range(row * k, (row + 1) * k):
+            work.totals[i] = 0.0
+    if lane.way == SPREAD:
+        step = routes.steps[node]
+        for child in range(step.first_child + step.n_children - 1, step.first_child - 1, -1):
+            part = work.parts[stack + lane.n_pending]
+            part.node, part.fraction = child, fraction * routes.shares[child]
+            lane.n_pending += 1
+        return n_visits
+    if work.sums_all or work.halts[row] == SCATTERED:
+        _collect(outputs, node, fraction, work.totals, row)
+    if lane.way <= FIRST_EMPTY:
+        node = routes.first_empty[node] + FIRST_EMPTY - lane.way
         n_visits = _visit(work, node, fraction, n_visits)
-        if following >= 0:
-            node = following
-            continue
-        if following == SPREAD:
-            for child in range(step.first_child + step.n_children - 1, step.first_child - 1, -1):
-                nodes[n_pending], fractions[n_pending] = child, fraction * routes.shares[child]
-                n_pending += 1
-        else:
-            _collect(outputs, node, fraction, work.totals, place)
-            if following <= FIRST_EMPTY:
-                node = routes.first_empty[node] + FIRST_EMPTY - following
-                n_visits = _visit(work, node, fraction, n_visits)
-            if fraction > most + HEAVIEST_TIE:
-                most, work.ends[row] = fraction, node
-        if not n_pending:
-            break
-        n_pending -= 1
-        node, fraction = nodes[n_pending], fractions[n_pending]
-    if work.room >= 0:
-        work.visit_ends[row] = n_visits
+    if fraction > lane.heaviest + HEAVIEST_TIE:
+        lane.heaviest, work.ends[row] = fraction, node
     return n_visits
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from infotree.data.rows import Rows
 from infotree.engine.predict import kernel
 from infotree.engine.predict.columns import ColumnsInPlace, comparable
-from infotree.engine.predict.kernel import WAITING, Outputs, PredictBuffers
+from infotree.engine.predict.kernel import LANE, LANES, PART, SCATTERED, WAITING, Outputs, PredictBuffers
 from infotree.engine.predict.routes import NO_CODES, NO_WAYS, OTHER_WAYS, STEP, Routes, list_ways
 from infotree.model.ensemble import TreeEnsemble
 from infotree.model.node_record import CUT, GROUP, LEAF, MULTIWAY
@@ -23,6 +23,7 @@ TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
 SPARE_WAYS, WAYS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
 FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.
 NOT_TRACING = -1
+FEWEST=16
 
 _predictors: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 _NO_IDS, _NO_FRACTIONS = np.zeros(0, np.intp), np.zeros(0)
@@ -112,9 +113,9 @@ class Predictor:
         def finish(part: slice, work: PredictBuffers) -> None:
             count = self._descend(work, 0)
             self._predictions.take(work.ends, mode="clip", out=result[part])
-            if count:
-                totals = np.asfortranarray(work.totals[:count])  # numpy is slow along short rows.
-                result[part][work.scattered[:count]] = decide(totals, self._costs)
+            if count and len(some := np.flatnonzero(work.halts == SCATTERED)):
+                totals = np.asfortranarray(work.totals.take(some, axis=0))  # Quicker to compare.
+                result[part][some] = decide(totals, self._costs)
 
         self._in_blocks(rows, pool, finish)
         return result
@@ -170,12 +171,14 @@ class Predictor:
                 ends=np.empty(count, np.intp),
                 totals=np.empty((count, k)),
                 sums_all=False,
-                scattered=np.empty(count, np.int32),
                 halts=np.empty(count, np.int32),
+                stragglers=np.empty(count, np.int32),
                 order=np.empty(2 * count, np.int32),
+                lanes=np.empty(LANES, LANE),
+                most_pending=most,
                 waiting=np.empty(most, WAITING),
-                pending_nodes=np.empty(most, np.intp),
-                pending_fractions=np.empty(most),
+                parts=np.empty(min(LANES, count) * most, PART),
+                fewest=FEWEST,
                 room=NOT_TRACING,
                 visits=_NO_IDS,
                 fractions=_NO_FRACTIONS,

@@ -52,6 +52,8 @@ def next_node(step: Record, keys: Pointer, value: float) -> int:
     child = int(step.first_child)
     if value != value:
         return SPREAD if step.missing_branch == FRACTIONAL else child + step.missing_branch
+    if step.first_way == NO_WAYS:  # Asked first, or the processor must guess each number's sign.
+        return child + int(value > step.threshold)
     if step.last_code != NO_CODES and value < 0:
         return STOP if step.unseen_branch < 0 else child + step.unseen_branch
     if step.test == CUT:
