@@ -47,7 +47,6 @@ class BoostingParams(NamedTuple):
     max_features: int | None = None
     max_samples: float | None = None
     max_depth: int | None = None
-    n_models: int = N_MODELS
 
     @property
     def pace(self) -> float:
@@ -63,7 +62,6 @@ class BoostingParams(NamedTuple):
 
 
 DEFAULT = BoostingParams()
-QUICK = BoostingParams(learning_rate=0.2, n_models=2)
 
 
 def boost(
@@ -137,7 +135,7 @@ def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Gener
     labels, n_rows = table.labels, len(table.labels)
     if params.n_estimators:
         return np.zeros((1, n_rows))
-    n_models, n_parts = (1, LARGE_N_PARTS) if n_rows > MANY_ROWS else (params.n_models, N_PARTS)
+    n_models, n_parts = (1, LARGE_N_PARTS) if n_rows > MANY_ROWS else (N_MODELS, N_PARTS)
     # The observations are dealt out in turn, class by class.
     order = rng.permutation(n_rows)
     order = order[labels[order].argsort(kind="stable")]

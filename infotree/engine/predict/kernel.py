@@ -33,7 +33,8 @@ from infotree.engine.predict.routes import (
 from infotree.model.node_record import LEAF, MULTIWAY
 
 ARRIVES, SCATTERED = -1, -2  # A scattered row ends anywhere but whole in one leaf.
-LANES = 128
+FEWEST_TOGETHER, LANES = 24, 128
+CACHE_LINE = 64  # bytes
 HEAVIEST_TIE = 1e-12  # Of parts of a row that are this close, the first counts as the heaviest.
 
 # A column of new rows, read where it lies. `kind` is its place in COLUMN_TYPES.
@@ -77,7 +78,6 @@ class PredictBuffers(NamedTuple):
     most_pending: int  # The length of `waiting`, and of each lane's stack of `parts`.
     waiting: Annotated[Any, ARRAY, WAITING]
     parts: Annotated[Any, ARRAY, PART]
-    fewest: int
     # When tracing: every node visited, by what fraction, and where each row's visits end.
     room: int  # For visits; negative if not tracing.
     visits: Int64s
@@ -106,6 +106,7 @@ def _value_at(address: int, kind: int) -> float:
 def descend(routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, last: int) -> int:
     """Send the rows down from each root in [first, last); return how many of them straggled."""
     count, tracing = 0, work.room >= 0
+    _fetch(routes, work)
     for root in range(first, last):
         for row in range(work.n_rows):
             work.order[row], work.halts[row] = row, root if tracing else ARRIVES
@@ -122,6 +123,17 @@ def descend(routes: Routes, outputs: Outputs, work: PredictBuffers, first: int, 
     return count
 
 
+def _fetch(routes: Routes, work: PredictBuffers) -> None:
+    """Read through the busy columns, which is far quicker than missing the cache row by row."""
+    total = 0
+    for i in range(routes.n_busy):
+        column = work.columns[routes.busy_columns[i]]
+        cells = array_at(column.address + work.start * column.stride, np.uint8)
+        for at in range(0, work.n_rows * column.stride if column.stride <= 8 else 0, CACHE_LINE):
+            total += cells[at]
+    work.order[0] = total & 1  # Otherwise the compiler would leave it all out.
+
+
 def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int) -> int:
     """Take the rows to their leaves; return how many arrive, instead of halting at a test."""
     waiting, n_waiting, n_arrived = work.waiting, 1, 0
@@ -134,7 +146,7 @@ def _part_all(routes: Routes, outputs: Outputs, work: PredictBuffers, root: int)
             _arrive(outputs, work, top.node, top.start, top.stop)
             n_arrived += top.stop - top.start
             continue
-        if top.stop - top.start < work.fewest:
+        if top.stop - top.start < FEWEST_TOGETHER:
             for i in range(top.start, top.stop):
                 work.halts[work.order[i]] = top.node
             continue

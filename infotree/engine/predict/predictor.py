@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from infotree.data.rows import Rows
 from infotree.engine.predict import kernel
 from infotree.engine.predict.columns import ColumnsInPlace, comparable
-from infotree.engine.predict.kernel import LANE, LANES, PART, SCATTERED, WAITING, Outputs, PredictBuffers
+from infotree.engine.predict.kernel import (
+    LANE,
+    LANES,
+    PART,
+    SCATTERED,
+    WAITING,
+    Outputs,
+    PredictBuffers,
+)
 from infotree.engine.predict.routes import NO_CODES, NO_WAYS, OTHER_WAYS, STEP, Routes, list_ways
 from infotree.model.ensemble import TreeEnsemble
 from infotree.model.node_record import CUT, GROUP, LEAF, MULTIWAY
@@ -22,8 +30,8 @@ MOST_ROWS, FEWEST_ROWS, BLOCK_CELLS = 2**15, 2**10, 2**19
 TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
 SPARE_WAYS, WAYS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
 FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.
+BUSY_SHARE = 0.1  # Tests per row.
 NOT_TRACING = -1
-FEWEST=16
 
 _predictors: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 _NO_IDS, _NO_FRACTIONS = np.zeros(0, np.intp), np.zeros(0)
@@ -85,7 +93,9 @@ class Predictor:
         steps["first_way"] = np.where(n_ways, n_ways.cumsum() - n_ways, NO_WAYS)
 
         arrays = keys.astype(float), np.empty(n_ways.sum(), np.int32), tree.shares
-        routes = Routes(steps, *arrays, tree.first_empty)
+        tested = np.bincount(steps["column"], tree.weights * (test != LEAF))
+        busy = np.flatnonzero(tested > BUSY_SHARE * tree.weights[self.roots[0]])
+        routes = Routes(steps, *arrays, tree.first_empty, busy, len(busy))
         list_ways(routes, len(tree))
         return routes
 
@@ -159,7 +169,7 @@ class Predictor:
         n_rows, k = len(rows), self.outputs.n_classes
         pool.map(rows.column, self._categorical)  # The others need only the interpreter.
         columns = ColumnsInPlace(rows, self.features, self._wide_thresholds)
-        cells = k + len(self.features) * (len(self.roots) > 1)
+        cells = k + (len(self.features) if len(self.roots) > 1 else self.routes.n_busy)
         size = max(min(MOST_ROWS, BLOCK_CELLS // cells, n_rows // pool.size + 1), FEWEST_ROWS)
 
         def one_block(start: int) -> Any:
@@ -178,7 +188,6 @@ class Predictor:
                 most_pending=most,
                 waiting=np.empty(most, WAITING),
                 parts=np.empty(min(LANES, count) * most, PART),
-                fewest=FEWEST,
                 room=NOT_TRACING,
                 visits=_NO_IDS,
                 fractions=_NO_FRACTIONS,
