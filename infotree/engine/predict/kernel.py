@@ -1,9 +1,9 @@
 """The loops that send new rows down trees.
 
 A block of rows goes down together, and is parted at each test. The column and the test are then
-the same for a whole loop, which leaves the processor little to fetch and nothing to guess. Rows that
-do not go whole to one child, or that have little company left, become *stragglers*. These walk on
-in lanes, side by side, so that their waits for memory overlap.
+the same for a whole loop, which leaves the processor little to fetch and nothing to guess. Rows
+that do not go whole to one child, or that have little company left, become *stragglers*. These
+walk on in lanes, side by side, so that their waits for memory overlap.
 """
 
 from typing import Annotated, Any, NamedTuple
