@@ -20,7 +20,7 @@ class CompileKernels(BuildHookInterface):
         sys.path.insert(0, self.root)
         from infotree.engine.jit import machine_code
 
-        sources = [machine_code.Source.of(name) for name in machine_code.kernel_modules()]
+        sources = [machine_code.KernelModule.of(name) for name in machine_code.kernel_modules()]
         try:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 codes = list(pool.map(machine_code.compiled, sources))

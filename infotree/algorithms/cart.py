@@ -55,7 +55,7 @@ def choose(candidates: Candidates) -> int:
     return best(candidates, TOLERANCE)
 
 
-class Link(NamedTuple):
+class WeakestLink(NamedTuple):
     """One step of pruning. Costs are impurities weighted by the share of the rows."""
 
     alpha: float  # g(t) = (R(t) − R(T_t)) / (leaves − 1)
@@ -65,7 +65,7 @@ class Link(NamedTuple):
     n_leaves: int  # Of T_t.
 
 
-def weakest_links(parents: Sequence[int], as_leaf: Sequence[float]) -> Iterator[Link]:
+def weakest_links(parents: Sequence[int], as_leaf: Sequence[float]) -> Iterator[WeakestLink]:
     """Yield the subtrees in the order in which a rising α prunes them.
 
     `as_leaf` is each node's R(t). Children follow their parents, and the root's parent is −1.
@@ -75,9 +75,9 @@ def weakest_links(parents: Sequence[int], as_leaf: Sequence[float]) -> Iterator[
         children[parent].append(node)
     as_subtree, n_leaves = list(as_leaf), [1] * len(parents)
 
-    def link(node: int) -> Link:
+    def link(node: int) -> WeakestLink:
         alpha = max(as_leaf[node] - as_subtree[node], 0.0) / (n_leaves[node] - 1)
-        return Link(alpha, node, as_leaf[node], as_subtree[node], n_leaves[node])
+        return WeakestLink(alpha, node, as_leaf[node], as_subtree[node], n_leaves[node])
 
     def add_up(node: int) -> None:
         as_subtree[node] = sum(as_subtree[child] for child in children[node])

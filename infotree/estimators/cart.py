@@ -34,7 +34,8 @@ class CARTClassifier(TextbookTree):
         The price of a leaf. Subtrees that lower the impurity by no more than that are pruned; see
         `cost_complexity_pruning_path`. With 0, nothing is.
     min_samples_split, min_samples_leaf : int
-        The fewest rows, by weight, that a node needs to be split and that a branch must hold.
+        The fewest rows that a node needs to be split and that a branch must hold. A row of weight 3
+        counts three times, where scikit-learn counts it once.
     min_weight_fraction_leaf : float
         The least that a branch must hold, as a share of the table's weight.
     max_depth, max_leaf_nodes, class_weight, categorical_features, n_jobs, verbose
@@ -98,8 +99,12 @@ class CARTClassifier(TextbookTree):
         check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
 
     def _split_params(self, one_row: float, weight: float) -> SplitParams:
-        least = max(self.min_samples_leaf * one_row, self.min_weight_fraction_leaf * weight)
-        return cart.params(self.criterion, self.min_samples_split * one_row, least)
+        # The least settings ask only for a row in each branch, however light.
+        to_split = self.min_samples_split if self.min_samples_split > 2 else 0
+        in_leaf = self.min_samples_leaf if self.min_samples_leaf > 1 else 0
+        return cart.params(
+            self.criterion, to_split, max(in_leaf, self.min_weight_fraction_leaf * weight)
+        )
 
     def _simplify(self, draft: Draft, table: Encoded | None, weights: Floats | None) -> Tree:
         return pruned_at(finished(draft.tree), self.ccp_alpha)

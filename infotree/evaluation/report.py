@@ -220,7 +220,9 @@ def _plain(value: Any) -> Any:
         return {name: _plain(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    return None if isinstance(value, float) and math.isnan(value) else value
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _estimate(text: Callable[[float], str], figure: float, interval: tuple[float, float]) -> str:

@@ -7,7 +7,7 @@ from infotree.model.conditions import Condition
 from infotree.model.wording import threshold_text, value_text
 
 LISTED_VALUES = 6
-FLAG_CUT = 0.5  # Where a column of 0s and 1s is cut; C4.5 cuts it at 0.
+FLAG_CUT = "0.5"  # Where a column of 0s and 1s is cut; C4.5 cuts it at 0.
 
 
 def stated(feature: str, value: Any) -> str:
@@ -18,7 +18,7 @@ def stated(feature: str, value: Any) -> str:
 def reason(condition: Condition, value: Any) -> str:
     """Return a sentence that gives a value and, where that adds anything, the test it met."""
     fact, column = stated(condition.feature, value), condition.column
-    bounds = [bound.exact for bound in (condition.above, condition.up_to) if bound]
+    bounds = [bound.text for bound in (condition.above, condition.up_to) if bound]
     if value is None:
         verb = "which goes with" if condition.missing else "taken as"
         return fact if condition.only_missing else f"{fact}, {verb} {_allowed(condition)}"
@@ -31,7 +31,7 @@ def reason(condition: Condition, value: Any) -> str:
             return fact
         if condition.codes is not None:
             return f"{fact} (grouped with {_categories(condition, others, 'and')})"
-    elif column.kind == Kind.NUMBER and value in (0, 1) and bounds in ([0], [FLAG_CUT]):
+    elif column.kind == Kind.NUMBER and value in (0, 1) and bounds in (["0"], [FLAG_CUT]):
         return fact
     return f"{fact}, which is {_allowed(condition, value)}"
 
@@ -41,7 +41,7 @@ def _allowed(condition: Condition, value: Any = None) -> str:
     column, bounds = condition.column, (condition.above, condition.up_to)
     if condition.codes is not None:
         return _categories(condition, condition.values, "or")
-    if value is None and [bound.exact for bound in bounds if bound] == [FLAG_CUT]:
+    if value is None and [bound.text for bound in bounds if bound] == [FLAG_CUT]:
         return "1" if condition.above else "0"
     words = {
         Kind.DATETIME: ("after", "no later than"),

@@ -14,7 +14,7 @@ def leaf_costs(tree: Tree) -> list[float]:
     return [float(impurity(criterion, counts)) / whole for counts in tree.class_weights.tolist()]
 
 
-def pruning_path(tree: Tree) -> Iterator[cart.Link]:
+def pruning_path(tree: Tree) -> Iterator[cart.WeakestLink]:
     """Yield the weakest link of the tree, then that of what is left, down to the root."""
     return cart.weakest_links(tree.parents.tolist(), leaf_costs(tree))
 

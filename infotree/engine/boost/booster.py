@@ -8,7 +8,7 @@ from infotree.data.encoding import Encoded
 from infotree.data.schema import Kind
 from infotree.engine.boost.kernel import RANDOM, Boosting, RoundParams, boost_rounds
 from infotree.engine.buffers import enlarged
-from infotree.engine.grow.builder import Grower, Setting
+from infotree.engine.grow.builder import GrowContext, Grower
 from infotree.engine.grow.sorted_lists import Lists, with_room
 from infotree.engine.jit.types import record_of
 from infotree.model.ensemble import Batch
@@ -28,7 +28,7 @@ class Booster:
     ) -> None:
         """Start from the probabilities `prior`. Rows of weight zero are predicted, not learned."""
         n_rows, k = len(weights), len(prior)
-        self._setting = setting = Setting(table, lists, SplitParams(), weights.sum())
+        self._setting = setting = GrowContext(table, lists, SplitParams(), weights.sum())
         self._grower = Grower(setting, with_room(lists.size), lists.lists.copy(), prior, None)
         self._grower.lists = enlarged(self._grower.lists, TASKS * len(lists.lists))
         self._grower.state["n_nodes"] = 0

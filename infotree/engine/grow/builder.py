@@ -90,7 +90,7 @@ def new_context(
     return SplitContext(state, params, entries, weights, *by_class, whole_terms(), levels)
 
 
-class Setting:
+class GrowContext:
     """What all the subtrees of one tree share."""
 
     def __init__(
@@ -143,7 +143,7 @@ class Grower:
 
     def __init__(
         self,
-        setting: Setting,
+        setting: GrowContext,
         entries: NDArray[np.int64],
         lists: NDArray[Any],
         class_weights: Floats,
@@ -297,5 +297,5 @@ def root_grower(
         rows = lists.entries[:n_rows] & ((1 << lists.class_shift) - 1)
         labels, weights = labels[rows], None if weights is None else weights[rows]
     totals = np.bincount(labels, weights, len(table.schema.classes)).astype(np.float64)
-    setting = Setting(table, lists, params, table_weight or totals.sum(), monotonic)
+    setting = GrowContext(table, lists, params, table_weight or totals.sum(), monotonic)
     return Grower(setting, lists.entries, lists.lists, totals, weights, seed=seed)

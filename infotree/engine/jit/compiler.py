@@ -168,7 +168,7 @@ def compile_module(name: str) -> bytes:
     needs = [f.name for f in module.functions if f.is_declaration and "llvm." not in f.name]
     codes = [optimised(module.clone(), features) for features in machine_code.LEVELS]
     names = [each.function.__name__ for each in kernels]
-    source = machine_code.Source.of(name)
+    source = machine_code.KernelModule.of(name)
     return machine_code.sealed(source, names, needs, codes)
 
 

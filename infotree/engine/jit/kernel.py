@@ -23,7 +23,7 @@ class Kernel:
         self.function, self.signature = function, inspect.signature(function)
         self.kinds = [each.annotation for each in self.signature.parameters.values()]
         # Taken now, so that it describes the source that this process has imported.
-        self._source = machine_code.Source.of(function.__module__)
+        self._source = machine_code.KernelModule.of(function.__module__)
         self._result = C_TYPES.get(self.signature.return_annotation, ctypes.c_void_p)
         # numba's own convention: a status is returned, and the result and any error are pointed to.
         arguments = [C_TYPES.get(kind, ctypes.c_void_p) for kind in self.kinds]

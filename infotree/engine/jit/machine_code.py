@@ -30,21 +30,21 @@ AVX2 = ["ssse3", "sse4.1", "sse4.2", "popcnt", "avx", "avx2", "bmi", "bmi2", "lz
 LEVELS = [[], AVX2] if PROCESSOR in ("x86_64", "AMD64") else [[]]
 DIGEST_SIZE = hashlib.sha256().digest_size
 
-_loaded: dict["Source", tuple[Any, dict[str, int] | None]] = {}
+_loaded: dict["KernelModule", tuple[Any, dict[str, int] | None]] = {}
 
 
 class InterpretedWarning(UserWarning):
     """Machine code cannot be had, so the engine runs as Python."""
 
 
-class Source(NamedTuple):
+class KernelModule(NamedTuple):
     """A module of kernels."""
 
     module: str
     file_name: str  # Of its machine code.
 
     @classmethod
-    def of(cls, module: str) -> "Source":
+    def of(cls, module: str) -> "KernelModule":
         digest = hashlib.sha256(f"{sys.platform} {PROCESSOR}".encode())
         for name in sorted({*imported_by(module), COMPILER}):
             digest.update(_text(name))
@@ -87,20 +87,20 @@ def kernel_modules() -> list[str]:
     return sorted(names, key=lambda name: -sum(len(_text(each)) for each in imported_by(name)))
 
 
-def sealed(source: Source, kernels: list[str], needs: list[str], codes: list[bytes]) -> bytes:
+def sealed(source: KernelModule, kernels: list[str], needs: list[str], codes: list[bytes]) -> bytes:
     """Return a file's contents: a checksum, a line of description, and the code for each level."""
     description = [source.file_name, kernels, needs, list(map(len, codes))]
     content = json.dumps(description).encode() + b"\n" + b"".join(codes)
     return hashlib.sha256(content).digest() + content
 
 
-def _is_sound(data: bytes, source: Source) -> bool:
+def _is_sound(data: bytes, source: KernelModule) -> bool:
     checksum, content = data[:DIGEST_SIZE], data[DIGEST_SIZE:]
     whole = hashlib.sha256(content).digest() == checksum
     return whole and json.loads(content.partition(b"\n")[0])[0] == source.file_name
 
 
-def compiled(source: Source) -> bytes:
+def compiled(source: KernelModule) -> bytes:
     """Compile in a process of its own, where numba can fail or be interrupted harmlessly."""
     if not _text(source.module):
         raise RuntimeError("its source is not installed")
@@ -116,7 +116,7 @@ def compiled(source: Source) -> bytes:
     return done.stdout
 
 
-def _find_or_compile(source: Source) -> bytes:
+def _find_or_compile(source: KernelModule) -> bytes:
     from platformdirs import user_cache_path
 
     kept = user_cache_path("infotree") / source.file_name
@@ -133,7 +133,7 @@ def _find_or_compile(source: Source) -> bytes:
     return data
 
 
-def _load(source: Source) -> tuple[Any, dict[str, int]]:
+def _load(source: KernelModule) -> tuple[Any, dict[str, int]]:
     import llvmlite.binding as llvm
 
     description, _, codes = _find_or_compile(source)[DIGEST_SIZE:].partition(b"\n")
@@ -153,7 +153,7 @@ def _load(source: Source) -> tuple[Any, dict[str, int]]:
     return linker, {name: linker.get_function_address(name) for name in kernels}
 
 
-def addresses(source: Source) -> dict[str, int] | None:
+def addresses(source: KernelModule) -> dict[str, int] | None:
     """Return the address of each of a module's kernels, or None if they must be interpreted."""
     if source not in _loaded:
         with _lock:

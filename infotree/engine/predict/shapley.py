@@ -6,7 +6,7 @@ import numpy as np
 
 from infotree.data.rows import Rows
 from infotree.engine.predict.predictor import Predictor
-from infotree.engine.predict.shapley_kernel import Game, Path, add_shapley_values
+from infotree.engine.predict.shapley_kernel import Game, OpenPath, add_shapley_values
 from infotree.model.tree import Floats
 from infotree.threads import ThreadPool
 
@@ -36,7 +36,7 @@ def shapley_values(
     batches = np.array_split(roots, min(math.ceil(steps * tile / STEPS_PER_CALL), len(roots)))
 
     def add(start: int) -> float:
-        path = Path(
+        path = OpenPath(
             tile,
             np.zeros(len(features), np.int64),
             *np.empty((3, levels), np.int64),

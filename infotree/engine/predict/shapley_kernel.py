@@ -37,7 +37,7 @@ class Game(NamedTuple):
     n_points: int
 
 
-class Path(NamedTuple):
+class OpenPath(NamedTuple):
     """The way from the root to the node in hand."""
 
     tile: int  # The most rows that it has room for.
@@ -59,7 +59,7 @@ class Path(NamedTuple):
 
 @kernel
 def add_shapley_values(
-    routes: Routes, game: Game, path: Path, roots: Int64s, n_roots: int, start: int, stop: int
+    routes: Routes, game: Game, path: OpenPath, roots: Int64s, n_roots: int, start: int, stop: int
 ) -> float:
     """Add some trees' Shapley values for some rows; return the trees' value with nothing known."""
     expected = 0.0
@@ -73,7 +73,7 @@ def add_shapley_values(
     return expected
 
 
-def _walk(routes: Routes, game: Game, path: Path, root: int, start: int, n: int) -> float:
+def _walk(routes: Routes, game: Game, path: OpenPath, root: int, start: int, n: int) -> float:
     """Take `n` rows round one tree, depth first."""
     node, depth, expected = root, 0, 0.0
     while True:
@@ -92,7 +92,7 @@ def _walk(routes: Routes, game: Game, path: Path, root: int, start: int, n: int)
 
 
 def _open(
-    routes: Routes, game: Game, path: Path, node: int, depth: int, start: int, n: int
+    routes: Routes, game: Game, path: OpenPath, node: int, depth: int, start: int, n: int
 ) -> None:
     """Route the rows at a test, and take its column out of the path's product."""
     step = routes.steps[node]
@@ -116,12 +116,12 @@ def _open(
     _set_below(game, path, 0.0, depth, n)
 
 
-def _set_below(game: Game, path: Path, value: float, depth: int, n: int) -> None:
+def _set_below(game: Game, path: OpenPath, value: float, depth: int, n: int) -> None:
     for i in range(depth * game.n_points * n, (depth + 1) * game.n_points * n):
         path.below[i] = value
 
 
-def _next_branch(routes: Routes, game: Game, path: Path, depth: int, start: int, n: int) -> int:
+def _next_branch(routes: Routes, game: Game, path: OpenPath, depth: int, start: int, n: int) -> int:
     """Step into a test's next branch and return its node, or else return FINISHED."""
     node, earlier = path.nodes[depth], path.earlier[depth]
     step, ways, follow = routes.steps[node], path.ways, path.follow
@@ -150,7 +150,7 @@ def _next_branch(routes: Routes, game: Game, path: Path, depth: int, start: int,
     return FINISHED
 
 
-def _collect(routes: Routes, game: Game, path: Path, depth: int, start: int, n: int) -> None:
+def _collect(routes: Routes, game: Game, path: OpenPath, depth: int, start: int, n: int) -> None:
     """Credit a test's column with the branch just finished, and pass the branch's sum up.
 
     The branch changes (s − c) ÷ a(t) by (s′c − sc′) ÷ a(t)a′(t). Along a path these changes add up
