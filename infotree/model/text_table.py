@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from wcwidth import wcswidth
+
 from infotree.model.wording import visible
 
 
@@ -14,13 +16,11 @@ def aligned(rows: Sequence[Sequence[str]], sides: str = "l", *, ruled: bool = Fa
     Name  Rows
     好瓜     8
     """
-    from tabulate import tabulate
-
-    # Given as headers, the first row would be padded by two more spaces.
-    rule, head, *body, _ = tabulate(
-        [list(map(visible, row)) for row in rows],
-        colalign=["left" if side == "l" else "right" for side in sides.ljust(len(rows[0]))],
-        disable_numparse=True,
-        preserve_whitespace=True,
-    ).split("\n")
-    return "\n".join([head, *[rule] * ruled, *body])
+    columns = []
+    for side, *column in zip(sides.ljust(len(rows[0])), *rows, strict=False):
+        cells = list(map(visible, column))
+        widths = [len(cell) if cell.isascii() else wcswidth(cell) for cell in cells]
+        widest, pad = max(widths), str.ljust if side == "l" else str.rjust
+        head, *body = [pad(c, len(c) + widest - n) for c, n in zip(cells, widths, strict=True)]
+        columns.append([head, *["-" * widest] * ruled, *body])
+    return "\n".join(["  ".join(line).rstrip() for line in zip(*columns, strict=True)])
