@@ -1,6 +1,7 @@
 from .boost.booster import Booster as Booster
 from .boost.kernel import RoundParams as RoundParams
 from .decision_list import DecisionList as DecisionList
+from .decision_list import Premise as Premise
 from .grow.builder import Grown as Grown
 from .grow.one_node import CountScorer as CountScorer
 from .grow.one_node import score_rows as score_rows

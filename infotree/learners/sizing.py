@@ -12,7 +12,7 @@ Mask = NDArray[np.bool_]
 
 # What e times as many leaves must save: this share of the root's loss or, where the columns tell
 # little, that share of all that the tree could save.
-GROWTH_SHARE, WEAK_GROWTH_SHARE = 0.009, 0.25
+GROWTH_SHARE, WEAK_GROWTH_SHARE = 0.008, 0.25
 PRICE_STEP = 1.1
 SPARE_LEAVES = 4  # A limit on leaves is met from a tree this many times larger.
 

@@ -36,7 +36,7 @@ FAINT = 0.03  # Smaller probabilities are drawn by lot, so that a row needs few 
 TEACHER = BoostingParams(learning_rate=0.2)
 # What a leaf must gain to be more than luck. A teacher's probabilities are smooth where it is
 # unsure, but nearly as rough as labels where it is sure. Among labels, more rows offer more luck.
-UNSURE_LEAF_BITS, SURE_LEAF_BITS = 1.0, 3.8
+UNSURE_LEAF_BITS, SURE_LEAF_BITS = 0.9, 3.9
 LABELS_LEAF_BITS = 1 / 13  # Times log₂(rows)².
 TAUGHT = SplitParams(ratio_power=0.25, min_cases=1, min_errors=0.5, cut_penalty=0.3)
 UNTAUGHT = SplitParams(ratio_power=0.5, min_cases=1, min_errors=1, cut_penalty=1)

@@ -1,6 +1,6 @@
 """A read-only view of one node, for walking a tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,11 @@ from infotree.model.node_record import CUT, FRACTIONAL, LEAF, MULTIWAY
 from infotree.model.tree import STOPS, Floats, Tree
 from infotree.model.wording import rounded_threshold, rounded_time, value_text
 
-IMPURITIES = {"entropy": entropy, "gini": gini, "error": misclassification_error}
+IMPURITIES: dict[str, Callable[..., float]] = {
+    "entropy": entropy,
+    "gini": gini,
+    "error": misclassification_error,
+}
 
 
 def class_label(classes: NDArray[Any], position: int) -> Any:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from infotree.algorithms.splits import Nominal
 from infotree.data.encoding import Encoded
 from infotree.data.ordering import spans
-from infotree.engine import DecisionList, Predictor
+from infotree.engine import DecisionList, Predictor, Premise
 from infotree.learners.branches import with_default_branches
 from infotree.learners.codes import pool_rare_codes
 from infotree.learners.induction import best_first
-from infotree.learners.rules.search import Premise, fill
+from infotree.learners.rules.search import fill
 from infotree.learners.sizing import cheapest_leaves, growth_price, losses
 from infotree.learners.training_rows import TrainingRows, class_counts, with_kept_levels
 from infotree.learners.transfer_set import TransferSet, transfer_set

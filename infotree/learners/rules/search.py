@@ -5,10 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infotree.engine import DecisionList
-from infotree.model.tree import Floats
-
-Premise = tuple[int, ...]
+from infotree.engine import DecisionList, Premise
+from infotree.model.tree import Floats, Indices
 
 COOLING = 1.5
 CONDITION_SHARE = 0.1  # Of a rule's price, for each condition.
@@ -35,7 +33,7 @@ def fill(
 
 def _profits(
     rules: DecisionList, premises: Sequence[Premise], price: float
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Indices]:
     """Return what each premise would save beyond its price, and its best place."""
     gains, places = rules.best_places(premises)
     lengths = np.array([len(each) for each in premises])
