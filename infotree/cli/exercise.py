@@ -63,6 +63,12 @@ class Questions:
         X, y = training_rows(self.table, reading, self.target, self.ignore)
         return options | {"X": X, "y": y}
 
+    def table_options(self) -> list[str]:
+        """Return the words that name the table again."""
+        given = [("--table", self.table), ("--target", self.target)]
+        given += [("--ignore", name) for name in self.ignore or []]
+        return [word for option, value in given if value for word in (option, value)]
+
 
 def exercise(
     questions: Questions,
@@ -141,6 +147,7 @@ def _write_sheet(
         raise ValueError("Give --sheet and --key together, or a --seed to make them match later.")
     options = questions.options(reading)
     made = infotree.exercise_sheet(questions.topic, versions=versions, practice=practice, **options)
+    made._table_options = questions.table_options()
     if key:  # First, so that there is never a sheet whose answers are lost.
         made.answer_key().save(key)
     if pages:
@@ -185,5 +192,9 @@ def mark(
         note(
             f"Marked {len(totals):,} of {len(marks):,}; the mean is {totals.mean():.1f} of {most}."
         )
-    if len(totals) < len(marks):
-        note("Some rows name no version of this sheet, and have no marks. Check --versions.")
+    if left := len(marks) - len(totals):
+        note(f"Not marked: {left:,}, whose version is blank or not one of 1 to {versions or 1}.")
+    if unreadable := marks["unreadable"].sum():
+        note(f"{unreadable:,} of the answers could not be read, and got 0; check them.")
+        if (marks["unreadable"] > 0).sum() > max(len(totals) / 2, 1):
+            note("Most students have one, as if they sat another sheet. Check --seed.")

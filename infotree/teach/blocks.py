@@ -26,6 +26,7 @@ class Heading(NamedTuple):
 class Paragraph(NamedTuple):
     text: str
     strong: bool = False  # For a decision.
+    wraps: bool = True  # Not so a command, which is to be copied.
 
 
 class Formulas(NamedTuple):

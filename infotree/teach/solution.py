@@ -38,6 +38,7 @@ from infotree.teach.worked_node import WorkedNode, frame_of
 
 SHAPE = ["test", "feature", "n_children", "category"]
 SUMMING_ERROR = 1e-9  # Weights added in another order differ by less than this share.
+SINGLE_ROUNDING = 2e-6  # A few steps of single precision, as a share.
 MOST_BRIEF = 500  # Tests of the final tree that are worked past `max_nodes`.
 MOST_STAGES = 6  # With more tests, a notebook gets no picture after each, as they are slow to draw.
 
@@ -122,8 +123,9 @@ def _own_tree(training: TrainingTable, model: TextbookTree) -> Tree:
     """Return a tree that was built or changed by hand, if it was made from this table."""
     tree = training.adopted(model.tree_)
     cuts = tree.nodes[tree.nodes["test"] == CUT]
-    # Each cut keeps the value below it, but for a threshold given by hand, which has no room.
-    cuts = cuts[cuts["above"] != np.nextafter(cuts["below"], np.inf)]
+    # A cut keeps the training value below it. One given by hand, or by scikit-learn, has only its
+    # threshold's rounding error on each side.
+    cuts = cuts[~np.isclose(cuts["below"], cuts["above"], SINGLE_ROUNDING, np.finfo("f4").tiny)]
     for j in np.unique(cuts["feature"]).tolist():
         ranks, levels = training.table.ranks[j], as_decimals(training.table.columns[j].levels())
         values = levels[ranks[ranks != UNKNOWN] - 1].astype(np.float64)
@@ -253,9 +255,9 @@ class Steps(Document):
         )
         if self._by_hand:
             yield Paragraph(
-                "This tree was built by hand, or it or its table has changed since it was fitted. "
-                f"It is worked as it stands. Where {self._training.name} would do otherwise, "
-                "the working says so."
+                "This tree was built by hand or by scikit-learn, or it or its table has changed "
+                "since it was fitted. It is worked as it stands. Where "
+                f"{self._training.name} would do otherwise, the working says so."
             )
         yield preface.rounding(self._fmt)
 

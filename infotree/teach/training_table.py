@@ -9,6 +9,7 @@ from infotree.algorithms import id3
 from infotree.algorithms.criteria import Criterion
 from infotree.algorithms.splits import Algorithm, SplitParams
 from infotree.data.encoding import UNKNOWN, Encoded, encode
+from infotree.data.schema import Kind
 from infotree.data.tables import Source, positions_in, source_of
 from infotree.data.weights import training_weights
 from infotree.engine import Lists, Predictor, sort_columns
@@ -174,4 +175,11 @@ def _in_fitted_order(source: Source, model: TreeModel) -> Source:
         return source
     schema = model.schema_
     places = positions_in(source, schema)
-    return Source(schema.names, schema.named, source.n_rows, lambda j: source.column(places[j]))
+
+    def column(j: int) -> Any:
+        values = source.column(places[j])
+        # scikit-learn takes True and False as numbers, where encoding would make them categories.
+        is_flag = schema.columns[j].kind == Kind.NUMBER and values.dtype == bool
+        return values.astype(np.float64) if is_flag else values
+
+    return Source(schema.names, schema.named, source.n_rows, column)

@@ -12,7 +12,6 @@ import jinja2
 import numpy as np
 
 from infotree.checking import OptionError, Setting
-from infotree.data.schema import Column
 from infotree.data.text import NUMBER
 from infotree.explain.trace import Trace
 from infotree.measures.formulas import EPSILON
@@ -70,7 +69,7 @@ def to_page(tree: Tree, **options: Any) -> str:
         "rateNames": [rate_name(tree, k) for k in range(n_classes)],
         "colours": [colours.get(k, OTHER) for k in range(n_classes)],
         "positive": positive,
-        "columns": {j: _column(tree.schema.columns[j]) for j in tested[tested >= 0].tolist()},
+        "columns": {j: _column(tree, j) for j in tested[tested >= 0].tolist()},
         "costs": None if tree.costs is None else tree.costs.tolist(),
         "numberPattern": NUMBER,
         "epsilon": EPSILON,
@@ -146,11 +145,14 @@ def _percents() -> dict[str, Any]:
     return {"whole": whole, "starts": list(starts.values()), "texts": list(starts)}
 
 
-def _column(column: Column) -> dict[str, Any]:
+def _column(tree: Tree, j: int) -> dict[str, Any]:
+    column, cuts = tree.schema.columns[j], tree.thresholds[tree.nodes["feature"] == j]
     return {
         "name": legible(column.name),
         "kind": column.kind,
         "values": [legible(value_text(value)) for value in column.values],
+        # Whether 13% can only mean 0.13. Beside a cut at 75, it would be meant as 13.
+        "holdsShares": all(abs(cut) <= 1 for cut in cuts if cut is not None),
         "unit": column.unit,
         "zone": column.zone,
     }

@@ -73,3 +73,19 @@ def test_the_keys_own_command_marks_a_class(run, separator):
     assert "No answer" in marks.feedback[1] and "Not marked" in marks.feedback[3]
     assert "never overwritten" in run(f"{command} -o answers.csv", 1)
     assert "--seed" in run("mark answers.csv", 1)
+
+
+def test_marking_keeps_what_was_typed_and_reports_what_it_could_not_read(run):
+    table = "--table play-tennis --ignore Wind --column Humidity"
+    run(f"exercise --topic best-split --topic gain --seed 9 {table} --sheet s.txt --key key.txt")
+    command = re.search(r"^infotree (mark .*)$", Path("key.txt").read_text(), re.MULTILINE)[1]
+    assert command.endswith(table)
+    Path("answers.csv").write_text(
+        "version,Q1,Q2\n1,Outlook,H = 0.152\n1,Sky,=1+1\n1,Sky,\n,Sky,\n"
+    )
+    said = " ".join(run(f"{command} -o marks.csv").split())
+    assert "3 of the answers could not be read" in said and "Check --seed" in said
+    assert "Not marked: 1, whose version is blank" in said
+    marks = pd.read_csv("marks.csv")
+    assert marks.total[:3].tolist() == [2, 0, 0] and marks["Q2 as typed"][0] == "H = 0.152"
+    assert not marks["Q2 as typed"][1].startswith("=")

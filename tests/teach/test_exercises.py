@@ -250,3 +250,21 @@ def test_every_topic_is_set_on_a_lecturers_table(name, versions):
         if task.topic in ("gain", "gain-ratio", "missing"):
             assert f"= {task.answer:.3f}" in task.solution().to_text()
     assert sheet.to_moodle().count("<generalfeedback") == versions * len(TOPICS)
+
+
+def test_answers_are_read_as_students_write_them():
+    X = pd.DataFrame({"Loan (thousands)": [4.0, 10, 20, 30, 40], "Job": list("ababa")})
+    own = {"X": X, "y": ["yes", "yes", "no", "no", "no"], "seed": 0}
+    cut, root = exercise("threshold", **own), exercise("best-split", **own)
+    for text in "Loan <= 15", "Loan (thousands) < 15", "loan < 20", "> 10", "15,5", "15, 0.971":
+        assert cut.check(text), text
+    for text in "Loan < 10", "Loan <= 20", "Loan < 4", "Loan <= 15, 0.5":
+        assert not cut.check(text), text
+    with pytest.raises(ValueError):
+        cut.check("Job <= 15")
+    for text in "Loan, 0.97", "Loan (thousands), 0,971", "('Loan', 0.971)", "Loan (gain = 0.971)":
+        assert root.check(text), text
+    assert not root.check("Loan, 0.5") and not root.check("Job, 0.97")
+    bits = exercise("entropy", difficulty="easy", **own)
+    assert bits.check("H = 0.971") and bits.check("≈0.971") and not bits.check("H = 0.5")
+    assert exercise("tree", **own).check("Loan").slip == "missing branch"

@@ -9,6 +9,7 @@ import pytest
 from arithmetic import check_arithmetic
 from marks import compiled_only
 from random_tables import random_table
+from sklearn.tree import DecisionTreeClassifier
 
 import infotree
 from infotree import C45Classifier, CARTClassifier, ID3Classifier, datasets, steps
@@ -239,3 +240,17 @@ def test_values_lead_through_an_arrays_tree_and_past_a_pruned_leaf():
     assert steps(ID3Classifier(), X, y, node={0: 9}).to_text().count("\nNode ") == 1
     text = words(worked("play-tennis", CARTClassifier(ccp_alpha=1), node={"Outlook": "Overcast"}))
     assert text.endswith("It is not in the final tree: pruning makes node 0, above it, a leaf.")
+
+
+@pytest.mark.parametrize("kind", [float, int, bool])
+def test_a_scikit_learn_tree_is_worked_on_its_own_table(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame((3 * rng.normal(size=(60, 3))).round(1), columns=list("abc"))
+    y = (X.sum(axis=1) + rng.normal(size=60) > 0).astype(int)
+    X = X > 0 if kind is bool else X.astype(kind)
+    theirs = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, y)
+    working = steps(infotree.from_sklearn(theirs), X, y)
+    assert working.to_frame().impurity[0] == pytest.approx(theirs.tree_.impurity[0])
+    assert working.to_text().count("Split on") == theirs.get_n_leaves() - 1
+    with pytest.raises(ValueError, match="not the data"):
+        steps(infotree.from_sklearn(theirs), X, y[::-1].to_numpy())

@@ -527,3 +527,14 @@ def test_print_has_the_whole_tree_and_its_bars(opened, tmp_path, width):
     assert all(
         (pixels == colour).all(axis=2).sum() > 2000 for colour in ([0, 114, 178], [230, 159, 0])
     )
+
+
+def test_a_percentage_is_read_where_the_column_holds_shares(opened):
+    y = ["low", "low", "high", "high"]
+    page = opened(infotree.C45Classifier().fit(pd.DataFrame({"p": [0.05, 0.123, 0.13, 0.2]}), y))
+    for text, answer in [("13%", "high"), ("12.3 %", "low"), ("0.13", "high")]:
+        page.fill("#column-0", text)
+        assert page.inner_text("#prediction") == answer
+    page = opened(infotree.C45Classifier().fit(pd.DataFrame({"p": [5.5, 12, 13, 20]}), y))
+    page.fill("#column-0", "13%")
+    assert page.get_attribute("#column-0", "aria-invalid") == "true"

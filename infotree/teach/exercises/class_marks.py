@@ -11,15 +11,16 @@ from infotree.data.tables import listed
 from infotree.io import read_table
 from infotree.teach.exercises.exercise import Exercise
 from infotree.teach.exercises.schemes import Feedback, read_number
+from infotree.teach.exercises.tree_answers import UNKNOWN_COLUMN
 
 QUESTION = re.compile(r"(?:q|question|answer)?[ _.#]*([0-9]+)", re.IGNORECASE)
-ADDED = ("total", "feedback")
+ADDED = ("total", "unreadable", "feedback")
 
 
 def mark_class(
     answers: pd.DataFrame | str | os.PathLike[str], versions: list[list[Exercise]]
 ) -> pd.DataFrame:
-    """Return `answers` with 1 or 0 in place of each answer, and a total and feedback added."""
+    """Return `answers` with 1 or 0 for each answer, then the `ADDED` columns and what was typed."""
     if not isinstance(answers, pd.DataFrame):
         # As text, since each student has their own way of writing a number.
         answers = read_table(answers, header=True, index=False, types="text")
@@ -30,7 +31,8 @@ def mark_class(
             f"The sheet has {len(versions):,} versions, so the answers need one column named "
             f"version. Their columns are {listed(answers.columns, 20)}."
         )
-    if clash := [name for name in ADDED if name in answers]:
+    typed = answers[columns].add_suffix(" as typed")
+    if clash := [name for name in (*ADDED, *typed) if name in answers]:
         raise ValueError(f"The marks add a column {clash[0]!r}. Rename the answers' own.")
     marks: list[list[Any]] = []
     sat = answers[named[0]] if named else [1] * len(answers)
@@ -38,15 +40,16 @@ def mark_class(
         if (exercises := _version(version, versions)) is None:
             shown = "blank" if pd.isna(version) else repr(version)
             why = f"Not marked: the version is {shown}, and the sheet has 1 to {len(versions)}."
-            marks.append([*[pd.NA] * (len(columns) + 1), why])
+            marks.append([*[pd.NA] * (len(columns) + 2), why])
             continue
         verdicts = list(map(_verdict, exercises, given))
         points = [int(each.correct) for each in verdicts]
         notes = [f"Q{n}: {each.message}" for n, each in enumerate(verdicts, 1) if not each]
-        marks.append([*points, sum(points), " ".join(notes)])
+        unreadable = sum(each.slip in ("unreadable", UNKNOWN_COLUMN) for each in verdicts)
+        marks.append([*points, sum(points), unreadable, " ".join(notes)])
     found = pd.DataFrame(marks, answers.index, [*columns, *ADDED], dtype=object)
-    found = found.astype(dict.fromkeys([*columns, "total"], "Int64"))
-    return pd.concat([answers.drop(columns=columns), found], axis=1)
+    found = found.astype(dict.fromkeys([*columns, "total", "unreadable"], "Int64"))
+    return pd.concat([answers.drop(columns=columns), found, typed], axis=1)
 
 
 def _question_columns(answers: pd.DataFrame, count: int) -> list[Any]:

@@ -26,6 +26,7 @@ from infotree.teach.exercises.schemes import (
     cut_windows,
     figure_scheme,
     named,
+    read_number,
 )
 from infotree.teach.exercises.splits import AskedSplit, best_splits, leaders, splits_of, well_apart
 from infotree.teach.prose.formatter import TERMS
@@ -34,7 +35,13 @@ from infotree.teach.prose.scores import sharing, split_of_counts
 SMALLEST_ANSWER = 0.1
 # Two classes in so few rows allow only a few dozen answers, which a large class would share.
 VARIED, MOSTLY_TWO = (2, 3, 4), (2, 2, 3)
-WITH_GAIN = re.compile(r"(.*?)\s*\(gain:?\s*([^()]*)\)", re.IGNORECASE | re.DOTALL)
+# "Sky (gain 0.3)" or "Sky, 0.3". A comma between digits is a decimal sign.
+GAIN = r"\s*(?:gain:?)?\s*([=≈]?\s*[-−0-9.,][^()]*)"
+WITH_GAIN = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (rf"\(?'?(.+?)'?(?:;|,\s|(?<=\D),){GAIN}\)?", rf"(.+?)\s*\({GAIN}\)")
+]
+COMPARISON = re.compile(r"(.*?)(≤|<=|≥|>=|<|>)([^≤≥<>]*)", re.DOTALL)
 
 
 def _class_counts(y: pd.Series) -> Floats:
@@ -183,9 +190,9 @@ class BestTest(Question):
         return Feedback(True, f"Correct: {test.name} gains {test.gain:.3f} bits.")
 
     def check(self, answer: Any) -> Feedback:
-        is_name = isinstance(answer, str) and answer in self.X.columns
-        if isinstance(answer, str) and not is_name and (parts := WITH_GAIN.fullmatch(answer)):
-            answer = parts.groups()
+        if isinstance(answer, str) and named(answer, dict.fromkeys(self.X, True)) is None:
+            found = filter(None, (pattern.fullmatch(answer) for pattern in WITH_GAIN))
+            answer = next((parts.groups() for parts in found), answer)
         if isinstance(answer, tuple | list) and len(answer) == 2:
             gain = figure_scheme(self.best.gain, slips.gain_slips(self.best))
             return self._check_test(answer[0]) and gain.mark(answer[1])
@@ -275,10 +282,13 @@ class Threshold(BestTest):
         )
 
     def _check_test(self, answer: Any) -> Feedback:
-        if isinstance(answer, str):
-            column, _, number = answer.replace("<=", "≤").rpartition("≤")
-            if not column or named(column, {str(self.column): True}):
-                answer = number
+        if isinstance(answer, str) and (parts := COMPARISON.fullmatch(answer)):
+            column, sign, number = parts.groups()
+            if not column.strip() or named(column, {str(self.column): True}):
+                answer = read_number(number)
+                if sign in ("<", "≥", ">="):  # The number itself then goes to the upper side.
+                    x = self.X[self.column]
+                    answer = float(x[x < answer].max())
         return self.scheme.mark(answer)
 
     def working(self) -> Iterator[Block]:

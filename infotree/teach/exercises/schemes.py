@@ -13,9 +13,11 @@ import pandas as pd
 ROUNDED_STEPS, TWO_DECIMALS = 0.0025, 0.005
 LAST_DIGIT = 0.0005
 NEAR = 0.02  # A slip that lands closer than this to the answer cannot be told from rounding.
-# Also the page's pattern: a decimal, perhaps over another, perhaps with a unit.
+# Also the page's pattern: a decimal, perhaps after "H =", over another, or with a unit.
 DECIMAL = r"([0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
-NUMBER = rf"^([-−+]?)\s*{DECIMAL}(e[-+]?[0-9]+)?(?:\s*/\s*{DECIMAL})?\s*(%|bits?)?$"
+LEAD_IN = r"(?:[^<>≤≥!]*[=≈~]\s*)?"
+NUMBER = rf"^{LEAD_IN}([-−+]?)\s*{DECIMAL}(e[-+]?[0-9]+)?(?:\s*/\s*{DECIMAL})?\s*(%|bits?)?$"
+UNIT = re.compile(r" \([^()]*\)")
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,13 @@ class WordScheme:
 
 
 def named(word: Any, things: dict[str, Any]) -> Any:
-    """Return the thing of that name, minding case and outer spaces only if that is needed."""
-    loosely = {name.strip().casefold(): thing for name, thing in things.items()}
-    return things.get(str(word), loosely.get(str(word).strip().casefold()))
+    """Return the thing of that name. Case, outer spaces and a unit in brackets may differ."""
+    if str(word) in things:
+        return things[str(word)]
+    typed = str(word).strip().casefold()
+    found = [name for name in things if name.strip().casefold() == typed]
+    found = found or [name for name in things if UNIT.sub("", name).casefold() == typed]
+    return things[found[0]] if len(found) == 1 else None
 
 
 def is_blank(answer: Any) -> bool:
@@ -88,7 +94,7 @@ def is_blank(answer: Any) -> bool:
 
 
 def read_number(answer: Any) -> float:
-    """Return a number that may be written as text: "0,25", "1/4", "25%" or "0.25 bits"."""
+    """Return a number that may be written as text: "0,25", "1/4", "25%", "H ≈ 0.25 bits"."""
     if isinstance(answer, str) and (parts := re.match(NUMBER, answer.strip().lower())):
         sign, digits, power, below, unit = (part.replace(",", ".") for part in parts.groups(""))
         with suppress(ZeroDivisionError):
@@ -114,7 +120,7 @@ def figure_scheme(right: float, slips: list[Slip]) -> NumberScheme:
         windows.append(Window(float(value), max(float(room), LAST_DIGIT), feedback))
     close = Feedback(False, "Close. Keep three decimals at every step.", "rounding")
     windows += [Window(right, NEAR, close), Window(round(right, 1), 1e-9, close)]
-    otherwise = Feedback(False, "Not right. Check your counts, then see the solution.")
+    otherwise = Feedback(False, "Not right. Check your counts and your arithmetic.")
     return NumberScheme(windows, otherwise)
 
 

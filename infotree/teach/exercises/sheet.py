@@ -3,6 +3,7 @@
 import os
 import random
 import secrets
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
@@ -89,6 +90,7 @@ class Sheet(Document):
     ) -> None:
         super().__init__(partial(self._each_version, self._page), title)
         self.seed, self._practice, self._own, self._count = seed, practice, own, versions
+        self._table_options = ["--table", "TABLE"] * bool(own)  # The command gives its own.
         self.versions: list[list[Exercise]] = [[] for _ in range(versions)]
         rng = random.Random(seed)
         used: list[set[str]] = [set() for _ in topics]
@@ -156,7 +158,9 @@ class Sheet(Document):
         yield Heading(1, f"{self._title}: answer key{self._named(version)}")
         yield Paragraph(f"Difficulty {exercises[0].difficulty}; the sheet's seed is {self.seed}.")
         if version == 1:
-            yield Paragraph(f"To mark a class: {self._marking_command()}")
+            own = ", adding any options that the table was read with" * bool(self._own)
+            yield Paragraph(f"To mark a class, run this{own}:")
+            yield Paragraph(self._marking_command(), wraps=False)
         rows = [
             [str(number), each.topic, str(each.seed), each._question.answer_text]
             for number, each in enumerate(exercises, 1)
@@ -177,4 +181,5 @@ class Sheet(Document):
         words += f" --versions {self._count}" * (self._count > 1)
         if (topics := [each.topic for each in first]) != topics_for(self._own):
             words += "".join(f" --topic {topic}" for topic in topics)
-        return words + ", with the same --table and its options" * bool(self._own)
+        column = ["--column", self._own.column] if self._own and self._own.column else []
+        return f"{words} {shlex.join(self._table_options + column)}".rstrip()

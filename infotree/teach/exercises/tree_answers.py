@@ -12,6 +12,7 @@ from infotree.teach.builder import TreeBuilder
 from infotree.teach.exercises.schemes import Feedback, NumberScheme, WordScheme, named
 
 SIDES = ("≤", ">")
+UNKNOWN_COLUMN = "unknown column"
 EXAMPLE = "Sky(clear: yes, rainy: Road(dry: yes, icy: no))"
 TOKEN = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[():,;]|[^():,;"]+)')
 CUT = re.compile(r"\s*(≤|<=|>)(.*)")
@@ -97,8 +98,7 @@ class TreeScheme:
             if mine is None:
                 return fault(node.where, "missing branch", "a branch is missing.")
             if (verdict := node.choice.find(word)) is None:
-                slip = "wrong column" if isinstance(mine, Mapping) else "wrong class"
-                return fault(node.where, slip, f"the table has no {slip.split()[1]} of that name.")
+                return node._unknown(mine)
             if not verdict:
                 return verdict
             if len(branches) > len(node.branches):
@@ -114,6 +114,13 @@ class TreeScheme:
                 below = {SIDES[side[1] == ">"]: below[side[0]] for side in sides}
             pending += [(child, named(value, below)) for value, child in node.branches]
         return next(verdict for _, verdict in self.choice.words if verdict)
+
+    def _unknown(self, mine: Any) -> Feedback:
+        if isinstance(mine, Mapping):
+            return fault(self.where, UNKNOWN_COLUMN, "the table has no column of that name.")
+        if self.choice.find(asking(mine)) is not None:
+            return fault(self.where, "missing branch", f"a test needs branches, as in {EXAMPLE}.")
+        return fault(self.where, "wrong class", "the table has no class of that name.")
 
 
 def fault(where: str, slip: str, advice: str) -> Feedback:

@@ -32,9 +32,9 @@ def _lines(block: Block) -> list[str]:
         case Heading(level, text):
             text = visible(text)
             return [text, RULES[level] * min(cell_len(text), WIDTH)] if level in RULES else [text]
-        case Paragraph(text, strong):
+        case Paragraph(text, strong, wraps):
             line = "⇒ " * strong + visible(text)
-            if 0 < len(line) <= WIDTH:  # Most are, and textwrap is slow to find that out.
+            if 0 < len(line) <= WIDTH or not wraps:  # textwrap is slow even on a short line.
                 return [line.rstrip(" ")]
             return textwrap.wrap(line, WIDTH, break_on_hyphens=False)
         case Formulas(lines):

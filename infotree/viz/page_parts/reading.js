@@ -12,6 +12,7 @@ function readValue(column, typed) {
   let text = typed.replace(/\s/g, " ").replace("−", "-").trim();
   if (/^(\?|nan)?$/i.test(text)) return null;
   if (column.values.length) return Number(text);
+  if (column.holdsShares) text = text.replace(/ ?%$/, "e-2"); // Dividing would round twice.
   if (GROUPED.test(text)) text = text.replace(/[, ]/g, "");
   if (column.kind === "integer" && /^[-+]?\d+$/.test(text)) return BigInt(text);
   if (column.kind === "number" || column.kind === "integer") {
