@@ -18,7 +18,9 @@ def predict(
     reading: Reading,
     output: TableOutput = None,
     keep: Keep = None,
-    leaf: Annotated[bool, Option("--leaf", help="Add the number of the leaf or rule.")] = False,
+    leaf: Annotated[
+        bool, Option("--leaf", help="Add the leaf or rule, counting from 0: rule 1 is 0.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Give each row of a table its class and the probability of every class.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -228,7 +229,6 @@ def described_row(
 ) -> dict[str, Any]:
     """Return row `number` of a table, counting from 1, with the values of --set in place."""
     from infotree.data.tables import positions_in, source_of
-    from infotree.data.text import MISSING_MARKERS
 
     names = model.schema_.names
     row = dict.fromkeys(names)
@@ -241,4 +241,19 @@ def described_row(
         row = {name: table.iat[number - 1, k] for name, k in zip(names, places, strict=True)}
     given = pairs("--set", settings)
     require_columns("--set", given, names)
-    return row | {name: None if v in MISSING_MARKERS else v for name, v in given.items()}
+    return row | {name: _typed(name, text, model) for name, text in given.items()}
+
+
+def _typed(name: str, text: str, model: Any) -> Any:
+    """Return a value of --set. A number may be written as in a file, such as 13% or $5."""
+    from infotree.data.text import MISSING_MARKERS, number_in
+    from infotree.io.columns import convert
+    from infotree.io.grid import Grid
+    from infotree.io.options import TYPE_OF_KIND, ReadOptions
+
+    column = model.schema_.columns[model.schema_.names.index(name)]
+    if TYPE_OF_KIND.get(column.kind) == "number" and number_in(text) is None:
+        options = ReadOptions(types={name: "number"}, literal=column.literal)
+        with suppress(ValueError):  # The model then says what is wrong with it.
+            return convert(Grid.from_columns([[text]], [1]), {name: 0}, options)[name][0]
+    return None if text in MISSING_MARKERS else text

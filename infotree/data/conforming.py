@@ -5,6 +5,7 @@ import warnings
 from heapq import nlargest
 from itertools import pairwise
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from infotree.data.categories import identity_of
 from infotree.data.moments import datetimes_of, durations_of, has_zone, in_zone, ticks_in
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
-from infotree.data.text import MISSING_MARKERS, is_padded
+from infotree.data.text import MISSING_MARKERS, is_padded, marks_missing
 from infotree.data.values import (
     EXACT_IN_DOUBLE,
     Numbers,
@@ -120,10 +121,12 @@ def code_of(column: Column, value: Any) -> float:
     if is_text := isinstance(value, str):
         if (code := column.codes_by_key.get(column.key(value))) is not None:
             return code
-        if value.strip(" ") in MISSING_MARKERS and not (column.literal and column.texts):
+        if marks_missing(value) and not (column.literal and column.texts):
             return math.nan
         if len(column.texts) == len(column.values):  # "1.0" is other text than "1".
             return UNDECLARED
+    if isinstance(value, bytes) and len(value) == 16 and UUID(bytes=value) in column.codes:
+        return column.codes[UUID(bytes=value)]  # polars holds a UUID as its bytes.
     identity = identity_of(value)
     if isinstance(identity, pd.Timestamp) and not identity.tz and column.values:
         identity = in_zone(identity, getattr(column.values[0], "tzinfo", None))

@@ -20,7 +20,7 @@ from infotree.data.precision import decimal_of
 from infotree.data.ranks import UNKNOWN, Ranks
 from infotree.data.schema import Column, Kind, Schema
 from infotree.data.tables import Source, listed, refuse_repeats
-from infotree.data.text import is_padded
+from infotree.data.text import is_padded, marks_missing
 from infotree.data.values import (
     EXACT_IN_DOUBLE,
     Numbers,
@@ -225,7 +225,7 @@ def sorted_positions(found: list[Any]) -> list[int]:
 
 
 def _is_question_mark(value: Any) -> bool:
-    return isinstance(value, str) and value.strip(" ") == "?"
+    return isinstance(value, str) and "?" in value and marks_missing(value)
 
 
 def _numerals(codes: NDArray[Any], found: list[Any], only_text: bool) -> Numbers | None:

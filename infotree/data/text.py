@@ -5,6 +5,7 @@ This needs only the standard library, so that exported modules can carry the sam
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 # The patterns mean the same to Python, Arrow and the databases. Letter case is to be ignored.
@@ -12,6 +13,7 @@ FINITE = r"[-+]?(?:[0-9]+(?:[.][0-9]*)?|[.][0-9]+)(?:e[-+]?[0-9]+)?"
 NUMBER = rf"(?:{FINITE}|[-+]?inf(?:inity)?)"
 PADDED = r"[-+]?0[0-9]+"  # A code such as 007, whose zeros a number would lose.
 MISSING_MARKERS = ("?", "")
+OTHER_SPACES = "\t\xa0"  # In a category's name, a tab or a no-break space is a space.
 LONGEST_INTEGER = 24  # characters; more than 64 bits need.
 
 
@@ -47,4 +49,12 @@ def category_key(text: str, matching: str) -> str:
     """Return what is compared of a category's name, under "lower", "trim" or "exact" matching."""
     if matching == "exact":
         return text
-    return text.strip(" ").lower() if matching == "lower" else text.strip(" ")
+    for space in OTHER_SPACES:
+        text = text.replace(space, " ")
+    text = unicodedata.normalize("NFC", text.strip(" "))
+    return text.lower().replace("ς", "σ") if matching == "lower" else text
+
+
+def marks_missing(text: str) -> bool:
+    """Return whether text among categories stands for a missing value."""
+    return category_key(text, "trim") in MISSING_MARKERS

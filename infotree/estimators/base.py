@@ -1,5 +1,6 @@
 """What every model, and every model that is one tree, has in common."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -117,11 +118,18 @@ class Model(ClassifierMixin, BaseEstimator):
         return Rows(X, self._fitted_schema(), type(self).__name__)
 
     def _row(self, row: Any) -> Rows:
-        """Return one new row, however it is given."""
+        """Return one new row, however it is given. A dict may lack columns that are not tested."""
+        if isinstance(row, Mapping) and self._fitted_schema().named:
+            names, tested = self.schema_.names, set(self._tested_columns())
+            row = {name: None for j, name in enumerate(names) if j not in tested} | dict(row)
         rows = self._rows(as_table(row))
         if len(rows) != 1:
             raise ValueError(f"Give one row, such as X.iloc[0]; this table has {len(rows):,}.")
         return rows
+
+    def _tested_columns(self) -> Iterable[int]:
+        """Return the positions of the columns that a prediction can depend on."""
+        return range(len(self.schema_.columns))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "schema_" in vars(self)
@@ -150,6 +158,9 @@ class TreeModel(Model):
             counts = row_counts(tree, TrainingRows(table), table.labels, pool)
             tree = replace(tree, row_counts=counts)
         return self._adopt_tree(tree, table.notes)
+
+    def _tested_columns(self) -> Iterable[int]:
+        return Predictor.of(self.tree_).features
 
     def _fitted_tree(self) -> Tree:
         self._fitted_schema()

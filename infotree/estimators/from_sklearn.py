@@ -22,11 +22,13 @@ def from_sklearn(
     *,
     feature_names: Iterable[str] | None = None,
     class_names: Iterable[Any] | None = None,
+    target: str | None = None,
 ) -> CARTClassifier:
     """Return a fitted `DecisionTreeClassifier` as a model to draw, explain, save and export.
 
     It gives the same probabilities, for missing values and for values beside a threshold too.
     The names replace the tree's own, in the order of its columns and of its `classes_`.
+    `target` names what is predicted.
 
     >>> tree = DecisionTreeClassifier().fit([[1], [2]], [0, 1])
     >>> model = from_sklearn(tree, feature_names=["size"], class_names=["small", "large"])
@@ -43,7 +45,7 @@ def from_sklearn(
     if class_names is not None:
         classes = np.array(_names("class_names", list(class_names), len(classes), "classes"))
     columns = tuple(Column(name, Kind.NUMBER) for name in names)
-    schema = Schema(columns, classes, named=feature_names is not None)
+    schema = Schema(columns, classes, named=feature_names is not None, target=target)
     criterion = "gini" if tree.criterion == "gini" else "entropy"
     # They are for show, or for fitting again. A size that is a fraction has no counterpart.
     given, model = tree.get_params() | {"criterion": criterion}, CARTClassifier()

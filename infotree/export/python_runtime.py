@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from infotree.data.text import MISSING_MARKERS, category_key, meaning_of, number_in
+from infotree.data.text import MISSING_MARKERS, category_key, marks_missing, meaning_of, number_in
 from infotree.engine import HEAVIEST_TIE
 from infotree.measures.formulas import EPSILON
 
@@ -54,7 +54,7 @@ def _category(
     if isinstance(value, str):
         if (key := category_key(value, matching)) in aliases:
             return aliases[key]
-        if value.strip(" ") in MISSING_MARKERS and not literal:
+        if marks_missing(value) and not literal:
             return None
         if worded or isinstance(value := meaning_of(value), str):
             return value

@@ -14,7 +14,7 @@ from infotree.io import numbers, times
 from infotree.io.cells import Cells, as_list, replaced, shapes_of
 from infotree.io.grid import HEAD_ROWS, Grid
 from infotree.io.options import ReadOptions, advice
-from infotree.io.spellings import note_near_twins, trained_spellings, usual_spellings
+from infotree.io.spellings import note_near_twins, tidied_name, trained_spellings, usual_spellings
 from infotree.threads import ThreadPool, thread_count
 
 WORTH_THREADS = 5_000  # Rows. Arrow frees the GIL, but on short columns only to wait for it again.
@@ -118,13 +118,17 @@ def _read(cells: Cells, options: ReadOptions) -> Readings:
 def _text(cells: Cells, options: ReadOptions, wanted: bool) -> pa.Array:
     if (column := options.trained.get(cells.name)) and column.texts:
         return replaced(cells.raw, trained_spellings(as_list(cells.raw.unique()), column))
-    changes: dict[str, Any] = {each: None for each in MISSING_MARKERS if each in cells.all_shapes}
-    few = len(cells.all_shapes) <= MAX_COMPARED_SPELLINGS
-    if few and len(distinct := cells.text.unique()) <= MAX_COMPARED_SPELLINGS:
-        values = as_list(distinct)
-        changes |= {} if wanted else usual_spellings(cells, values)
-        note_near_twins(cells, [value for value in values if value not in changes])
-    return replaced(cells.text, changes)
+    if cells.text is cells.raw:
+        text = replaced(cells.raw, {m: None for m in MISSING_MARKERS if m in cells.all_shapes})
+    else:
+        text = replaced(cells.raw, {v: tidied_name(v) for v in as_list(cells.raw.unique())})
+    few = len(cells.all_shapes) <= MAX_COMPARED_SPELLINGS and not options.for_model
+    if not few or len(distinct := text.unique().drop_null()) > MAX_COMPARED_SPELLINGS:
+        return text
+    values = as_list(distinct)
+    changes = {} if wanted else usual_spellings(cells, text, values)
+    note_near_twins(cells, [value for value in values if value not in changes])
+    return replaced(text, changes)
 
 
 def _refuse(cells: Cells, strays: np.ndarray, kind: str) -> NoReturn:

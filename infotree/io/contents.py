@@ -24,6 +24,11 @@ FOREIGN_WORD = re.compile(r"[^\x00-\x7f]\w{0,15}")
 
 def unpacked(path: Path) -> tuple[bytes, Path]:
     """Return a file's content and name or, if it is compressed, those of the file inside it."""
+    if path.is_dir():
+        raise ValueError(
+            "This is a folder, and only `infotree train` takes one. Name one file in it or, in "
+            "Python, read a folder of Parquet files with pandas.read_parquet or Dask."
+        )
     data = path.read_bytes()
     packed = io.BytesIO(data)
     try:

@@ -74,13 +74,17 @@ def _workbook(table: pd.DataFrame, title: str) -> bytes:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet(title)
 
-    def as_text(value: str) -> Any:
-        cell = WriteOnlyCell(sheet, value)
-        cell.data_type = "s"  # Otherwise a leading = makes a formula.
-        return cell
+    def cell_of(value: Any) -> Any:
+        if isinstance(value, str):
+            value = WriteOnlyCell(sheet, value)
+            value.data_type = "s"  # Otherwise a leading = makes a formula.
+        elif isinstance(value, float) and abs(value) >= 0.001 and value != round(value, 4):
+            value = WriteOnlyCell(sheet, value)
+            value.number_format = "0.0000"  # Only what is shown is rounded.
+        return value
 
     for row in zip(*columns, strict=True):
-        sheet.append([as_text(each) if isinstance(each, str) else each for each in row])
+        sheet.append(list(map(cell_of, row)))
     book.save(content := io.BytesIO())
     return content.getvalue()
 

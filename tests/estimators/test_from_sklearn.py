@@ -115,3 +115,8 @@ def test_what_is_not_one_fitted_classifier_is_refused():
             from_sklearn(tree)
     with pytest.raises(ValueError, match="class_names must give"):
         from_sklearn(DecisionTreeClassifier().fit(X, y), class_names=["a", "a"])
+
+
+def test_the_target_can_be_named():
+    tree = DecisionTreeClassifier().fit([[1], [2]], [0, 1])
+    assert infotree.from_sklearn(tree, target="size").schema_.target == "size"

@@ -519,3 +519,20 @@ def test_an_error_names_its_option_and_the_table_can_be_changed(read):
     table = read(CLEAN)
     table.loc[0, "rent"] = 1
     assert pickle.loads(pickle.dumps(read(SAVED["title"]))).attrs["notes"][0].startswith("Skipped")
+
+
+def test_letter_case_is_merged_in_phrases_with_numbers(tmp_path):
+    (path := tmp_path / "t.csv").write_text("term,y\n" + "36 months,a\n" * 2 + "36 MONTHS,b\n")
+    assert set(read_table(path, header=True)["term"]) == {"36 months"}
+
+
+def test_no_twins_are_noted_in_a_file_to_predict(tmp_path):
+    model = infotree.C45Classifier().fit(pd.DataFrame({"x": [1, 2], "w": "k"}), ["a", "b"])
+    (path := tmp_path / "t.csv").write_text("x,w\n1,Aa\n2,aa\n")
+    assert "spell them alike" in read_table(path, index=False).attrs["notes"][0]
+    assert read_table(path, model=model).attrs["notes"] == []
+
+
+def test_a_folder_is_refused_with_a_remedy(tmp_path):
+    with pytest.raises(ValueError, match=r"is a folder.*Name one file"):
+        read_table(tmp_path)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from typing import Any
+from unicodedata import normalize
 
 from infotree.data.categories import identity_of
 from infotree.data.schema import Column, Kind
-from infotree.data.text import MISSING_MARKERS
+from infotree.data.text import MISSING_MARKERS, OTHER_SPACES, marks_missing
 from infotree.data.values import EXACT_IN_DOUBLE
 from infotree.export.comparisons import BOOLEAN, TEXT, twins, zone_of
 from infotree.export.sql.dialect import Dialect
@@ -83,30 +84,36 @@ class StoredColumn:
         if column.matching == "exact" and any(each.endswith(" ") for each in column.texts):
             text = sql.exactly.format((sql.as_padded_text or sql.as_text).format(x=self.x))
         # A category that looks like a missing value must be found first.
-        named += [each for each in column.texts if each.strip(" ") in MISSING_MARKERS]
+        named += [each for each in column.texts if marks_missing(each)]
         results = {column.key(str(each)): sql.text(str(each)) for each in named}
         blanks = () if column.literal and column.texts else MISSING_MARKERS
         if column.matching == "exact":
             subject, whens = sql.matches(text, list(results), "")
             cases = [f"{when} THEN {when}" for when in whens if blanks]
-            blank = f"CASE WHEN {sql.trim.format(text)} NOT IN {BLANKS} THEN {text} END"
+            blank = f"CASE WHEN {self._trimmed(text)} NOT IN {BLANKS} THEN {text} END"
             value = case(subject, cases, blank if blanks else text, WHENS_PER_LINE)
         else:
+            # Not every database can compose accents, so each name is listed both ways.
+            results |= {normalize("NFD", key): then for key, then in results.items()}
             results |= {blank: "NULL" for blank in blanks if blank not in results}
             subject, whens = self._matches(list(results))
             cases = [f"{w} THEN {then}" for w, then in zip(whens, results.values(), strict=True)]
             value = case(subject, cases, text, WHENS_PER_LINE)
         return self._or_spelled(value, named)
 
+    def _trimmed(self, text: str) -> str:
+        for space in OTHER_SPACES:
+            text = f"REPLACE({text}, {self.sql.text(space)}, ' ')"
+        return self.sql.trim.format(text)
+
     def _matches(self, keys: list[str]) -> tuple[str, list[str]]:
-        sql, text, letters = self.sql, self.sql.trim.format(self.exact), ""
+        sql, text, letters = self.sql, self._trimmed(self.exact), ""
         if self.column.matching == "lower":
             # Python lowers a dotted I and a final sigma by rules that databases do not share.
             if any("i̇" in key for key in keys):
                 text = f"REPLACE({text}, 'İ', 'i̇')"
-            if any("σ" in key or "ς" in key for key in keys):
+            if any("σ" in key for key in keys):
                 text = f"REPLACE(REPLACE({text}, 'Σ', 'σ'), 'ς', 'σ')"
-                keys = [key.replace("ς", "σ") for key in keys]
             found = {each for key in keys if not key.isascii() for each in key}
             letters = "".join(sorted(filter(_has_capital, found)))
             text = sql.lower(text, letters)
