@@ -1,7 +1,7 @@
 from . import datasets as datasets
 from . import plots as plots
 from . import probability as probability
-from .data.conforming import UnseenValueWarning as UnseenValueWarning
+from .data.conversion import UnseenValueWarning as UnseenValueWarning
 from .engine.jit.machine_code import InterpretedWarning as InterpretedWarning
 from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cart import CARTClassifier as CARTClassifier
@@ -11,7 +11,7 @@ from .estimators.from_sklearn import from_sklearn as from_sklearn
 from .estimators.id3 import ID3Classifier as ID3Classifier
 from .estimators.maxent import MaxEntClassifier as MaxEntClassifier
 from .estimators.rules import RuleClassifier as RuleClassifier
-from .estimators.saving import load as load
+from .estimators.saved import load as load
 from .estimators.textbook import IdentifierWarning as IdentifierWarning
 from .estimators.tree import TreeClassifier as TreeClassifier
 from .evaluation.evaluate import evaluate as evaluate

@@ -15,7 +15,7 @@ from infotree.checking import OptionError, Setting
 from infotree.data.identifiers import IDENTIFIER_NOTE, could_number_rows, hardly_repeat
 from infotree.data.labels import Labels, encode_labels, refuse_amounts
 from infotree.data.moments import zone_name
-from infotree.data.ordering import ascending_order
+from infotree.data.positions import ascending_order
 from infotree.data.precision import decimal_of
 from infotree.data.ranks import UNKNOWN, Ranks
 from infotree.data.schema import Column, Kind, Schema
@@ -30,7 +30,7 @@ from infotree.data.values import (
     plain,
     spelled_numbers,
 )
-from infotree.measures.counting import narrow_range
+from infotree.measures.contingency import narrow_range
 from infotree.threads import ThreadPool
 
 SAMPLED_ROWS = 8192  # They usually hold every value that is looked for.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from infotree.data.conforming import TAKES_OTHER_BRANCH, conform, warn_of_unseen
+from infotree.data.conversion import TAKES_OTHER_BRANCH, conform, warn_of_unseen
 from infotree.data.schema import Schema
 from infotree.data.tables import positions_in, source_of
 from infotree.data.values import Numbers

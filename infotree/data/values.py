@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from infotree.data.moments import datetimes_of, durations_of, has_zone
 from infotree.data.text import number_in
-from infotree.measures.counting import as_column, narrow_range
+from infotree.measures.contingency import as_column, narrow_range
 
 EXACT_IN_DOUBLE = 2**53
 WORTH_BYTES = 5_000  # rows

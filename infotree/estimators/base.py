@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
+from infotree.data.conversion import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.encoding import Encoded, encode
 from infotree.data.labels import encode_labels, positions_among, refuse_too_many_counts
 from infotree.data.rows import Rows

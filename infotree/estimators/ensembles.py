@@ -8,13 +8,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from infotree.checking import check_count, check_number, random_generator
-from infotree.data.conforming import STOPS_AT_NODE, TAKES_OTHER_BRANCH
+from infotree.data.conversion import STOPS_AT_NODE, TAKES_OTHER_BRANCH
 from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.estimators.explain import EnsembleExplainMixin
-from infotree.estimators.saving import Saved
+from infotree.estimators.saved import Saved
 from infotree.estimators.tree import TreeClassifier
 from infotree.learners.boosting import BoostingParams, boost
 from infotree.learners.codes import pool_rare_codes

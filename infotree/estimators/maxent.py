@@ -13,7 +13,7 @@ from infotree.checking import OptionError, Setting
 from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
-from infotree.estimators.saving import Saved
+from infotree.estimators.saved import Saved
 from infotree.measures.distributions import Floats
 from infotree.model.saved.tree_data import Data, array_in, require
 from infotree.model.text_table import aligned

@@ -11,7 +11,7 @@ from infotree.data.encoding import Encoded
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.estimators.export import Exportable
-from infotree.estimators.saving import Saved
+from infotree.estimators.saved import Saved
 from infotree.explain.rule_explanation import RuleExplanation
 from infotree.explain.trace import values_of
 from infotree.learners.rules.rule_list import learn_rules

@@ -11,7 +11,7 @@ from infotree.data.encoding import Encoded
 from infotree.data.tables import is_dask_frame, listed
 from infotree.estimators.display import DisplayMixin
 from infotree.estimators.export import ExportMixin
-from infotree.estimators.saving import SavedTree
+from infotree.estimators.saved import SavedTree
 from infotree.learners.induction import Draft, finished, grow, limited
 from infotree.model.tree import Floats, Tree
 from infotree.progress import progress_bar

@@ -10,7 +10,7 @@ from infotree.data.costs import cost_matrix
 from infotree.data.encoding import Encoded
 from infotree.estimators.display import DisplayMixin
 from infotree.estimators.export import ExportMixin
-from infotree.estimators.saving import SavedTree
+from infotree.estimators.saved import SavedTree
 from infotree.learners.compact import compact_tree
 from infotree.learners.monotonic import directions_of
 from infotree.learners.transfer_set import TEACHER_PASSES

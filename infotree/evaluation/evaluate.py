@@ -12,7 +12,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conversion import UnseenValueWarning
 from infotree.data.costs import cost_matrix
 from infotree.data.labels import (
     Labels,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from infotree.data.conforming import UNDECLARED
+from infotree.data.conversion import UNDECLARED
 from infotree.data.precision import decimal_of
 from infotree.data.rows import Rows
 from infotree.data.schema import Kind

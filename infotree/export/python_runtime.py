@@ -1,6 +1,6 @@
 """The functions that are copied into exported Python modules, each only if it is needed.
 
-They read one value as `data/conforming.py` reads a column, using only the standard library.
+They read one value as `data/conversion.py` reads a column, using only the standard library.
 """
 
 import math

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from infotree.data.conforming import code_of
+from infotree.data.conversion import code_of
 from infotree.data.schema import Column
 from infotree.data.text import MISSING_MARKERS, category_key
 from infotree.io.cells import Cells, as_list, tidied

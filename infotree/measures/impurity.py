@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from infotree.measures.counting import Codes, jointly
+from infotree.measures.contingency import Codes, jointly
 from infotree.measures.distributions import Floats
 from infotree.measures.formulas import error_total, gini_total
 from infotree.measures.observations import classes_and_branches

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from infotree.measures import formulas
-from infotree.measures.counting import NOT_CATEGORIES, Codes, coded, jointly, several
+from infotree.measures.contingency import NOT_CATEGORIES, Codes, coded, jointly, several
 from infotree.measures.distributions import (
     SUM_TOLERANCE,
     Floats,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infotree.measures.counting import as_column, several
+from infotree.measures.contingency import as_column, several
 from infotree.measures.distributions import (
     Floats,
     entropy_of,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from infotree.data.conforming import UNDECLARED
+from infotree.data.conversion import UNDECLARED
 from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.model.conditions import Condition

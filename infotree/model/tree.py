@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.data.ordering import spans
+from infotree.data.positions import spans
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
 from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE  # noqa: F401

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from infotree.checking import OptionError, Setting
-from infotree.data.conforming import conform
+from infotree.data.conversion import conform
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Schema
 from infotree.data.tables import listed
 from infotree.engine import Predictor
-from infotree.measures.counting import as_column
+from infotree.measures.contingency import as_column
 from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
 from infotree.model.tree import Tree

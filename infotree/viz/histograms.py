@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.data.conforming import UNDECLARED
+from infotree.data.conversion import UNDECLARED
 from infotree.data.rows import Rows
 from infotree.data.schema import Column, Kind
 from infotree.data.values import distinct

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import infotree
 from infotree import C45Classifier, ID3Classifier, RuleClassifier, TreeClassifier
-from infotree.data.conforming import UNDECLARED, UnseenValueWarning, code_of
+from infotree.data.conversion import UNDECLARED, UnseenValueWarning, code_of
 from infotree.data.precision import as_decimals, as_written, at_any_width
 from infotree.data.schema import Column, Kind
 from infotree.data.text import NUMBER, number_in

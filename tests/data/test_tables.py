@@ -12,7 +12,7 @@ from marks import compiled_only
 
 import infotree
 from infotree import C45Classifier, ID3Classifier
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conversion import UnseenValueWarning
 from infotree.data.values import WORTH_BYTES, as_array, distinct
 from infotree.estimators.textbook import IdentifierWarning
 

@@ -8,7 +8,7 @@ from seeing_trees import textbook
 from sklearn.datasets import load_iris
 
 import infotree
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conversion import UnseenValueWarning
 from infotree.data.schema import Column, Kind
 from infotree.model.conditions import Bound, Condition
 

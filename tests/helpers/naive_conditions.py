@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from infotree.data.conforming import code_of
+from infotree.data.conversion import code_of
 
 
 def holds(condition, value):

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import infotree
 from infotree import C45Classifier, RuleClassifier, TreeClassifier
 from infotree.algorithms.mdl import loss
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conversion import UnseenValueWarning
 from infotree.learners import transfer_set
 from infotree.learners.monotonic import _isotonic
 from infotree.learners.sizing import best_leaves

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import infotree
 from infotree import BoostedClassifier, ForestClassifier
 from infotree.cli import main
-from infotree.data.conforming import UnseenValueWarning
+from infotree.data.conversion import UnseenValueWarning
 from infotree.model.saved.model_file import ModelFileError, read_document, write_document
 
 pytestmark = compiled_only

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import infotree
 from infotree import RuleClassifier
 from infotree.algorithms.mdl import loss
-from infotree.data.conforming import UNDECLARED, UnseenValueWarning, code_of
+from infotree.data.conversion import UNDECLARED, UnseenValueWarning, code_of
 from infotree.engine import DecisionList
 from infotree.engine.jit.kernel import Kernel
 from infotree.learners import transfer_set

@@ -23,7 +23,7 @@ from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier
 
 import infotree
-from infotree.data.conforming import code_of
+from infotree.data.conversion import code_of
 from infotree.data.schema import Column, Kind, Schema
 from infotree.model.node_record import GROUP
 from infotree.model.wording import percent_text, value_text

@@ -1,4 +1,4 @@
-"""Reading a stored column in SQL as `data/conforming.py` reads it in Python."""
+"""Reading a stored column in SQL as `data/conversion.py` reads it in Python."""
 
 from collections.abc import Collection
 from typing import Any

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from infotree.data.conforming import conform
+from infotree.data.conversion import conform
 from infotree.data.encoding import (
     UNKNOWN,
     Encoded,
@@ -27,7 +27,7 @@ from infotree.data.weights import training_weights
 from infotree.learners.count_tables import first_cells
 from infotree.learners.distributed.partitions import Part
 from infotree.learners.distributed.survey import Request, Sketch, Survey, quantile_places
-from infotree.measures.counting import as_column
+from infotree.measures.contingency import as_column
 from infotree.model.tree import Floats
 
 CHANGED = (

@@ -15,7 +15,7 @@ from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.data.tables import source_of
 from infotree.data.values import plain
-from infotree.measures.counting import as_column
+from infotree.measures.contingency import as_column
 from infotree.measures.distributions import non_negative
 from infotree.model.tree import Floats
 

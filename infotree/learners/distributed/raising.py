@@ -11,7 +11,7 @@ import numpy as np
 
 from infotree.algorithms import c45, costs
 from infotree.algorithms.criteria import Criterion, gain_of_branches
-from infotree.data.ordering import spans
+from infotree.data.positions import spans
 from infotree.data.rows import Rows
 from infotree.data.values import Numbers
 from infotree.engine import Predictor

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from infotree.algorithms.splits import Nominal
 from infotree.data.encoding import Encoded
-from infotree.data.ordering import spans
+from infotree.data.positions import spans
 from infotree.engine import DecisionList, Predictor, Premise
 from infotree.learners.branches import with_default_branches
 from infotree.learners.codes import pool_rare_codes

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.data.ordering import spans
+from infotree.data.positions import spans
 from infotree.data.schema import Column, Kind, Schema
 from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE
 from infotree.model.saved.tagged_json import UNITS
