@@ -90,6 +90,11 @@ def evaluate(
                 "Fresh copies of the model were fitted to these rows. "
                 "To test the fitted model itself on a test set, pass cv=None."
             )
+        if k is not None and hasattr(_final(model), "segments"):
+            notes.append(
+                "Each fold's tree has its own few scores. To set a threshold for the final tree, "
+                "read its segments."
+            )
         folds = folds_of(cv, table, labels, random_state, notes)
         target = pd.Series(label_column(y, len(table))[0], index=table.index, name=labels.name)
         tested, n_folds, answers, sizes = [test for _, test in folds], len(folds), [], []
