@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
@@ -82,10 +83,10 @@ def boost(
         params = params._replace(n_estimators=params.n_estimators or USUAL_ROUNDS)
     parts = _held_out(table, copies, params, rng) * each
     lists = sort_columns(table, pool, table.usable_columns)
-    models = [Booster(table, lists, weights - part, prior, rng.integers(SEEDS)) for part in parts]
+    models = [Booster(table, lists, weights - p, prior, int(rng.integers(SEEDS))) for p in parts]
 
     def advance(done: int, count: int) -> None:
-        settings = _settings(table, params, done)
+        settings = _settings(len(table.columns), weights.sum(), params, done)
         pool.map(lambda model: model.add_trees(count, *settings, pool), models)
         report((done + count) / params.most_rounds)
 
@@ -108,7 +109,7 @@ def _until_best(
     params: BoostingParams,
     models: list[Booster],
     parts: Floats,
-    labels: Any,
+    labels: NDArray[Any],
 ) -> tuple[int, Calibration]:
     """Advance while the held-out `parts` gain; return the rounds to keep, and their calibration."""
     rows = [np.flatnonzero(part) for part in parts]
@@ -130,7 +131,9 @@ def _until_best(
     return STAGE * (kept + 1), calibration(np.log(said[kept]), labels, weights)
 
 
-def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Generator) -> Floats:
+def _held_out(
+    table: Encoded, copies: NDArray[Any], params: BoostingParams, rng: Generator
+) -> Floats:
     """Return, as models × rows, the observations that each model leaves out."""
     labels, n_rows = table.labels, len(table.labels)
     if params.n_estimators:
@@ -146,16 +149,17 @@ def _held_out(table: Encoded, copies: Floats, params: BoostingParams, rng: Gener
     return dealt * (np.bincount(labels, copies) > 1)[labels]  # A class of one cannot spare it.
 
 
-def _settings(table: Encoded, params: BoostingParams, done: int) -> tuple[SplitParams, RoundParams]:
+def _settings(
+    n_columns: int, n_rows: float, params: BoostingParams, done: int
+) -> tuple[SplitParams, RoundParams]:
     """Return how to grow and fit the trees that follow the first `done`."""
-    n_rows = len(table.labels)
     progress = done * params.pace
     rising = ROUNDS.learning_rate * params.pace * (1 + progress / ROUNDS_TO_DOUBLE)
     rate = params.learning_rate or min(rising, LARGEST_RATE)
     depth = min(FIRST_DEPTH + int(progress / ROUNDS_PER_LEVEL), LAST_DEPTH)
     splits = SPLITS._replace(
         max_depth=depth if params.max_depth is None else params.max_depth,
-        max_features=params.max_features or round(math.sqrt(len(table.columns))),
+        max_features=params.max_features or round(math.sqrt(n_columns)),
     )
     rounds = ROUNDS._replace(learning_rate=rate, prior_rows=min(ROUNDS.prior_rows, n_rows / 2))
     if share := params.max_samples:

@@ -1,12 +1,13 @@
 """Making probabilities honest, on rows that a model did not learn from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from infotree.model.ensemble import softmax
-from infotree.model.tree import Floats, Indices
+from infotree.model.tree import Floats
 
 CAUTION = 2.0  # Nats charged for the square of each change, so that a few rows change little.
 SHARPNESS = (0.5, 3.0)  # Its limits. The order of the scores must survive.
@@ -20,7 +21,7 @@ class Calibration(NamedTuple):
     offsets: Floats
 
 
-def calibration(scores: Floats, labels: Indices, weights: Floats) -> Calibration:
+def calibration(scores: Floats, labels: NDArray[Any], weights: Floats) -> Calibration:
     """Return the calibration of rows × classes log-probabilities with the least cross-entropy."""
     truth, total = (np.arange(len(labels)), labels), weights.sum()
     plain = np.append(1.0, np.zeros(scores.shape[1]))

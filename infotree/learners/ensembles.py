@@ -31,9 +31,9 @@ def observations(table: Encoded, weights: Floats | None) -> tuple[NDArray[np.int
     """
     ones = np.ones(len(table.labels), np.int64)
     if weights is None:
-        return ones, 1.0 * ones
+        return ones, np.ones(len(ones))
     if (weights % 1 == 0).all() and is_table_of_counts(table):
-        return weights.astype(np.int64), 1.0 * ones
+        return weights.astype(np.int64), np.ones(len(ones))
     return ones, weights / weights.mean()
 
 

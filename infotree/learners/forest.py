@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from infotree.algorithms.splits import SplitParams
@@ -38,7 +39,7 @@ JUDGED_ROWS, JUDGED_CELLS = 20_000, 300_000  # Enough to tune on: rows, and rows
 class OutOfBag(NamedTuple):
     """Some rows, and the leaves that they reach in the trees that left them out."""
 
-    labels: Indices
+    labels: NDArray[np.int32]
     weights: Floats
     # By pair of a row and a tree.
     rows: Indices

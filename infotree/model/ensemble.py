@@ -115,7 +115,7 @@ class Batch(NamedTuple):
     outputs: Floats | None = None
 
 
-def joined(batches: list[Batch], class_rows: Floats) -> Batch:
+def joined(batches: list[Batch], class_rows: NDArray[Any]) -> Batch:
     """Return several batches as one, after the node that joins their trees."""
     top, first = np.zeros(1, NODE), batches[0]
     make_leaves(top, 0)
