@@ -68,7 +68,7 @@ def note_near_twins(cells: Cells, values: list[str]) -> None:
     """Point out values that differ only as slips of typing do. They may be meant, so both stay."""
     seen: dict[str, str] = {}
     for value in values:
-        key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+        key = unicodedata.normalize("NFKC", tidied(value)).casefold().rstrip(".")
         other = seen.setdefault(key.replace("’", "'").replace("–", "-"), value)
         if other != value:
             cells.note(

@@ -58,3 +58,8 @@ def test_a_sheet_shows_few_digits_and_keeps_them_all(tmp_path):
         (0.072103605, "0.0000"),
         (0.5, "General"),
     ]
+
+
+def test_padding_outside_the_rule_is_kept_with_a_note(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,y\nred,1\nred\u200b,2\nred,2\n", encoding="utf-8")
+    assert "spell them alike" in infotree.read_table(path).attrs["notes"][0]

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import sqlite3
+import unicodedata
 from dataclasses import replace
 from decimal import Decimal
 
@@ -102,6 +103,8 @@ def test_spellings_are_matched_by_one_rule(trained, version_1, target):
     column = replace(model.schema_.columns[0], literal=version_1)
     model = model_of(replace(model.tree_, schema=replace(model.schema_, columns=(column,))))
     ways = str, str.upper, str.lower, str.swapcase, str.strip, " {} ".format, "{}\t".format
+    ways += "\xa0{}".format, lambda text: unicodedata.normalize("NFD", text.upper())
+    ways += (lambda text: text.lower().replace("ς", "σ"),)
     asked = [way(text) for text in [*trained, "?", "", "Ete", "aa"] for way in ways]
     assert_agrees(model, pd.DataFrame({"a": [*asked, None]}), target)
 
