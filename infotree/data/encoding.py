@@ -196,14 +196,15 @@ def _rank_categories(name: str, values: Any, nominal: bool, out: Ranks) -> Ranke
         ranked = _rank_numbers(Column(name, Kind.NUMBER), numbers, out)
         return ranked._replace(note=ranked.note or NUMERALS_NOTE)
     else:
-        if str(values.dtype).lower() == "float32":
-            found = list(map(decimal_of, found))
         order = [k for k in sorted_positions(found) if not _is_question_mark(found[k])]
         rank_of = np.zeros(len(found) + 1, dtype=np.int32)  # Code -1 finds the last: UNKNOWN.
         rank_of[order] = np.arange(1, len(order) + 1)
         rank_of.take(codes, out=out, mode="wrap")
         found = [found[position] for position in order]
-    if len(set(map(type, found))) > 1 and len(set(map(str, found))) < len(found):
+    types = set(map(type, found))
+    if types == {float} and len(set(decimals := list(map(decimal_of, found)))) == len(found):
+        found = decimals  # 0.1, however single precision came to round it.
+    if len(types) > 1 and len(set(map(str, found))) < len(found):
         twice = pd.Index(map(str, found))
         raise ValueError(
             f"it holds {twice[twice.duplicated()][0]} both as text and as another type. "

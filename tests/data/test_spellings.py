@@ -63,3 +63,11 @@ def test_a_sheet_shows_few_digits_and_keeps_them_all(tmp_path):
 def test_padding_outside_the_rule_is_kept_with_a_note(tmp_path):
     (path := tmp_path / "t.csv").write_text("x,y\nred,1\nred\u200b,2\nred,2\n", encoding="utf-8")
     assert "spell them alike" in infotree.read_table(path).attrs["notes"][0]
+
+
+@pytest.mark.parametrize("held", [pd.Series, pd.Categorical, lambda x: x.astype(float)])
+def test_single_precision_categories_are_named_by_their_decimals(held):
+    X = pd.DataFrame({"c": held(pd.Series([0.1, 0.7], dtype="float32"))})
+    model = infotree.ID3Classifier(categorical_features="all").fit(X, ["a", "b"])
+    assert model.schema_.columns[0].values == (0.1, 0.7)
+    assert model.score(X, ["a", "b"]) == 1
