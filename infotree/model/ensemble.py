@@ -120,7 +120,7 @@ def joined(batches: list[Batch], class_rows: NDArray[Any]) -> Batch:
     top, first = np.zeros(1, NODE), batches[0]
     make_leaves(top, 0)
     top["n_children"] = sum(len(each.roots) for each in batches)
-    blanks = (None if each is None else each[:1] for each in (first.thresholds, first.outputs))
+    blanks: Any = (None if each is None else each[:1] for each in (first.thresholds, first.outputs))
     counts = csr_array(1.0 * class_rows[None])
     batches = [Batch(top, first.members[:0], counts, first.roots[:0], *blanks), *batches]
     sizes = np.array([(len(each.nodes), len(each.members)) for each in batches])

@@ -26,6 +26,8 @@ def value_text(value: Any) -> str:
     """
     if isinstance(value, float):
         return repr(float(value) + 0.0).removesuffix(".0")
+    if isinstance(value, pd.Timestamp) and value.tz and not 1 < value.year < 9999:
+        return f"{value.tz_convert(None)}+00:00"  # Python's zones know no other years.
     if isinstance(value, pd.Timestamp) and value.tz is None:
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, pd.Timedelta):

@@ -207,4 +207,4 @@ def test_a_tree_of_ever_smaller_fractions_is_refused(monkeypatch):
     rng = np.random.default_rng(0)
     X = np.where(rng.random((300, 20)) < 0.6, np.nan, rng.random((300, 20)))
     with pytest.raises(ValueError, match=r"limit of 2,200 nodes.*max_depth"):
-        C45Classifier(min_cases=1e-4).fit(X, rng.integers(0, 2, 300))
+        ID3Classifier().fit(X, rng.integers(0, 2, 300), [1e-5, *[1] * 299])

@@ -127,7 +127,7 @@ def translated(kernels: list[Kernel]) -> Any:
     module.triple = llvm.get_process_triple()
     for each in kernels:
         signature = tuple(map(numba_type, each.kinds))
-        result = njit(signature, **OPTIONS)(each.function).overloads[signature]
+        result: Any = njit(signature, **OPTIONS)(each.function).overloads[signature]
         if result.signature.return_type != {int: types.int64, float: types.float64}.get(
             each.signature.return_annotation, types.none
         ):

@@ -11,7 +11,7 @@ from typing import Any
 from infotree.engine.jit import machine_code
 from infotree.engine.jit.types import RECORD
 
-C_TYPES = {int: ctypes.c_int64, bool: ctypes.c_int64, float: ctypes.c_double}
+C_TYPES: dict[Any, Any] = {int: ctypes.c_int64, bool: ctypes.c_int64, float: ctypes.c_double}
 
 
 class Kernel:

@@ -28,7 +28,8 @@ def shapley_values(
     n_points = max(math.ceil(min(depth, len(features)) / 2), 1)
     columns = np.array([predictor.column(rows, j) for j in features], float)
     shapley = np.zeros((len(features), n_rows))
-    game = Game(columns, shapley, n_rows, values, *roots_sh_legendre(n_points), n_points)
+    points, point_weights = roots_sh_legendre(n_points)
+    game = Game(columns, shapley, n_rows, values, points, point_weights, n_points)
     levels, steps = depth + 1, len(values) * n_points
     tile = max(min(TILE, MOST_SCRATCH // (levels * n_points), n_rows), 1)
     size = tile * max(min(STEPS_PER_CALL // steps, n_rows // (4 * pool.size)) // tile, 1)
@@ -36,7 +37,7 @@ def shapley_values(
     batches = np.array_split(roots, min(math.ceil(steps * tile / STEPS_PER_CALL), len(roots)))
 
     def add(start: int) -> float:
-        path = OpenPath(
+        fields = (
             tile,
             np.zeros(len(features), np.int64),
             *np.empty((3, levels), np.int64),
@@ -45,7 +46,7 @@ def shapley_values(
             np.empty(levels * tile, np.int64),
             *np.empty((3, levels * n_points * tile)),
         )
-        stop = min(start + size, n_rows)
+        path, stop = OpenPath._make(fields), min(start + size, n_rows)
         return sum(
             add_shapley_values(predictor.routes, game, path, batch, len(batch), start, stop)
             for batch in batches

@@ -97,7 +97,8 @@ class Pruner:
         self._gather_arguments()
 
     def _gather_arguments(self) -> None:
-        self._arguments = PruneBuffers(
+        extras = self._costs, len(self._costs), self._arrivals, self._arrived, len(self._arrivals)
+        fields = (
             self._state,
             self.nodes,
             self.notes,
@@ -112,13 +113,10 @@ class Pruner:
             np.empty(len(self.items), np.int32),
             self.weights,
             *self._scratch,
-            self._costs,
-            len(self._costs),
-            self._arrivals,
-            self._arrived,
-            len(self._arrivals),
+            *extras,
             *(len(getattr(self, name)) for name in ELASTIC),
         )
+        self._arguments = PruneBuffers._make(fields)
 
     def collapse(self) -> Floats:
         """Collapse the tree, and return the training errors that each node's leaves made before."""
@@ -144,7 +142,9 @@ class Pruner:
                 origin,
                 c45.Pruning(state["verdict"]),
                 self._counts(node),
-                *(float(state[name]) for name in ("as_leaf", "as_subtree", "as_raised")),  # type: ignore[arg-type]
+                as_leaf=float(state["as_leaf"]),
+                as_subtree=float(state["as_subtree"]),
+                as_raised=float(state["as_raised"]),
                 heaviest=top,
                 kept=[
                     Outcome(
