@@ -252,7 +252,7 @@ class Grower:
         if setting.n_nodes > (limit := NODES_PER_ROW * setting.n_rows + SPARE_NODES):
             raise ValueError(
                 f"The tree passed its limit of {limit:,} nodes: rows with missing values are being "
-                "divided into ever smaller fractions. Set max_depth, or leave out the lightest rows."
+                "divided into ever smaller fractions. Set max_depth, or drop the lightest rows."
             )
 
     def detach(self) -> tuple[int, "Grower"]:
