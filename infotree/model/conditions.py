@@ -117,12 +117,20 @@ class Condition:
         """The condition without the column's name, such as "≤ 22" or "= sunny or missing"."""
         if self.only_missing:
             return "is missing"
-        return " ".join(self.relation()) + " or missing" * self.says_missing
+        return self._widened(["missing"] * self.says_missing)
 
     @property
     def full_predicate(self) -> str:
         """The predicate with nothing left unsaid, such as "= sunny or missing or new"."""
-        return replace(self, tacit=False).predicate + " or new" * self.unseen
+        if self.only_missing:
+            return self.predicate
+        return self._widened(["missing"] * bool(self.missing) + ["new"] * self.unseen)
+
+    def _widened(self, others: list[str]) -> str:
+        operator, operand = self.relation()
+        # Without a comma, "≠ a or missing" reads as "neither a nor missing".
+        comma = "," if others and operator in ("≠", "not in") else ""
+        return " or ".join([f"{operator} {operand}{comma}", *others])
 
     def __str__(self) -> str:
         return self._text

@@ -9,7 +9,8 @@ from infotree.engine import DecisionList, Premise
 from infotree.model.tree import Floats, Indices
 
 COOLING = 1.5
-CONDITION_SHARE = 0.1  # Of a rule's price, for each condition.
+# A rule pays this share of the price, and more for each condition: in all, about what a leaf pays.
+RULE_SHARE, CONDITION_SHARE = 0.75, 0.075
 STALE_SHARE = 0.9  # A candidate whose gain has fallen below this share of the next one's waits.
 DIGITS = 6  # Gains that agree this far are tied, and the earlier candidate wins.
 
@@ -37,7 +38,7 @@ def _profits(
     """Return what each premise would save beyond its price, and its best place."""
     gains, places = rules.best_places(premises)
     lengths = np.array([len(each) for each in premises])
-    return (gains - price * (1 + CONDITION_SHARE * lengths)).round(DIGITS), places
+    return (gains - price * (RULE_SHARE + CONDITION_SHARE * lengths)).round(DIGITS), places
 
 
 def _add_rules(rules: DecisionList, candidates: Sequence[Premise], price: float) -> None:
