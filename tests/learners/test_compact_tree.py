@@ -343,7 +343,16 @@ def test_a_table_of_counts_is_as_much_evidence_as_its_rows(class_weight):
 
 @pytest.mark.parametrize("learner", [TreeClassifier, RuleClassifier])
 @compiled_only
-def test_columns_that_tell_only_together_are_found(tree, learner):
+def test_two_flags_that_tell_only_together_are_found(learner):
+    X = np.tile([*product(range(2), repeat=3)], (50, 1))
+    y = X[:, 0] ^ X[:, 1]
+    assert learner().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("learner", [TreeClassifier, RuleClassifier])
+@compiled_only
+def test_growth_goes_on_where_no_first_cut_pays_its_penalty(learner, monkeypatch):
+    monkeypatch.setattr(transfer_set, "MOST_TAUGHT_ROWS", 0)
     X = np.random.default_rng(0).random((4000, 4))
     y = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5)
     assert learner().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.95
