@@ -3,7 +3,8 @@
     python benchmarks/features.py [--only PATTERN] [--cpu]
 
 A ratio is our time over the baseline's, so below 1 is faster. Growth is our time at ten times the
-large size over our time at the large size. The features and their baselines are in cases/.
+large size over our time at the large size. A first call includes whatever it is the first to import
+or load; with --only and one feature, that is all that a new process does. The features and their baselines are in cases/.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from timing import best_time, cpu_time
 
 BUDGET = 0.4  # Seconds that repeats of one job may take.
 MOST_RUNS = 5
-HEADER = ["Feature", "Baseline", "Sizes", "Small", "Large", "10×", "Growth"]
+HEADER = ["Feature", "Baseline", "Sizes", "First call", "Small", "Large", "10×", "Growth"]
 
 
 def measure(case, clock):
@@ -28,9 +29,9 @@ def measure(case, clock):
     cells, times = [], []
     for size in (case.small, case.large, 10 * case.large):
         jobs = case.jobs(size)
-        if size <= case.large and case.warm_up:  # Some code is compiled only for larger inputs.
-            for job in jobs:
-                job()
+        if size == case.small:
+            first, its_first = (best_time(job, most_runs=1, clock=clock) for job in jobs)
+            cells.append(f"{figure(first / its_first)} ({duration(first)})")
         ours, theirs = (
             best_time(job, budget=BUDGET, most_runs=MOST_RUNS, clock=clock) for job in jobs
         )

@@ -13,4 +13,3 @@ class Case:
     small: int
     large: int
     unit: str = "rows"
-    warm_up: bool = True

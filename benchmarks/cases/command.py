@@ -56,7 +56,4 @@ def jobs(line, script, rows):
 def cases():
     for line, script in SCRIPTS.items():
         name = f"command {line.split()[0]}"
-        # Fitting the models has filled the cache of compiled code.
-        yield Case(
-            name, "a scikit-learn script", partial(jobs, line, script), 100, 5_000, warm_up=False
-        )
+        yield Case(name, "a scikit-learn script", partial(jobs, line, script), 100, 5_000)

@@ -46,6 +46,7 @@ class Ranked(NamedTuple):
     levels: Callable[[], NDArray[Any]]
     note: str | None = None
     all_observed: bool = False  # Whether every rank is known to occur.
+    complete: bool = False  # Whether it is known that no value is missing.
 
 
 @dataclass(eq=False)
@@ -274,7 +275,7 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
     )
     note = IDENTIFIER_NOTE if counter else None
     note = note if n_levels else "has no known value"
-    return Ranked(column, n_levels + 1, levels, note, all_observed)
+    return Ranked(column, n_levels + 1, levels, note, all_observed, missing is None)
 
 
 def _rank_known(values: NDArray[Any], out: Ranks) -> tuple[int, tuple[Any, Any], Any]:

@@ -12,7 +12,7 @@ from infotree.data.encoding import Encoded, Ranked
 from infotree.data.schema import Kind
 from infotree.engine.buffers import enlarged
 from infotree.engine.grow import kernel
-from infotree.engine.grow.histogram import whole_terms
+from infotree.engine.grow.logarithms import whole_terms
 from infotree.engine.grow.records import (
     CANDIDATE,
     COLUMN,

@@ -9,10 +9,10 @@ from infotree.engine.grow.histogram import (
     impurity_of,
     known_impurity,
     split_information,
-    term,
     two_way_gain,
     two_way_split_information,
 )
+from infotree.engine.grow.logarithms import term
 from infotree.engine.grow.records import Histogram, SplitContext
 from infotree.engine.jit.types import Pointer, Record
 from infotree.measures.formulas import EPSILON, gain_ratio

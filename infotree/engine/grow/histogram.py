@@ -1,35 +1,19 @@
 """From a node's list to its count table, and from counts to bits."""
 
 import math
-from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from infotree.algorithms.criteria import Criterion, at_least, gain, impurity
 from infotree.data.ranks import UNKNOWN
+from infotree.engine.grow.logarithms import term
 from infotree.engine.grow.records import Histogram, SplitContext
 from infotree.engine.jit.types import (
     Pointer,
 )
-from infotree.measures.formulas import EPSILON, total_bits, xlog2x
+from infotree.measures.formulas import EPSILON, total_bits
 
-N_TERMS = 2**18
 PACKED_CLASSES, PACKED_ROWS = 12, 6
-
-
-@cache
-def whole_terms() -> NDArray[np.float64]:
-    """Return xlog2x of the first whole numbers: looking up is several times quicker."""
-    return xlog2x(np.arange(N_TERMS, dtype=np.float64))
-
-
-def term(terms: Pointer, x: float) -> float:
-    """Return xlog2x(x), or 0 for a weight that is only rounding error."""
-    whole = int(x)
-    if whole == x and 0 <= whole < N_TERMS:
-        return terms[whole]
-    return xlog2x(x) if x >= EPSILON else 0.0
 
 
 def bits_of(terms: Pointer, counts: Pointer, start: int, stop: int) -> float:

@@ -6,8 +6,6 @@ over, because a bound shows that no cut inside them could win.
 
 import math
 
-import numpy as np
-
 from infotree.algorithms import decisions
 from infotree.algorithms.criteria import at_least, gain
 from infotree.algorithms.splits import Verdict
@@ -15,10 +13,10 @@ from infotree.data.ranks import UNKNOWN
 from infotree.engine.grow.histogram import (
     count_classes,
     known_impurity,
-    term,
     two_way_gain,
     two_way_split_information,
 )
+from infotree.engine.grow.logarithms import log2, term
 from infotree.engine.grow.records import Histogram, SplitContext
 from infotree.engine.jit.types import Record
 from infotree.measures import formulas
@@ -150,7 +148,7 @@ def _survey(
         slope = least_bits = count_terms = 0.0
         if inside:
             middle = (start + left) / 2
-            low, high = np.log2(max(middle, TINY)), np.log2(max(known - middle, TINY))
+            low, high = log2(max(middle, TINY)), log2(max(known - middle, TINY))
             slope, least_bits = low - high, start * low + (known - start) * high
             histogram.slopes[block], histogram.tangents[block] = slope, least_bits
         for slot in range(k):

@@ -26,7 +26,7 @@ from infotree.model.tree import Floats, Indices, Tree, decide
 from infotree.threads import ThreadPool
 
 # A block's rows: few enough to stay in the cache while they go down tree after tree.
-MOST_ROWS, FEWEST_ROWS, BLOCK_CELLS = 2**15, 2**10, 2**19
+MOST_ROWS, FEWEST_ROWS, BLOCK_CELLS = 2**16, 2**10, 2**19
 TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
 SPARE_WAYS, WAYS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
 FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.

@@ -61,7 +61,9 @@ class Pruner:
         ranks = table.ranks if table else np.zeros((len(tree.schema.columns), 0), np.int32)
         n_rows = ranks.shape[1]
         n_ranks = np.array([each.n_ranks for each in table.columns] if table else [0] * len(ranks))
-        has_missing = ranks.min(axis=1, initial=1) == UNKNOWN
+        has_missing = np.zeros(len(ranks), bool)
+        for j, each in enumerate(table.columns if table else ()):
+            has_missing[j] = not each.complete and ranks[j].min() == UNKNOWN
         self._costs = costs.in_errors(tree.costs)
         self._may_sample = confidence >= MONOTONE_CONFIDENCE and not has_missing.any()
         self._may_sample &= tree.costs is None
