@@ -4,7 +4,8 @@
 
 A ratio is our time over the baseline's, so below 1 is faster. Growth is our time at ten times the
 large size over our time at the large size. A first call includes whatever it is the first to import
-or load; with --only and one feature, that is all that a new process does. The features and their baselines are in cases/.
+or load; with --only and one feature, that is all that a new process does.
+The features and their baselines are in cases/.
 """
 
 import argparse

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from wcwidth import wcswidth
-
 from infotree.model.wording import visible
 
 
@@ -16,6 +14,8 @@ def aligned(rows: Sequence[Sequence[str]], sides: str = "l", *, ruled: bool = Fa
     Name  Rows
     好瓜     8
     """
+    from wcwidth import wcswidth  # Its tables are slow to load, and fitting needs none.
+
     columns = []
     for side, *column in zip(sides.ljust(len(rows[0])), *rows, strict=False):
         cells = list(map(visible, column))
