@@ -1,6 +1,6 @@
 """Time every public feature beside its peer, on generated tables, and print a Markdown table.
 
-    python benchmarks/features.py [--only PATTERN] [--cpu]
+    python benchmarks/features.py [--only PATTERN] [--cpu] [--growth]
 
 A ratio is our time over the baseline's, so below 1 is faster. Growth is our time at ten times the
 large size over our time at the large size. A first call includes whatever it is the first to import
@@ -20,15 +20,15 @@ import warnings
 import cases
 from timing import best_time, cpu_time
 
-BUDGET = 0.4  # Seconds that repeats of one job may take.
+BUDGET = 0.2  # Seconds that repeats of one job may take.
 MOST_RUNS = 5
 HEADER = ["Feature", "Baseline", "Sizes", "First call", "Small", "Large", "10×", "Growth"]
 
 
-def measure(case, clock):
+def measure(case, clock, growth):
     """Return the case's row of the table."""
     cells, times = [], []
-    for size in (case.small, case.large, 10 * case.large):
+    for size in (case.small, case.large, 10 * case.large)[: 2 + growth]:
         jobs = case.jobs(size)
         if size == case.small:
             first, its_first = (best_time(job, most_runs=1, clock=clock) for job in jobs)
@@ -39,7 +39,8 @@ def measure(case, clock):
         cells.append(f"{figure(ours / theirs)} ({duration(ours)})")
         times.append(ours)
     sizes = f"{case.small:,}; {case.large:,} {case.unit}"
-    return [case.feature, case.baseline, sizes, *cells, f"{figure(times[2] / times[1])}×"]
+    cells += [f"{figure(times[2] / times[1])}×"] if growth else []
+    return [case.feature, case.baseline, sizes, *cells]
 
 
 def figure(number):
@@ -58,6 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", metavar="PATTERN", default="", help="a regex for the features")
     parser.add_argument("--cpu", action="store_true", help="processor time, not wall-clock time")
+    parser.add_argument("--growth", action="store_true", help="also try ten times the large size")
     options = parser.parse_args()
     names = [each.name for each in pkgutil.iter_modules(cases.__path__) if each.name != "tables"]
     groups = [importlib.import_module(f"cases.{name}") for name in names]
@@ -65,11 +67,12 @@ def main():
     if not chosen:
         parser.error(f"no feature matches {options.only!r}")
     warnings.simplefilter("ignore")
-    print_row(HEADER)
-    print_row(["---"] * len(HEADER))
+    header = HEADER if options.growth else HEADER[:-2]
+    print_row(header)
+    print_row(["---"] * len(header))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for case in chosen:
-            print_row(measure(case, cpu_time if options.cpu else time.perf_counter))
+            print_row(measure(case, cpu_time if options.cpu else time.perf_counter, options.growth))
 
 
 if __name__ == "__main__":

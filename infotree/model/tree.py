@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from infotree.data.positions import spans
 from infotree.data.schema import Schema
 from infotree.measures.formulas import EPSILON
-from infotree.model.node_record import CUT, FRACTIONAL, GROUP, LEAF, MULTIWAY, NODE  # noqa: F401
+from infotree.model.node_record import CUT, FRACTIONAL, LEAF, MULTIWAY
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

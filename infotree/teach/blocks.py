@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infotree.model.node import Node
-from infotree.model.tree import LEAF, Indices, Tree, breadth_first, make_leaves
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Indices, Tree, breadth_first, make_leaves
 from infotree.model.wording import support_text, value_text
 
 OUTLINE_LINES = 60

@@ -16,7 +16,8 @@ from infotree.learners.induction import finished
 from infotree.measures.formulas import total_bits, xlog2x
 from infotree.model.grafting import grafted
 from infotree.model.node import Node
-from infotree.model.tree import GROUP, Tree
+from infotree.model.node_record import GROUP
+from infotree.model.tree import Tree
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Drawing, Heading, Paragraph
 from infotree.teach.candidates import WorkedCandidate

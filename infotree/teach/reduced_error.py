@@ -15,7 +15,8 @@ from infotree.data.tables import listed
 from infotree.estimators.base import TreeModel
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
-from infotree.model.tree import LEAF, Floats, breadth_first, make_leaves
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Floats, breadth_first, make_leaves
 from infotree.model.wording import value_text
 from infotree.teach.blocks import Block, Drawing, Heading, Math, Paragraph, Table
 from infotree.teach.document import Document

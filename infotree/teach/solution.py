@@ -19,7 +19,8 @@ from infotree.estimators.textbook import TextbookTree
 from infotree.learners.induction import finished
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
-from infotree.model.tree import CUT, Tree
+from infotree.model.node_record import CUT
+from infotree.model.tree import Tree
 from infotree.model.wording import leaves_text
 from infotree.teach.blocks import Block, Drawing, Heading, Paragraph, Slide
 from infotree.teach.builder import TreeBuilder

@@ -20,7 +20,8 @@ from infotree.learners.induction import Draft, grow
 from infotree.learners.training_rows import TrainingRows, with_kept_levels
 from infotree.measures.formulas import EPSILON
 from infotree.model.node import Node
-from infotree.model.tree import FRACTIONAL, Floats, Indices, Tree
+from infotree.model.node_record import FRACTIONAL
+from infotree.model.tree import Floats, Indices, Tree
 from infotree.threads import ThreadPool
 
 NAMES = {Algorithm.ID3: "ID3", Algorithm.C45: "C4.5", Algorithm.CART: "CART"}

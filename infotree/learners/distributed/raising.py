@@ -19,7 +19,8 @@ from infotree.learners.count_tables import Counts, tallied
 from infotree.learners.distributed.coding import Coding
 from infotree.learners.distributed.partitions import Part
 from infotree.measures.formulas import EPSILON
-from infotree.model.tree import LEAF, Floats, Indices, Tree, breadth_first
+from infotree.model.node_record import LEAF
+from infotree.model.tree import Floats, Indices, Tree, breadth_first
 from infotree.threads import ThreadPool
 
 OWN_ROWS = -1  # In place of a trial: the rows with missing values, down the tree as it is.
