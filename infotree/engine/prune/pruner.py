@@ -11,6 +11,7 @@ from infotree.algorithms import c45, costs
 from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.engine.buffers import enlarged
+from infotree.engine.jit.kernel import Packed
 from infotree.engine.jit.types import OUT_OF_ROOM, record_of
 from infotree.engine.prune import kernel
 from infotree.engine.prune.report import Decision, Outcome
@@ -118,7 +119,7 @@ class Pruner:
             *extras,
             *(len(getattr(self, name)) for name in ELASTIC),
         )
-        self._arguments = PruneBuffers._make(fields)
+        self._arguments = Packed(PruneBuffers._make(fields))
 
     def collapse(self) -> Floats:
         """Collapse the tree, and return the training errors that each node's leaves made before."""
