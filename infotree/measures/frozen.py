@@ -14,6 +14,7 @@ MAX_OUTCOMES = 10_000_000
 MAX_PANELS = 20_000
 # A tail is followed until its probability is exp(-depth); the last is near the smallest double.
 DEPTHS = (4, 8, 16, 20, 24, 28, 32, 48, 64, 128, 256, 512, 690)
+LAST_QUANTILE = 1e100  # Where the t distribution's quantiles stop rising, in scipy 1.16.
 
 Integrand = Callable[[Floats], Floats]
 
@@ -150,6 +151,7 @@ def _integral(p: Any, q: Any, relative: bool) -> float:
     def tail(quantile: Integrand) -> float:
         def integrand(depth: Floats) -> Floats:
             x = np.clip(quantile(np.exp(-depth)), low, high)
+            x = np.where(abs(x) == LAST_QUANTILE, math.nan, x)
             log_p = p.logpdf(x)
             surprise = np.where(np.isneginf(log_p), 0, relative * log_p - q.logpdf(x))
             return surprise * np.exp(-depth)

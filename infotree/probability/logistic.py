@@ -75,6 +75,7 @@ def minimise_cross_entropy(
         curvatures = weights * (p * (1 - p))[-n_scores:]
         whitenings = _whitenings(design, curvatures, penalties)
         options = {"maxiter": STEPS_PER_ROUND, "maxcor": 20, "ftol": 0, "gtol": TOLERANCE}
+        options["maxls"] = 200  # Where a class is all but separated, a first step is far too long.
         found = minimize(
             change_in_loss,
             np.zeros(coefficients.size),

@@ -37,6 +37,7 @@ def test_the_tree_is_j48s(name, flags):
 
 
 def test_one_changed_line_changes_the_fit_the_working_and_dask(monkeypatch):
+    pytest.importorskip("distributed")
     dask, dd = pytest.importorskip("dask"), pytest.importorskip("dask.dataframe")
     X, y = j48_tables.table("holed")
     y = pd.Series(y)

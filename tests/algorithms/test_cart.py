@@ -58,7 +58,8 @@ def test_minimum_sizes_and_missing_values_are_scikit_learns(engine, options):
     X, y, _ = untied(0)
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
     ours = CARTClassifier(**options).fit(X, y)
-    assert same_parts(ours.apply(X), DecisionTreeClassifier(**options).fit(X, y).apply(X))
+    theirs = DecisionTreeClassifier(random_state=0, **options).fit(X, y)
+    assert same_parts(ours.apply(X), theirs.apply(X))
 
 
 def test_gains_a_billionth_apart_are_not_tied():

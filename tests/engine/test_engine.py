@@ -79,6 +79,7 @@ def test_ctrl_c_stops_a_fit_early(monkeypatch, n_jobs):
             return lambda done: (reports.append(done), signal.raise_signal(signal.SIGINT))
 
     monkeypatch.setattr("infotree.estimators.textbook.progress_bar", Interrupting)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
     model = ID3Classifier(n_jobs=n_jobs)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)

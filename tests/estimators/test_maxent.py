@@ -169,9 +169,10 @@ def test_feature_selectors_take_missing_values_and_text(n_classes):
 
 
 @strict
-def test_classes_that_differ_in_how_easily_they_are_told_apart():
+@pytest.mark.parametrize("nudge", range(12))
+def test_classes_that_differ_in_how_easily_they_are_told_apart(nudge):
     X, y = load_wine(return_X_y=True)
-    X, y = np.vstack([X, X[:5] * 50]) * 10, np.append(y, [3] * 5)
+    X, y = np.vstack([X, X[:5] * 50]) * (10 + nudge * 1e-9), np.append(y, [3] * 5)
     assert MaxEntClassifier().fit(X, y).n_iter_ < 500
 
 
