@@ -229,3 +229,7 @@ def test_options_that_are_left_out_restrict_nothing():
         plain.min_cases,
     ]
     assert least == [2e-6] * 3
+
+
+def test_a_leaf_loses_its_bits_and_one_more_for_each_error():
+    assert mdl.loss([2, 2]) == 4 + 2
