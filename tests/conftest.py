@@ -1,8 +1,12 @@
+import shlex
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
+from infotree.cli import main
 from infotree.engine.jit.kernel import Kernel
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -24,3 +28,26 @@ def engine(request, monkeypatch):
     if request.param and Kernel.interpreted:
         pytest.skip("compilation is switched off")
     monkeypatch.setattr(Kernel, "interpreted", not request.param)
+
+
+@pytest.fixture
+def terminal(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        found = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        assert found == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)

@@ -117,20 +117,12 @@ class Condition:
         """The condition without the column's name, such as "≤ 22" or "= sunny or missing"."""
         if self.only_missing:
             return "is missing"
-        return self._widened(["missing"] * self.says_missing)
-
-    @property
-    def full_predicate(self) -> str:
-        """The predicate with nothing left unsaid, such as "= sunny or missing or new"."""
-        if self.only_missing:
-            return self.predicate
-        return self._widened(["missing"] * bool(self.missing) + ["new"] * self.unseen)
-
-    def _widened(self, others: list[str]) -> str:
         operator, operand = self.relation()
+        if not self.says_missing:
+            return f"{operator} {operand}"
         # Without a comma, "≠ a or missing" reads as "neither a nor missing".
-        comma = "," if others and operator in ("≠", "not in") else ""
-        return " or ".join([f"{operator} {operand}{comma}", *others])
+        comma = "," if operator in ("≠", "not in") else ""
+        return f"{operator} {operand}{comma} or missing"
 
     def __str__(self) -> str:
         return self._text

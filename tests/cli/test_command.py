@@ -5,13 +5,11 @@ import io
 import json
 import os
 import runpy
-import shlex
 import signal
 import sqlite3
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import openpyxl
@@ -20,7 +18,7 @@ import pytest
 from rich.cells import cell_len
 
 import infotree
-from infotree.cli import COMMANDS, main
+from infotree.cli import COMMANDS
 from infotree.cli.learners import CLASSES
 
 X, y = infotree.datasets.load("golf")
@@ -28,19 +26,11 @@ PROCESS = [sys.executable, "-m", "infotree"]
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(terminal):
     """Run a command line in a folder that holds golf.csv and its model."""
-    monkeypatch.chdir(tmp_path)
     infotree.datasets.table("golf").to_csv("golf.csv", index=False)
     infotree.C45Classifier().fit(X, y).save("golf.json")
-
-    def run(line, status=0):
-        found = main(shlex.split(line))
-        out, err = capsys.readouterr()
-        assert found == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    return run
+    return terminal
 
 
 def write(name, text):

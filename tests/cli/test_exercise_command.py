@@ -3,25 +3,17 @@
 import csv
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from infotree import exercise, exercise_sheet
-from infotree.cli import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return "".join(capsys.readouterr())
-
-    return run
+def run(terminal):
+    return lambda line, status=0: "".join(vars(terminal(line, status)).values())
 
 
 def test_the_exercise_command(run, tmp_path):

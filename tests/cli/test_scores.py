@@ -2,10 +2,8 @@
 
 import io
 import json
-import shlex
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,6 @@ import pytest
 from loans import loans
 
 import infotree
-from infotree.cli import main
 
 X, y = loans(600)
 NEW, TRUTH = loans(300, seed=1)
@@ -21,20 +18,12 @@ WEIGHTS = np.arange(600) % 3 + 1
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(terminal):
     """Run a command line beside old.csv, new.csv and a small tree, m.json."""
-    monkeypatch.chdir(tmp_path)
     X.assign(status=y).to_csv("old.csv", index=False)
     NEW.assign(status=TRUTH).to_csv("new.csv", index=False)
     infotree.ID3Classifier(max_depth=2).fit(X, y).save("m.json")
-
-    def run(line, status=0):
-        found = main(shlex.split(line))
-        out, err = capsys.readouterr()
-        assert found == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    return run
+    return terminal
 
 
 def test_a_terminal_gets_about_a_screen_of_tree(run, monkeypatch):

@@ -1,24 +1,15 @@
 """`infotree steps`."""
 
-import shlex
-
 import pandas as pd
 import pytest
 
 import infotree
-from infotree.cli import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(terminal):
     infotree.datasets.table("golf").to_csv("golf.csv", index=False)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return "".join(capsys.readouterr())
-
-    return run
+    return lambda line, status=0: "".join(vars(terminal(line, status)).values())
 
 
 def test_the_steps_command(run, tmp_path):

@@ -3,6 +3,15 @@
 import numpy as np
 import pandas as pd
 
+# Each holds four values, in order, that a careless conversion would merge or reorder.
+CLOSE_VALUES = [
+    np.arange(4) + 2**60,
+    np.arange(4) * 1e-9,
+    [-np.inf, 1.0, np.nextafter(1.0, 2), np.inf],
+    pd.date_range("2024-01-01", periods=4, freq="s", tz="Europe/Paris"),
+    pd.Categorical(list("zyxw"), list("zyxw"), ordered=True),
+]
+
 
 def random_table(seed, n_rows=None):
     """Return X, y and weights (or None) in which the class depends on several columns."""

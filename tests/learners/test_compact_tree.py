@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from databases import python_classes, sql_classes
 from marks import compiled_only
-from random_tables import random_table
+from random_tables import CLOSE_VALUES, random_table
 from sklearn.datasets import load_digits, make_classification
 from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
@@ -208,16 +208,7 @@ def test_one_row_or_one_class_gives_that_class(tree):
     assert tree().fit([[1], [2], [3]] * 9, [True] * 27).predict_proba([[2]]).tolist() == [[1]]
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        np.arange(4) + 2**60,
-        np.arange(4) * 1e-9,
-        [-np.inf, 1.0, np.nextafter(1.0, 2), np.inf],
-        pd.date_range("2024-01-01", periods=4, freq="s", tz="Europe/Paris"),
-        pd.Categorical(list("zyxw"), list("zyxw"), ordered=True),
-    ],
-)
+@pytest.mark.parametrize("values", CLOSE_VALUES)
 def test_close_and_extreme_values_stay_distinct(tree, values):
     X, y = pd.DataFrame({"x": values}).iloc[np.arange(120) % 4], np.arange(120) % 4 // 2
     assert tree().fit(X, y).score(X, y) == 1

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from damage import mutate
 from marks import compiled_only
-from random_tables import random_table
+from random_tables import CLOSE_VALUES, random_table
 from sklearn.datasets import load_digits, make_classification
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -73,16 +73,7 @@ def test_a_textbook_table_is_learned(learner):
     assert learner().fit(X, y).score(X, y) > 0.9
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        np.arange(4) + 2**60,
-        np.arange(4) * 1e-9,
-        [-np.inf, 1.0, np.nextafter(1.0, 2), np.inf],
-        pd.date_range("2024-01-01", periods=4, freq="s", tz="Europe/Paris"),
-        pd.Categorical(list("zyxw"), list("zyxw"), ordered=True),
-    ],
-)
+@pytest.mark.parametrize("values", CLOSE_VALUES)
 def test_close_and_extreme_values_stay_distinct(learner, values):
     X, y = pd.DataFrame({"x": values}).iloc[np.arange(120) % 4], np.arange(120) % 4 // 2
     assert learner().fit(X, y).score(X, y) == 1

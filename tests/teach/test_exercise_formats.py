@@ -23,13 +23,8 @@ def awkward():
 
 
 @pytest.fixture(scope="module")
-def page():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        yield browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
+def page(browser):
+    return browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
 
 
 def verdict(page):

@@ -35,15 +35,11 @@ def lesson(name):
 
 
 @pytest.fixture(scope="module")
-def tab():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page(offline=True)
-        page.faults = []
-        page.on("pageerror", lambda error: page.faults.append(error))
-        yield page
+def tab(browser):
+    page = browser.new_page(offline=True)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(error))
+    return page
 
 
 @pytest.fixture

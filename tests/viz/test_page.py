@@ -52,15 +52,6 @@ BROKEN_WORDS = """(box) => [...document.querySelectorAll(`${box} :is(.label span
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
 def tab(browser):
     page = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True, has_touch=True)
     page.faults = []

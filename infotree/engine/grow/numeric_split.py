@@ -18,7 +18,7 @@ from infotree.engine.grow.histogram import (
 )
 from infotree.engine.grow.logarithms import log2, term
 from infotree.engine.grow.records import Histogram, SplitContext
-from infotree.engine.jit.types import Record
+from infotree.engine.jit.types import Float64s, Record
 from infotree.measures import formulas
 from infotree.measures.formulas import EPSILON, total_bits
 from infotree.model.node_record import CUT, FRACTIONAL, GROUP
@@ -113,11 +113,16 @@ def _score_every_cut(
     return n_cuts
 
 
+def _both_sides(terms: Float64s, left: float, whole: float) -> float:
+    """Return Σ xlog2x of the two parts into which a cut divides a weight."""
+    return term(terms, left) + term(terms, whole - left)
+
+
 def _gain(
     node: SplitContext, before: float, count_terms: float, left: float, known: float
 ) -> float:
     """Return the information gain of a cut, given Σ xlog2x of the class weights on both sides."""
-    size_terms = term(node.terms, left) + term(node.terms, known - left)
+    size_terms = _both_sides(node.terms, left, known)
     return gain(before, total_bits(size_terms, count_terms), known, node.state.weight)
 
 
@@ -155,9 +160,7 @@ def _survey(
             at = block * k + slot
             moved = histogram.counts[at]
             part = histogram.lefts[at + k] = histogram.lefts[at] + moved
-            cell = histogram.cells[at + k] = term(terms, part) + term(
-                terms, histogram.known[slot] - part
-            )
+            cell = histogram.cells[at + k] = _both_sides(terms, part, histogram.known[slot])
             least_bits -= max(histogram.cells[at], cell - slope * moved)
             count_terms += cell
         bound = formulas.gain(before, least_bits - k * BOUND_SLACK, weight)
@@ -224,9 +227,7 @@ def _scan(
                 count_classes(node, histogram.ends[block - 1], first, lefts, 0)
                 left = count_terms = 0.0
                 for slot in range(k):
-                    cell = term(terms, lefts[slot]) + term(
-                        terms, histogram.known[slot] - lefts[slot]
-                    )
+                    cell = _both_sides(terms, lefts[slot], histogram.known[slot])
                     histogram.by_slot[slot] = cell
                     left, count_terms = left + lefts[slot], count_terms + cell
                 for i in range(first, last):
@@ -234,9 +235,7 @@ def _scan(
                     weight = 1.0 if unit else node.weights[entries[i] & rows]
                     lefts[slot] += weight
                     left += weight
-                    cell = term(terms, lefts[slot]) + term(
-                        terms, histogram.known[slot] - lefts[slot]
-                    )
+                    cell = _both_sides(terms, lefts[slot], histogram.known[slot])
                     count_terms += cell - histogram.by_slot[slot]
                     histogram.by_slot[slot] = cell
                     low, high = entries[i] >> rank_shift, entries[i + 1] >> rank_shift
