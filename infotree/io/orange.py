@@ -45,6 +45,12 @@ def read_orange(grid: Grid, suffix: str, options: ReadOptions) -> pd.DataFrame |
     elif any(re.match("[cimw]?[CDST]?#." if suffix == ".tab" else "c[CD]#", n) for n in names):
         parts = [PREFIXED.findall(name)[0] for name in names]
         declarations = [(name, kind.lower(), a or b) for a, kind, b, name in parts]
+    elif rows and suffix == ".tab" and _mostly_types(rows[0]):
+        raise ValueError(
+            f"Line {grid.lines[below[0]]} looks like Orange's row of types, but not all of it is "
+            "types, or the next line is not flags such as class, meta or ignore. Correct them or, "
+            "if these lines are data, name the file .tsv."
+        )
     else:
         return None
     grid = grid.select(keep)
@@ -83,11 +89,14 @@ def _are_declarations(kinds: list[str], flags: list[str], suffix: str) -> bool:
     return bool(keywords if suffix == ".tab" else keywords & {"continuous", "discrete", "class"})
 
 
+def _mostly_types(row: list[str]) -> bool:
+    return 2 * sum(cell.lower() in ("c", "d", "continuous", "discrete") for cell in row) > len(row)
+
+
 def _attribute(name: str, kind: str, flags: str) -> Attribute:
     role = next((ROLES[word] for word in _roles([flags]) if word in ROLES), None)
     if kind.lower() not in KINDS:
         return Attribute(name, "nominal", _words(kind), role or "feature")
-    usual = (
-        "ignored" if KINDS[kind.lower()] == "text" else "feature"
-    )  # Orange never learns from it.
+    # Orange never learns from a string column.
+    usual = "ignored" if KINDS[kind.lower()] == "text" else "feature"
     return Attribute(name, KINDS[kind.lower()], role=role or usual)

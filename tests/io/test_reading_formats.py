@@ -363,6 +363,16 @@ def test_orange_without_flags(tmp_path):
     assert lists(table) == {"x": [1.5], "y": ["1"]}
 
 
+@pytest.mark.parametrize(
+    "head", ["d\td\td\n\t\tclas\n", "discrete\tdiscrete\td\n", "d\tdicsrete\td\n\t\tclass\n"]
+)
+def test_a_damaged_orange_header_is_not_read_as_data(head, tmp_path):
+    text = "sky\twind\ty\n" + head + "sun\tweak\tyes\nrain\tstrong\tno\n"
+    with pytest.raises(ValueError, match="Line 2 looks like Orange's row of types"):
+        read_table(written(tmp_path, {"t.tab": text}))
+    assert len(read_table(written(tmp_path, {"t.tsv": text}))) == 2 + head.count("\n")
+
+
 def test_rows_of_single_letters_are_not_oranges_header(tmp_path):
     assert len(read_table(written(tmp_path, {"t.csv": "cap,root\nc,d\nm,w\n"}))) == 2
 
