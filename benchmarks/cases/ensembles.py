@@ -36,6 +36,14 @@ def predict(learner, rows):
     return [partial(model.predict_proba, X) for model in with_as_many_nodes(learner)]
 
 
+def contributions(learner, rows):
+    import shap
+
+    ours, theirs = with_as_many_nodes(learner)
+    X, _ = table("array", rows, seed=1)
+    return partial(ours.contributions, X), partial(shap.TreeExplainer(theirs).shap_values, X)
+
+
 def many_classes(rows):
     from sklearn.ensemble import RandomForestClassifier
 
@@ -50,5 +58,7 @@ def cases():
     for learner in ("ForestClassifier", "BoostedClassifier"):
         name = f"{learner} predict_proba, default settings"
         yield Case(name, "LightGBM with as many nodes", partial(predict, learner), 100, 20_000)
+        name = f"{learner} contributions, default settings"
+        yield Case(name, "`shap` on as many nodes", partial(contributions, learner), 10, 500)
     name = "ForestClassifier fit and predict, 100 classes"
     yield Case(name, "`RandomForestClassifier`", many_classes, 500, 5_000)

@@ -11,6 +11,7 @@ from .grow.sorted_lists import sort_columns as sort_columns
 from .predict.kernel import HEAVIEST_TIE as HEAVIEST_TIE
 from .predict.predictor import Predictor as Predictor
 from .predict.predictor import summed_outputs as summed_outputs
+from .predict.shapley import expected_values as expected_values
 from .predict.shapley import shapley_values as shapley_values
 from .prune.pruner import Pruner as Pruner
 from .prune.report import Decision as Decision

@@ -95,9 +95,7 @@ def boost(
         for done in range(0, n_rounds, stride):
             advance(done, min(stride, n_rounds - done))
     else:
-        n_rounds, (_, sharpness, offsets) = _until_best(
-            advance, params, models, parts, table.labels
-        )
+        n_rounds, (sharpness, offsets) = _until_best(advance, params, models, parts, table.labels)
     batches = [model.first_trees(n_rounds, sharpness / len(models)) for model in models]
     models.clear()
     ensemble = assembled(table, batches, rare or {}, pool)

@@ -18,7 +18,7 @@ from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, asse
 from infotree.learners.induction import limited
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.formulas import EPSILON
-from infotree.model.ensemble import FLOOR, Batch, Link, TreeEnsemble, totals_of
+from infotree.model.ensemble import FEW_CLASSES, TINY, Batch, TreeEnsemble, totals_of
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices
 from infotree.threads import ThreadPool
@@ -32,6 +32,7 @@ MANY_ROWS, LARGE_BAG_SHARE = 25_000, 0.4
 LARGE_SPLITS = SPLITS._replace(cut_penalty=1, group_penalty=1, min_errors=2)
 
 SMOOTHINGS = (0.5, 4, 15, 45, 130, 400)  # In rows; noisier tables need more.
+FLOOR = 1e-3  # Added to a probability before it is judged: no vote is not "never".
 TESTED_ROWS = 8  # Smaller nodes add only noise to the importances.
 JUDGED_ROWS, JUDGED_CELLS = 20_000, 300_000  # Enough to tune on: rows, and rows × classes.
 
@@ -113,18 +114,27 @@ def _judged_rows(table: Encoded, rng: Generator) -> tuple[Indices, Floats]:
 
 
 def _calibrated(forest: TreeEnsemble, unseen: OutOfBag) -> TreeEnsemble:
-    """Return the forest with the smoothing and the link of least cross-entropy out of bag."""
-    votes = np.bincount(unseen.rows, minlength=len(unseen.labels))
-    voted, best, least = np.flatnonzero(votes), forest, math.inf
+    """Return the forest whose nodes are smoothed and calibrated for least cross-entropy out of bag.
+
+    Calibrating the nodes, and not their mean, leaves the forest a sum of trees, whose Shapley
+    values are exact.
+    """
+    voted, rows, n_votes = np.unique(unseen.rows, return_inverse=True, return_counts=True)
+    labels, weights = unseen.labels[voted], unseen.weights[voted]
+    best, least = forest, math.inf
     for smoothing in SMOOTHINGS:
-        trial = replace(forest, smoothing=smoothing, link=Link.POWER)
-        sums = summed_outputs(trial, unseen.rows, unseen.leaves, len(votes))[voted]
-        logs = np.log(sums * (len(forest) / votes[voted, None]) + FLOOR)
-        loss, sharpness, offsets = calibration(logs, unseen.labels[voted], unseen.weights[voted])
-        if loss >= least:
+        trial = replace(forest, smoothing=smoothing)
+        sums = summed_outputs(trial, rows, unseen.leaves, len(voted))
+        chances = sums[np.arange(len(voted)), labels] * len(forest) / n_votes
+        if (loss := float(-weights @ np.log(chances + FLOOR))) >= least:
             break
-        best, least = replace(trial, sharpness=sharpness, offsets=offsets), loss
-    return best
+        best, least = trial, loss
+    if forest.counts.shape[1] > FEW_CLASSES:
+        return best
+    leaves, voters = np.unique(unseen.leaves, return_inverse=True)
+    votes = csr_array((1 / n_votes[rows], (rows, voters)))
+    sharpness, offsets = calibration(np.log(best.outputs()[leaves] + TINY), labels, weights, votes)
+    return replace(best, sharpness=sharpness, offsets=offsets)
 
 
 def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:

@@ -13,14 +13,14 @@ from infotree.data.schema import Schema
 from infotree.model.node_record import NODE
 from infotree.model.tree import Floats, Indices, Tree, breadth_first, make_leaves
 
-FLOOR = 1e-3  # Added to a forest's mean before its logarithm is taken: no vote is not "never".
+FEW_CLASSES = 8  # Up to here, a number for each node and class takes less room than the nodes.
+TINY = 1e-30  # Added to a share before its logarithm is taken.
 
 
 class Link(StrEnum):
     """How the sum of the trees' outputs becomes probabilities."""
 
     IDENTITY = "identity"  # It is the probabilities.
-    POWER = "power"  # They are in proportion to (sum + FLOOR)^sharpness × e^offset.
     SOFTMAX = "softmax"  # They are in proportion to e^(sum + offset).
 
 
@@ -40,11 +40,12 @@ class TreeEnsemble:
     joined: Tree
     counts: Any  # Sparse nodes × classes: training weights, and at node 0 the table's real rows.
     importances: Floats
-    # nodes × classes. If None, an output is the node's smoothed class shares ÷ the trees.
+    # nodes × classes. If None, an output is the node's class shares, smoothed and calibrated,
+    # ÷ the trees.
     given_outputs: Floats | None = None
     smoothing: float = 0.0  # How many rows, shared as in its parent, a node's shares take in.
     link: Link = Link.IDENTITY
-    sharpness: float = 1.0
+    sharpness: float = 1.0  # A share is calibrated in proportion to share^sharpness × e^offset.
     offsets: Any = 0.0  # By class.
 
     def __len__(self) -> int:
@@ -71,18 +72,28 @@ class TreeEnsemble:
         pulls = (parents > 0) * self.smoothing / (evidence + self.smoothing)
         return (1 - pulls) / (weights * len(self)), pulls
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the outputs follow from `counts` and `mixture` alone, class by class."""
+        return self.given_outputs is None and self.sharpness == 1 and not np.any(self.offsets)
+
     def outputs(self, classes: Any = slice(None)) -> Floats:
         """Return what a row that ends at each node collects, for a list or slice of the classes."""
         if self.given_outputs is not None:
             return self.given_outputs[:, classes]
-        return _smoothed(self.joined, self.counts[:, classes].toarray(), *self.mixture)
+        if self.is_sparse:
+            return _smoothed(self.joined, self.counts[:, classes].toarray(), *self.mixture)
+        smoothed = _smoothed(self.joined, self.counts.toarray(), *self.mixture)
+        return self._calibrated(smoothed)[:, classes] / len(self)
+
+    def _calibrated(self, shares: Floats) -> Floats:
+        return softmax(self.sharpness * np.log(shares + TINY) + self.offsets)
 
     def probabilities(self, sums: Floats) -> Floats:
         """Return the probabilities of rows that collected these outputs."""
         if self.link == Link.IDENTITY:
             return np.minimum(sums, 1)  # A sum of shares may round up.
-        scores = self.sharpness * np.log(sums + FLOOR) if self.link == Link.POWER else sums
-        return softmax(scores + self.offsets)
+        return softmax(sums + self.offsets)
 
     def member(self, index: int) -> Tree:
         """Return one of the trees. A boosted tree's probabilities are its nodes' class shares."""
@@ -93,8 +104,10 @@ class TreeEnsemble:
             return tree
         if self.given_outputs is not None:
             return replace(tree, estimates=len(self) * self.given_outputs[order])
-        shares = len(self) * _smoothed(tree, counts, *(each[order] for each in self.mixture))
-        return replace(tree, estimates=shares) if self.smoothing else tree
+        shares = _smoothed(tree, counts, *(each[order] for each in self.mixture))
+        if not self.is_sparse:
+            return replace(tree, estimates=self._calibrated(shares))
+        return replace(tree, estimates=len(self) * shares) if self.smoothing else tree
 
 
 def _smoothed(tree: Tree, counts: Floats, scales: Floats, pulls: Floats) -> Floats:

@@ -15,7 +15,7 @@ from scipy.special import logit
 from seeing_trees import textbook
 
 import infotree
-from infotree.model.ensemble import Link
+from infotree.explain.contributions import rival_weights
 from infotree.model.node import Node
 from infotree.model.tree import breadth_first
 
@@ -161,14 +161,33 @@ def test_boosting_has_the_shapley_values_of_its_log_odds():
     assert_exact(found, terms_of(model, [1, -1]), X)
 
 
-def test_a_forest_has_the_shapley_values_of_its_vote_scaled_by_its_calibration():
-    model, X = ensemble(infotree.ForestClassifier, 2)
-    terms, found = terms_of(model, [1, 0]), model.contributions(X)[list(X)]
-    exact = pd.DataFrame([brute_force(terms, row) for row in X.to_dict("records")])[list(X)]
-    factors = found.sum(axis=1) / exact.sum(axis=1)
-    assert (factors > 0).all() and np.allclose(found, exact.mul(factors, axis=0))
-    model.committee_ = replace(model.committee_, link=Link.IDENTITY)
-    assert_exact(model.contributions(X), terms, X)
+def test_among_three_classes_boosting_has_the_shapley_values_of_a_score_less_its_rivals(engine):
+    model, X = ensemble(infotree.BoostedClassifier, 3)
+    found = model.contributions(X, positive=model.classes_[0])
+    assert found.pop("baseline").nunique() == 1
+    for row, parts in zip(X.to_dict("records"), found.to_numpy(), strict=True):
+        exact = pd.DataFrame([brute_force(terms_of(model, k), row) for k in np.eye(3)])
+        own, first, second = exact.reindex(columns=X.columns, fill_value=0).to_numpy()
+        share = (own - second - parts).sum() / (first - second).sum()
+        assert 0 < share < 1
+        assert parts == pytest.approx(own - share * first - (1 - share) * second, abs=1e-10)
+
+
+def test_a_rival_counts_as_much_as_it_is_likely():
+    usual = np.log([0.5, 0.3, 0.2])
+    scores = usual + np.array([[0, 0, 0], [7, 7, 7], [0, 0, 1e-9], [0, 0, 800], [-3, 0, 2]])
+    weights = rival_weights(usual, scores)
+    assert np.allclose(weights[:3], [0.5, 0.3, 0.2]) and weights[3, 2] > 0.99
+    moved = np.logaddexp.reduce(scores, axis=1)
+    assert np.allclose((weights * (scores - usual)).sum(axis=1), moved, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_forest_has_the_shapley_values_of_its_probability(n_classes):
+    model, X = ensemble(infotree.ForestClassifier, n_classes)
+    assert model.committee_.sharpness != 1
+    terms = [(each.tree_, each.tree_.probabilities[:, 1] / 4) for each in model.estimators_]
+    assert_exact(model.contributions(X, positive=model.classes_[1]), terms, X)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

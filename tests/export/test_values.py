@@ -241,6 +241,8 @@ def test_number_literals_are_exact(dialect):
     numbers = [*anywhere, *rng.normal(size=3000), *rng.normal(size=6000).round(6), 2.0**62, 1e22]
     literals = map(sql.dialect_named(dialect).number, map(float, numbers))
     double = sql.dialect_named(dialect).double
-    rows = ", ".join(f"(CAST({each} AS {double}))" for each in literals)
+    casts = [f"CAST({each} AS {double})" for each in literals]
     with connect(dialect) as cursor:
-        assert [row[0] for row in fetch(cursor, f"VALUES {rows}")] == numbers
+        for at in range(0, len(casts), 1000):
+            (row,) = fetch(cursor, f"SELECT {', '.join(casts[at : at + 1000])}")
+            assert list(row) == numbers[at : at + 1000]

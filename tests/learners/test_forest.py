@@ -8,24 +8,30 @@ import pandas as pd
 import pytest
 from marks import compiled_only
 from random_tables import random_table
+from scipy.sparse import csr_array
+from scipy.special import expit
 
 from infotree import ForestClassifier
 from infotree.engine.predict import predictor
+from infotree.learners.calibration import calibration
 
 
-def test_probabilities_are_the_calibrated_mean_of_the_trees():
+@pytest.mark.parametrize("options", [{}, {"max_samples": 1, "max_depth": 3}])
+def test_probabilities_are_the_mean_of_the_trees(options):
     X, y, weights = random_table(3, 200)
-    model = ForestClassifier(n_estimators=8).fit(X, y, weights)
-    mean = np.mean([member.predict_proba(X) for member in model.estimators_], axis=0)
-    odds = (mean + 0.001) ** model.committee_.sharpness * np.exp(model.committee_.offsets)
-    assert model.predict_proba(X) == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
-
-
-def test_with_no_rows_left_out_it_is_the_plain_mean():
-    X, y, _ = random_table(3, 100)
-    model = ForestClassifier(n_estimators=4, max_samples=1, max_depth=3).fit(X, y)
+    model = ForestClassifier(n_estimators=8, **options).fit(X, y, weights)
     mean = np.mean([member.predict_proba(X) for member in model.estimators_], axis=0)
     assert model.predict_proba(X) == pytest.approx(mean)
+
+
+def test_calibration_finds_the_sharpness_and_offset_behind_a_mean_of_voters():
+    rng = np.random.default_rng(0)
+    scores = np.column_stack([np.zeros(300), rng.normal(size=300)])
+    rows, voters = np.arange(60_000).repeat(2), rng.integers(300, size=120_000)
+    votes = csr_array((np.full(120_000, 0.5), (rows, voters)))
+    labels = (rng.random(60_000) < votes @ expit(1.8 * scores[:, 1] - 1)).astype(int)
+    sharpness, offsets = calibration(scores, labels, np.ones(60_000), votes)
+    assert (sharpness, offsets[1] - offsets[0]) == pytest.approx((1.8, -1), abs=0.08)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from infotree.engine.predict.kernel import (
     PredictBuffers,
 )
 from infotree.engine.predict.routes import NO_CODES, NO_WAYS, OTHER_WAYS, STEP, Routes, list_ways
-from infotree.model.ensemble import TreeEnsemble
+from infotree.model.ensemble import FEW_CLASSES, TreeEnsemble
 from infotree.model.node_record import CUT, GROUP, LEAF, MULTIWAY
 from infotree.model.tree import Floats, Indices, Tree, decide
 from infotree.threads import ThreadPool
@@ -29,7 +29,7 @@ from infotree.threads import ThreadPool
 MOST_ROWS, FEWEST_ROWS, BLOCK_CELLS = 2**16, 2**10, 2**19
 TREES_PER_CALL = 128  # So that Ctrl-C is prompt.
 SPARE_WAYS, WAYS_PER_KEY = 64, 4  # A test of a few categories among many searches instead.
-FEW_CLASSES, DENSE_CELLS = 8, 2**24  # Past both, a forest's outputs are left sparse.
+DENSE_CELLS = 2**24  # Past this and FEW_CLASSES, a forest's outputs are left sparse.
 BUSY_SHARE = 0.1  # Tests per row.
 NOT_TRACING = -1
 
@@ -213,7 +213,7 @@ def _dense(amounts: Floats) -> Outputs:
 
 def _outputs_of(ensemble: TreeEnsemble) -> Outputs:
     counts, (n_nodes, k) = ensemble.counts, ensemble.counts.shape
-    if ensemble.given_outputs is not None or k <= FEW_CLASSES or n_nodes * k <= DENSE_CELLS:
+    if not ensemble.is_sparse or k <= FEW_CLASSES or n_nodes * k <= DENSE_CELLS:
         return _dense(ensemble.outputs())
     (scales, pulls), starts = ensemble.mixture, counts.indptr.astype(np.int64)
     amounts = counts.data * scales.repeat(np.diff(starts))

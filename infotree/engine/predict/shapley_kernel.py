@@ -31,7 +31,9 @@ class Game(NamedTuple):
     columns: Float64s  # columns × rows
     shapley: Float64s  # columns × rows
     n_rows: int
-    values: Float64s  # By node: what a row that ends there gets.
+    values: Float64s  # nodes × classes: what a row gets by ending there, times its factors.
+    factors: Float64s  # classes × rows
+    n_classes: int
     points: Float64s  # The quadrature's t, and its weights.
     weights: Float64s
     n_points: int
@@ -46,7 +48,6 @@ class OpenPath(NamedTuple):
     nodes: Int64s
     taken: Int64s  # How many of the node's branches are done or under way.
     earlier: Int64s  # What `latest` was for the node's column, above the node.
-    reach: Float64s  # The part of the training rows that come this far.
     cover: Float64s  # c of the column tested just above.
     # By depth and row.
     follow: Float64s  # s of the column tested just above.
@@ -60,31 +61,27 @@ class OpenPath(NamedTuple):
 @kernel
 def add_shapley_values(
     routes: Routes, game: Game, path: OpenPath, roots: Int64s, n_roots: int, start: int, stop: int
-) -> float:
-    """Add some trees' Shapley values for some rows; return the trees' value with nothing known."""
-    expected = 0.0
+) -> None:
+    """Add some trees' Shapley values for some rows."""
     for first in range(start, stop, path.tile):
-        n, expected = min(path.tile, stop - first), 0.0
-        path.reach[0] = path.cover[0] = 1.0
+        n, path.cover[0] = min(path.tile, stop - first), 1.0
         for r in range(n):
             path.follow[r] = 1.0
         for tree in range(n_roots):
-            expected += _walk(routes, game, path, roots[tree], first, n)
-    return expected
+            _walk(routes, game, path, roots[tree], first, n)
 
 
-def _walk(routes: Routes, game: Game, path: OpenPath, root: int, start: int, n: int) -> float:
+def _walk(routes: Routes, game: Game, path: OpenPath, root: int, start: int, n: int) -> None:
     """Take `n` rows round one tree, depth first."""
-    node, depth, expected = root, 0, 0.0
+    node, depth = root, 0
     while True:
         if node != FINISHED and routes.steps[node].test != LEAF:
             _open(routes, game, path, node, depth, start, n)
         else:
             if node != FINISHED:
-                expected += path.reach[depth] * game.values[node]
-                _set_below(game, path, game.values[node], depth, n)
+                _end(game, path, node, depth, start, n)
             if depth == 0:
-                return expected
+                return
             depth -= 1
             _collect(routes, game, path, depth, start, n)
         node = _next_branch(routes, game, path, depth, start, n)
@@ -113,12 +110,22 @@ def _open(
                 product = path.others[at - game.n_points * n + r]
                 product *= above + t * (path.follow[depth * n + r] - above)
                 path.inverse[at + r], path.others[at + r] = inverse, product * inverse
-    _set_below(game, path, 0.0, depth, n)
+        for r in range(n):
+            path.below[at + r] = 0.0
 
 
-def _set_below(game: Game, path: OpenPath, value: float, depth: int, n: int) -> None:
-    for i in range(depth * game.n_points * n, (depth + 1) * game.n_points * n):
-        path.below[i] = value
+def _end(game: Game, path: OpenPath, node: int, depth: int, start: int, n: int) -> None:
+    """Note what the rows would get by ending at a node."""
+    values, at = node * game.n_classes, depth * game.n_points * n
+    for r in range(n):
+        path.below[at + r] = game.values[values] * game.factors[start + r]
+    for k in range(1, game.n_classes):
+        value, first = game.values[values + k], k * game.n_rows + start
+        for r in range(n):
+            path.below[at + r] += value * game.factors[first + r]
+    for q in range(1, game.n_points):
+        for r in range(n):
+            path.below[at + q * n + r] = path.below[at + r]
 
 
 def _next_branch(routes: Routes, game: Game, path: OpenPath, depth: int, start: int, n: int) -> int:
@@ -129,7 +136,6 @@ def _next_branch(routes: Routes, game: Game, path: OpenPath, depth: int, start: 
         child = step.first_child + path.taken[depth]
         share = routes.shares[child]
         path.taken[depth] += 1
-        path.reach[depth + 1] = path.reach[depth] * share
         path.cover[depth + 1] = path.cover[earlier] * share
         for r in range(n):
             way = ways[depth * n + r]
@@ -144,7 +150,7 @@ def _next_branch(routes: Routes, game: Game, path: OpenPath, depth: int, start: 
         n_stopped += stops
     if n_stopped:
         path.cover[depth + 1] = 0.0
-        _set_below(game, path, game.values[node], depth + 1, n)
+        _end(game, path, node, depth + 1, start, n)
         _collect(routes, game, path, depth, start, n)
     path.latest[step.column] = earlier
     return FINISHED
