@@ -1,16 +1,20 @@
 """Sharing work among threads, the calling thread included."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
+from threading import Lock
 from typing import Any, Self, TypeVar
 
 Result = TypeVar("Result")
 
 # Below this many table cells, starting threads costs more than they save.
 THREADED_CELLS = 100_000
+
+_limiting_blas = Lock()
 
 
 @cache
@@ -35,6 +39,22 @@ def thread_count(n_jobs: int | None, cells: int) -> int:
     from joblib.parallel import get_active_backend
 
     return 1 if get_active_backend()[0].nesting_level else _usable_cores()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep numpy's and scipy's threads asleep: after any product they spin on the cores we need."""
+    from threadpoolctl import threadpool_limits
+
+    # The limit is the whole process's, so only one job at a time may set and restore it.
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        _limiting_blas.release()
 
 
 class ThreadPool:

@@ -20,7 +20,7 @@ from infotree.learners.calibration import Calibration, calibration
 from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
 from infotree.model.ensemble import Link, TreeEnsemble
 from infotree.model.tree import Floats
-from infotree.threads import ThreadPool
+from infotree.threads import ThreadPool, one_blas_thread
 
 SPLITS = SplitParams(min_cases=1, min_errors=0.5, cut_penalty=0.25, group_penalty=0.3)
 ROUNDS = RoundParams(learning_rate=0.1, least_drawn=0.2, most_drawn=50_000, prior_rows=100)
@@ -65,6 +65,7 @@ class BoostingParams(NamedTuple):
 DEFAULT = BoostingParams()
 
 
+@one_blas_thread()
 def boost(
     table: Encoded,
     weights: Floats | None,

@@ -17,12 +17,13 @@ from infotree.learners.transfer_set import transfer_set
 from infotree.measures.formulas import gain
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Tree
-from infotree.threads import ThreadPool
+from infotree.threads import ThreadPool, one_blas_thread
 
 # Leaves this large gain little from invented rows, which would blur their count of real ones.
 LARGE_LEAF = 10
 
 
+@one_blas_thread()
 def compact_tree(
     table: Encoded,
     weights: Floats | None,

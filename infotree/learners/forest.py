@@ -21,7 +21,7 @@ from infotree.measures.formulas import EPSILON
 from infotree.model.ensemble import FEW_CLASSES, TINY, Batch, TreeEnsemble, totals_of
 from infotree.model.node_record import LEAF
 from infotree.model.tree import Floats, Indices
-from infotree.threads import ThreadPool
+from infotree.threads import ThreadPool, one_blas_thread
 
 SPLITS = SplitParams(
     ratio_power=0.5, min_cases=1, min_errors=0.5, cut_penalty=0.7, group_penalty=0.4
@@ -47,6 +47,7 @@ class OutOfBag(NamedTuple):
     leaves: Indices
 
 
+@one_blas_thread()
 def grow_forest(
     table: Encoded,
     weights: Floats | None,

@@ -13,12 +13,14 @@ from random_tables import CLOSE_VALUES, random_table
 from sklearn.datasets import load_digits, make_classification
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import infotree
 from infotree import BoostedClassifier, ForestClassifier
 from infotree.cli import main
 from infotree.data.conversion import UnseenValueWarning
 from infotree.model.saved.model_file import ModelFileError, read_document, write_document
+from infotree.threads import one_blas_thread
 
 pytestmark = compiled_only
 RESAMPLES = {
@@ -206,3 +208,15 @@ def test_the_command_passes_costs_and_options(algorithm, tmp_path, monkeypatch, 
     assert model.predict({"x": 1}).tolist() == ["c=d"]
     assert main([*line, "c=d:e=20"]) == 1
     assert "two of the classes" in capsys.readouterr().err
+
+
+def test_fits_that_overlap_leave_blas_as_they_found_it():
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        assert {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"} <= {1}
+        first.__exit__(None, None, None)
+        second.__exit__(None, None, None)
+        assert threadpool_info() == before

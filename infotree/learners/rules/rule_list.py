@@ -23,7 +23,7 @@ from infotree.model.conditions import Condition, narrowed
 from infotree.model.node import Node
 from infotree.model.rule_set import Matcher, RuleSet
 from infotree.model.tree import Floats, Indices, Tree
-from infotree.threads import ThreadPool
+from infotree.threads import ThreadPool, one_blas_thread
 
 Premises = tuple[tuple[Condition, ...], ...]
 
@@ -36,6 +36,7 @@ MOST_GROUPING_STEPS = 10**6  # Grouping a column's values takes classes² × val
 LEAST_COST_SHARE = 1e-3
 
 
+@one_blas_thread()
 def learn_rules(
     table: Encoded,
     weights: Floats | None,
