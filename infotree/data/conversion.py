@@ -15,7 +15,7 @@ from infotree.data.categories import identity_of
 from infotree.data.moments import datetimes_of, durations_of, has_zone, in_zone, ticks_in
 from infotree.data.schema import Column, Kind
 from infotree.data.tables import listed
-from infotree.data.text import MISSING_MARKERS, is_padded, marks_missing
+from infotree.data.text import MISSING_MARKERS, is_padded, marks_missing, truth_in
 from infotree.data.values import (
     EXACT_IN_DOUBLE,
     Numbers,
@@ -148,6 +148,7 @@ def _numbers(column: Column, values: Any) -> Numbers:
         numbers = numbers_of(values)
     else:
         codes, found = distinct(values)
+        found = [int(each) if isinstance(each, bool) else each for each in map(truth_in, found)]
         if words := [value for value in found if number_of(value) is None]:
             raise ValueError(
                 f"it was numeric in training but holds {listed(words, 3)}. "

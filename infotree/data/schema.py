@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +38,7 @@ class Column:
     zone: str | None = None
     # Whether text is taken as it stands, as it is by models first saved in format version 1.
     literal: bool = field(default=False, compare=False)
+    flag: bool = field(default=False, compare=False)  # Whether training's only numbers are 0 and 1.
 
     @property
     def has_categories(self) -> bool:
@@ -71,7 +73,20 @@ class Column:
     @cached_property
     def codes_by_key(self) -> dict[str, int]:
         """The codes by each category's text. Levels such as intervals leave a file as text."""
-        return {self.key(str(value)): code for value, code in self.codes.items()}
+        return {
+            self.key(text): code
+            for value, code in self.codes.items()
+            for text in self.spellings(value)
+        }
+
+    def spellings(self, value: Any) -> list[str]:
+        """Return a category's text. Beside a missing value, pandas writes (0, 9] as (0.0, 9.0]."""
+        if isinstance(value, pd.Interval) and isinstance(value.left, Real) and not self.literal:
+            ends: Any = value.left, value.right
+            if all(float(end).is_integer() for end in ends):
+                pairs = map(int, ends), map(float, ends)
+                return [str(pd.Interval(*pair, value.closed)) for pair in pairs]
+        return [str(value)]
 
     @cached_property
     def values_by_identity(self) -> dict[Any, list[Any]]:

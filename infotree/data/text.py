@@ -41,8 +41,13 @@ def meaning_of(value: Any) -> Any:
     """Return the truth value or number that text spells, and otherwise `value`."""
     if not isinstance(value, str):
         return value
-    meaning = {"true": True, "false": False}.get(value.strip().lower(), number_in(value))
-    return value if meaning is None else meaning
+    return truth_in(value) if (number := number_in(value)) is None else number
+
+
+def truth_in(value: Any) -> Any:
+    """Return the truth value that text spells, and otherwise `value`."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    return word == "true" if word in ("true", "false") else value
 
 
 def category_key(text: str, matching: str) -> str:

@@ -1,6 +1,6 @@
 """A fitted scikit-learn tree as an infotree model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,14 @@ from infotree.data.schema import Column, Kind, Schema
 from infotree.estimators.cart import CARTClassifier
 from infotree.model.sklearn_tree import tree_from_sklearn
 
-# Where other estimators keep their trees.
-PARTS = {"best_estimator_": ".best_estimator_", "estimators_": ".estimators_[0]", "steps": "[-1]"}
+# Where other estimators keep their trees, and what to know about those.
+PARTS = {
+    "best_estimator_": "Give its tree, as model.best_estimator_.",
+    "estimators_": "Give one of its trees, as model.estimators_[0], with feature_names and "
+    "class_names. That tree alone predicts differently.",
+    "steps": "Give its tree, as model[-1]. That tree tests the columns as the earlier steps leave "
+    "them, so give it rows from model[:-1].transform.",
+}
 
 
 def from_sklearn(
@@ -28,7 +34,7 @@ def from_sklearn(
 
     It gives the same probabilities, for missing values and for values beside a threshold too.
     The names replace the tree's own, in the order of its columns and of its `classes_`.
-    `target` names what is predicted.
+    `class_names` may also be a dict by class. `target` names what is predicted.
 
     >>> tree = DecisionTreeClassifier().fit([[1], [2]], [0, 1])
     >>> model = from_sklearn(tree, feature_names=["size"], class_names=["small", "large"])
@@ -36,12 +42,16 @@ def from_sklearn(
     ('size ≤ 1.5', 'small')
     """
     _check(tree)
+    if not isinstance(class_names, Iterable | None):
+        raise OptionError(Setting("class_names"), " must list the classes' names, or be left out.")
     if feature_names is None:
         feature_names = getattr(tree, "feature_names_in_", None)
     names = [f"x{j}" for j in range(tree.n_features_in_)]
     if feature_names is not None:
         names = _names("feature_names", list(map(str, feature_names)), len(names), "columns")
     classes = tree.classes_.copy()
+    if isinstance(class_names, Mapping):
+        class_names = [class_names.get(label, label) for label in classes.tolist()]
     if class_names is not None:
         classes = np.array(_names("class_names", list(class_names), len(classes), "classes"))
     columns = tuple(Column(name, Kind.NUMBER) for name in names)
@@ -66,7 +76,7 @@ def _check(tree: Any) -> None:
     if hasattr(tree, "__sklearn_tags__") and not isinstance(tree, type) and is_regressor(tree):
         raise TypeError(f"A {kind} predicts numbers, and infotree classes. Give a classifier.")
     if not isinstance(tree, DecisionTreeClassifier):
-        parts = [f" Give its tree, as model{way}." for n, way in PARTS.items() if hasattr(tree, n)]
+        parts = [f" {remedy}" for name, remedy in PARTS.items() if hasattr(tree, name)]
         raise TypeError(
             f"tree must be a fitted scikit-learn DecisionTreeClassifier; got {kind}."
             + "".join(parts[:1])

@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from infotree.data.text import MISSING_MARKERS, category_key, marks_missing, meaning_of, number_in
+from infotree.data.text import MISSING_MARKERS, category_key, marks_missing, meaning_of
 from infotree.engine import HEAVIEST_TIE
 from infotree.measures.formulas import EPSILON
 
@@ -34,13 +34,13 @@ def _read(row: Any, readers: dict[str, Any]) -> dict[str, Any]:
 
 
 def _number(value: Any) -> float | None:
-    if isinstance(value, str) and (value := number_in(value)) is None:
+    if isinstance(value := meaning_of(value), str):
         raise ValueError("it is not a number")
     return float(value) if value == value else None
 
 
 def _integer(value: Any) -> int | None:
-    if isinstance(value, str) and (value := number_in(value)) is None:
+    if isinstance(value := meaning_of(value), str):
         raise ValueError("it is not a number")
     if isinstance(value, float) and abs(value) > 2**53:
         raise ValueError("so large a float may have lost digits; give an integer")

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from infotree.checking import OptionError, Setting
-from infotree.data.text import MISSING_MARKERS, PADDED, is_padded
+from infotree.data.text import MISSING_MARKERS, PADDED, is_padded, truth_in
 from infotree.io import numbers, times
 from infotree.io.cells import Cells, as_list, replaced, shapes_of
 from infotree.io.grid import HEAD_ROWS, Grid
@@ -161,6 +161,8 @@ def _numbers(cells: Cells, options: ReadOptions, wanted: bool) -> Readings | Non
     name, unit, head = cells.name, "", cells.shapes[:HEAD_ROWS]
     if not (wanted or any(map(numbers.decimal_marks, head)) or any(map(numbers.parts_of, head))):
         return None
+    if wanted and (truths := [s for s in cells.shapes if isinstance(truth_in(s), bool)]):
+        cells = cells.respelled({word: str(int(truth_in(word))) for word in truths})
     if "" in (kinds := set(map(numbers.decimal_marks, cells.shapes))):
         values = cells.values(cells.present)
         bare, unit = numbers.undecorated(

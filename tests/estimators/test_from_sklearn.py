@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import infotree
+from infotree.cli import main
 from infotree.estimators.from_sklearn import from_sklearn
 
 
@@ -120,3 +121,15 @@ def test_what_is_not_one_fitted_classifier_is_refused():
 def test_the_target_can_be_named():
     tree = DecisionTreeClassifier().fit([[1], [2]], [0, 1])
     assert infotree.from_sklearn(tree, target="size").schema_.target == "size"
+
+
+def test_a_tree_of_dummies_reaches_the_command(tmp_path, capsys):
+    X = pd.get_dummies(pd.DataFrame({"plan": ["a", "b", "b"]}))
+    tree = DecisionTreeClassifier().fit(X, [0, 1, 1])
+    saved = infotree.from_sklearn(tree, class_names={1: "yes", 0: "no"}).save(tmp_path / "m.json")
+    X.to_csv(table := tmp_path / "rows.csv", index=False)
+    assert main(["predict", str(saved), str(table)]) == 0
+    assert [line[:3] for line in capsys.readouterr().out.split()[1:]] == ["no,", "yes", "yes"]
+    (tmp_path / "m.pkl").write_bytes(pickle.dumps(tree))
+    with pytest.raises(ValueError, match=r"from_sklearn\(tree\).save"):
+        infotree.load(tmp_path / "m.pkl")

@@ -26,10 +26,12 @@ from random_trees import (
     AWKWARD,
     model_of,
 )
+from sklearn.tree import DecisionTreeClassifier
 
 from infotree import (
     C45Classifier,
     ID3Classifier,
+    from_sklearn,
 )
 from infotree.export import sql
 
@@ -81,6 +83,43 @@ def test_values_that_few_can_hold(column, target):
 def test_levels_that_are_intervals_match_their_text(target):
     model, X = alternating(pd.cut([1, 3, 5], [0, 2, 4, 6]))
     assert_agrees(model, X if target == "python" else X.astype(str), target)
+    holed = pd.DataFrame({"a": ["(0.0, 2.0]", "(2.0, 4.0]", "(4.0, 6.0]", None]})
+    assert model.predict(holed)[:3].tolist() == [0, 1, 0]
+    assert_agrees(model, X.reindex(range(4)) if target == "python" else holed, target)
+
+
+@everywhere
+@pytest.mark.parametrize("stored", [[False, True], ["false", "TRUE"]], ids=["truth", "text"])
+def test_truth_values_are_the_numbers_of_a_flag(stored, target):
+    dummies, X = pd.DataFrame({"a": [False, True]}), pd.DataFrame({"a": stored})
+    theirs = DecisionTreeClassifier().fit(dummies, [0, 1])
+    for model in alternating([0, 1])[0], from_sklearn(theirs):
+        assert model.predict(X).tolist() == [0, 1]
+        assert_agrees(model, X, target)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "trained"),
+    [
+        ("BIT(1)", [0, 1], [False, True]),
+        ("BIT(1)", [0, 1], [0, 1]),
+        ("BIT(1)", [0, 1], ["FALSE", "TRUE"]),
+        *[("DOUBLE(10, 2)", [low, 5], [low, 5]) for low in (1.14, 1.39, 2.28, -0.09)],
+        ("FLOAT", [1234567.25, 1234567.5], [1234567.25, 1234567.5]),
+    ],
+)
+def test_mysqls_own_types(kind, stored, trained):
+    model = C45Classifier(min_cases=1).fit(pd.DataFrame({"a": trained * 3}), [0, 1] * 3)
+    with connect("mysql") as cursor:
+        cursor.execute(f"CREATE TEMPORARY TABLE kept (a {kind})")
+        cursor.execute("INSERT INTO kept VALUES (%s), (%s)", stored)
+        assert predictions(cursor, model.to_sql("kept", "mysql")) == [0, 1]
+
+
+@pytest.mark.parametrize("dialect", sql.DIALECTS)
+def test_a_query_has_no_character_that_cannot_be_seen(dialect):
+    query = alternating(["north", "south"])[0].to_sql("rows", dialect)
+    assert query.isascii() and "\t" not in query
 
 
 @everywhere

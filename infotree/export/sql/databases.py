@@ -25,7 +25,7 @@ def _spliced(literal: str, function: str) -> str:
 class PostgreSQL(Dialect):
     title, join, max_columns = "PostgreSQL", Lateral, 1600
     double, zero, as_integer = "FLOAT8", "0::FLOAT8", "CAST({x} AS NUMERIC)"
-    exact_digits = math.inf
+    exact_digits, as_flag = math.inf, "CAST({text} AS FLOAT8)"
     as_padded_text = "CASE WHEN {x} IS NOT NULL THEN concat({x}) END"
 
     def identity(self, name: str) -> bytes:
@@ -94,6 +94,9 @@ class SQLite(Dialect):
     def text(self, text: str) -> str:
         return _spliced(super().text(text), "char")
 
+    def character(self, character: str) -> str:
+        return f"char({ord(character)})"
+
     def number(self, number: float) -> str:
         if math.isinf(number):
             return "9e999" if number > 0 else "-9e999"
@@ -130,6 +133,13 @@ class MySQL(Dialect):
     title, join, max_columns, quote = "MySQL", JsonTables, 4096, "`"
     has_intervals = False
     as_text, exactly = "CONVERT({x} USING utf8mb4)", "{} COLLATE utf8mb4_bin"
+    # The text of a BIT is a byte.
+    as_flag_text = (
+        f"CASE CAST({{x}} AS BINARY) WHEN X'00' THEN '0' WHEN X'01' THEN '1' ELSE {as_text} END"
+    )
+    # DOUBLE(10, 2) is stored a little off and shown right; FLOAT is shown with too few digits.
+    as_flag, _shown = "CAST({x} AS DOUBLE)", "CAST(CONCAT({x}) AS DOUBLE)"
+    as_number = f"IF(ABS({_shown} - {as_flag}) < 1e-9 * ABS({as_flag}), {_shown}, {as_flag})"
     as_integer = "CAST({x} AS DECIMAL(65, 10))"
     as_duration = (
         "CASE WHEN {text} LIKE '%:%' THEN 1000 * TIMESTAMPDIFF(MICROSECOND, '2000-01-01', "
@@ -146,8 +156,11 @@ class MySQL(Dialect):
     def text(self, text: str) -> str:
         # What a backslash means depends on the server's settings.
         if re.search(r"[\\\0\r\x1a]", text):
-            return f"_utf8mb4 X'{text.encode().hex()}'"
+            return self.character(text)
         return super().text(text)
+
+    def character(self, character: str) -> str:
+        return f"_utf8mb4 X'{character.encode().hex()}'"
 
     def number(self, number: float) -> str:
         return super().number(math.nextafter(number, 0) if math.isinf(number) else number)

@@ -33,6 +33,8 @@ class Dialect:
     as_padded_text = ""  # If `as_text` drops the padding of char(n).
     exactly = '{} COLLATE "C"'  # Text in a form that tells any two apart.
     trim = "TRIM({})"  # Of spaces only.
+    as_number = "CAST({x} AS {double})"
+    as_flag = as_flag_text = ""  # If `as_number` or `as_text` cannot take a truth value.
     as_integer = "CAST({x} AS DECIMAL(38, 10))"
     as_duration = "CAST({text} AS INTERVAL)"
     as_moment = "{x}"
@@ -66,6 +68,10 @@ class Dialect:
 
     def text(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
+
+    def character(self, character: str) -> str:
+        """Return a character that a reader could not see, by its number."""
+        return f"CHR({ord(character)})"
 
     def number(self, number: float) -> str:
         if math.isinf(number):

@@ -14,7 +14,7 @@ from infotree.engine import HEAVIEST_TIE
 from infotree.export.comparisons import ValueTest, comparisons, stored_as
 from infotree.export.program import Case, Program
 from infotree.export.sql.dialect import Dialect
-from infotree.export.sql.layout import Step, case, folded
+from infotree.export.sql.layout import BREAK, Step, case, folded
 from infotree.export.sql.stored_column import StoredColumn
 from infotree.measures.formulas import EPSILON
 from infotree.model.conditions import Condition
@@ -28,6 +28,7 @@ SHORT_PATH = 6  # Conditions. A longer path that several leaves share is multipl
 MERGED = 2  # A stretch of path is merged with this many before it.
 WHOLE = -1  # In place of a level: all the stretches above a leaf.
 PER_LINE = 6
+DIVIDED_REMARK = f"/* The tree. The weights serve only rows that it leaves NULL. */{BREAK}"
 
 
 class Query:
@@ -77,9 +78,9 @@ class Query:
                 codes.append(Step(step, coded, ["node"] * len(coded), False))
         for step, names in self._steps("x", list(columns)).items():
             values = {
-                name: StoredColumn(self.sql, columns[name], self.kinds[name]).expression(
-                    self._named[name]
-                )
+                name: StoredColumn(
+                    self.sql, columns[name], self.kinds[name], self._named[name]
+                ).expression()
                 for name in names
             }
             readings.append(Step(step, values, [self.kinds[name] for name in names], False))
@@ -92,10 +93,9 @@ class Query:
 
     def _value(self, column: Column, value: Any) -> str:
         literal = self.sql.value(value, self.kinds[column.name])
-        if not column.has_categories:
-            return self.sql.among_many(literal) if self._is_long else literal
         self._named[column.name].add(value)
-        return literal
+        many = self._is_long and not column.has_categories
+        return self.sql.among_many(literal) if many else literal
 
     def _real(self, number: float) -> str:
         literal = self.sql.number(float(number))
@@ -144,7 +144,8 @@ class Query:
         cases = program.cases(flat_leaves=FLAT_LEAVES, max_nesting=self.sql.max_nesting)
         if not (program.divides or probabilities or leaf):
             return [(self._case(cases, lambda end: self.labels[program.prediction(end)]), None)]
-        self._stages.append([Step("leaf", {"value": self._case(cases, str)}, ["node"], False)])
+        tree = DIVIDED_REMARK * program.divides + self._case(cases, str)
+        self._stages.append([Step("leaf", {"value": tree}, ["node"], False)])
         whole = [self._class()]
         whole += [self._leaf(self.node)] if leaf else []
         if probabilities:

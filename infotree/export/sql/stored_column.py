@@ -21,17 +21,22 @@ MISSING_NUMBERS = str((*MISSING_MARKERS, "nan", "-nan"))
 class StoredColumn:
     """The expression for a column's value, in a form that compares exactly; NULL if missing."""
 
-    def __init__(self, sql: Dialect, column: Column, kind: str) -> None:
-        self.sql, self.column, self.kind = sql, column, kind
+    def __init__(self, sql: Dialect, column: Column, kind: str, named: Collection[Any]) -> None:
+        """`named` are the categories or thresholds that the query compares the value with."""
+        self.sql, self.column, self.kind, self.named = sql, column, kind, named
+        # Truth values take more words to read, so only a column that looks like a flag has them.
+        if column.has_categories:
+            self.is_flag = any(digit in column.values_by_identity for digit in (0, 1))
+        else:
+            self.is_flag = kind == Kind.NUMBER and {round(each, 6) for each in named} <= {0, 0.5}
         self.x = f"t.{sql.name(column.name)}"
-        self.text = sql.as_text.format(x=self.x)
+        self.text = ((self.is_flag and sql.as_flag_text) or sql.as_text).format(x=self.x)
         self.exact = sql.exactly.format(self.text)
         self.bare = f"LOWER(TRIM({self.text}))"
 
-    def expression(self, named: Collection[Any]) -> str:
-        """`named` are the categories that the query compares the value with."""
+    def expression(self) -> str:
         if self.kind == TEXT:
-            return self._category([each for each in self.column.values if each in named])
+            return self._category([each for each in self.column.values if each in self.named])
         if self.kind == BOOLEAN:
             spelled = self._spelled_number()
             return f"CASE WHEN {self.bare} NOT IN {MISSING_NUMBERS} THEN {spelled} END"
@@ -48,11 +53,13 @@ class StoredColumn:
         complaint = sql.text(f"not a valid {self.kind} for {self.column.name}: ")
         failure = sql.failure.format(x=self.x, text=self.text, complaint=complaint)
         zone = sql.text(zone_of(self.column) or "")
-        return template.format(x=self.x, text=self.text, zone=zone, failure=failure)
+        return template.format(
+            x=self.x, text=self.text, zone=zone, failure=failure, double=sql.double
+        )
 
     def _number(self) -> str:
         sql = self.sql
-        value = f"CAST({self.x} AS {sql.double})"
+        value = self._fill((self.is_flag and sql.as_flag) or sql.as_number)
         if self.kind == Kind.INTEGER:
             value = self._fill(sql.as_integer)
         elif self.column.has_categories:
@@ -62,13 +69,16 @@ class StoredColumn:
             ]
             value = case(value, whens, value, WHENS_PER_LINE)
         known = f"{self.bare} NOT IN {MISSING_NUMBERS}"
+        truth = (
+            f"WHEN {self.bare} = 'true' THEN 1 WHEN {self.bare} = 'false' THEN 0 " * self.is_flag
+        )
         if not sql.failure:
-            return f"CASE WHEN {known} THEN {value} END"
+            return f"CASE {truth}WHEN {known} THEN {value} END"
         # Among categories, a word is only a new one.
         other = "0.5" if self.kind == Kind.INTEGER else "-1e300"
         other = other if self.column.has_categories else self._fill("{failure}")
         valid = self._fill(sql.spells_number)
-        return f"CASE WHEN {valid} THEN {value} WHEN {known} THEN {other} END"
+        return f"CASE WHEN {valid} THEN {value} {truth}WHEN {known} THEN {other} END"
 
     def _spelled_number(self) -> str:
         """Return the number that the value is or spells, with 1 and 0 for true and false."""
@@ -85,7 +95,11 @@ class StoredColumn:
             text = sql.exactly.format((sql.as_padded_text or sql.as_text).format(x=self.x))
         # A category that looks like a missing value must be found first.
         named += [each for each in column.texts if marks_missing(each)]
-        results = {column.key(str(each)): sql.text(str(each)) for each in named}
+        results = {
+            column.key(spelling): sql.text(str(each))
+            for each in named
+            for spelling in column.spellings(each)
+        }
         blanks = () if column.literal and column.texts else MISSING_MARKERS
         if column.matching == "exact":
             subject, whens = sql.matches(text, list(results), "")
@@ -103,7 +117,7 @@ class StoredColumn:
 
     def _trimmed(self, text: str) -> str:
         for space in OTHER_SPACES:
-            text = f"REPLACE({text}, {self.sql.text(space)}, ' ')"
+            text = f"REPLACE({text}, {self.sql.character(space)}, ' ')"
         return self.sql.trim.format(text)
 
     def _matches(self, keys: list[str]) -> tuple[str, list[str]]:

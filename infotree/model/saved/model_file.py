@@ -29,6 +29,11 @@ def read_document(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Return the data that `write_document` was given."""
     with Path(path).expanduser().open("rb") as file:
         start = file.peek(1).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if start.startswith(b"\x80"):
+            raise ModelFileError(
+                f"{path} is a pickle, not an infotree model file. Load it in Python and call its "
+                "`save`; for a scikit-learn tree, infotree.from_sklearn(tree).save('model.json')."
+            )
         if not start.startswith(b"{"):  # Spares reading a large table given by mistake.
             raise _not_a_model(path)
         content = file.read().removeprefix(b"\xef\xbb\xbf")
