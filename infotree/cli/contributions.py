@@ -1,11 +1,14 @@
 """`infotree contributions`."""
 
+import sys
+
 import infotree
 from infotree.cli.answers import Keep, beside, deliver
 from infotree.cli.learners import method_of
 from infotree.cli.options import AsJson, ModelPath, Positive, TableName, TableOutput
 from infotree.cli.outputs import TABLE_SUFFIXES, check_outputs, check_suffix
 from infotree.cli.tables import Reading, new_rows
+from infotree.cli.terminal import note
 
 
 def contributions(
@@ -31,4 +34,8 @@ def contributions(
     contributions_of = method_of(model, "contributions", "give contributions")
     rows = new_rows(table, reading, model, keep or [])
     parts = contributions_of(rows, positive=positive)
+    if sys.stdout.isatty() and not (output or as_json):
+        idle = [name for name in parts.columns[:-1] if not parts[name].any()]
+        parts = parts.drop(columns=idle)
+        note(parts.attrs["note"] + f" Columns of zeros are left out ({len(idle):,})." * bool(idle))
     deliver(beside(parts, rows, keep or []), parts.shape[1], output, as_json, "contributions")

@@ -266,6 +266,8 @@ def _rank_numbers(column: Column, numbers: Numbers, out: Ranks) -> Ranked:
     whole = values.dtype.kind != "f"
     if whole and column.kind == Kind.NUMBER and max(map(abs, extremes)) > EXACT_IN_DOUBLE:
         column = Column(column.name, Kind.INTEGER)
+    if column.kind == Kind.NUMBER and n_levels == 2 and extremes == (0, 1):
+        column = Column(column.name, Kind.NUMBER, flag=True)
     counter = (
         not column.unit
         and n_levels >= len(out)

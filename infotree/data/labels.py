@@ -148,5 +148,8 @@ def class_positions(y: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.in
     positions = positions_among(column, classes)
     if (positions < 0).any():
         strangers = listed(pd.unique(column[positions < 0]).tolist())
-        raise ValueError(f"y holds {strangers}, which is not among classes_. Drop those rows.")
+        raise ValueError(
+            f"y holds {strangers}, which is not among classes_ ({listed(classes.tolist())}). "
+            "Give the classes as they were given to fit, or drop those rows."
+        )
     return positions

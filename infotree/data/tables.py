@@ -127,9 +127,10 @@ def positions_in(source: Source, schema: Schema, model: str = "the model") -> li
     if source.named and schema.named:
         where = {name: position for position, name in enumerate(source.names)}
         if absent := [name for name in wanted if name not in where]:
+            noun, pronoun = ("columns", "them") if absent[1:] else ("column", "it")
             raise ValueError(
-                f"The table lacks the column {listed(absent)}, which the model was trained with. "
-                "Add it, with missing values if it is unknown."
+                f"The table lacks the {noun} {listed(absent)}, which the model was trained with. "
+                f"Add {pronoun}, with missing values where nothing is known."
             )
         if len(where) < len(source.names):
             refuse_repeats(filter(set(wanted).__contains__, source.names))

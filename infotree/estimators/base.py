@@ -18,7 +18,7 @@ from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, listed, source_of
 from infotree.data.weights import training_weights
 from infotree.engine import Predictor
-from infotree.learners.row_counts import row_counts
+from infotree.learners.row_counts import row_counts, with_row_counts
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.distributions import row_weights
 from infotree.model.node import Node
@@ -52,7 +52,7 @@ class Model(ClassifierMixin, BaseEstimator):
             table = encode(source, y, categorical_features=nominal, keep=keep, pool=pool)
             refuse_too_many_counts(self._most_nodes(table), table.schema)
             schema = self._learn(table, weights, pool)
-            return self._adopt_learned(schema or table.schema, table, pool)
+            return self._adopt_learned(schema or table.schema, table, weights, pool)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows, or of their weight, that is classified correctly."""
@@ -92,7 +92,9 @@ class Model(ClassifierMixin, BaseEstimator):
             most = min(most, 2 * branches ** min(int(depth), most.bit_length()))
         return most
 
-    def _adopt_learned(self, schema: Schema, table: Encoded, pool: ThreadPool) -> Self:
+    def _adopt_learned(
+        self, schema: Schema, table: Encoded, weights: Floats | None, pool: ThreadPool
+    ) -> Self:
         return self._adopt_schema(schema, table.notes)
 
     def _pool(self, cells: int) -> ThreadPool:
@@ -152,11 +154,13 @@ class TreeModel(Model):
         self.tree_ = tree if schema is tree.schema else replace(tree, schema=schema)
         return self._adopt_schema(schema, notes or {})
 
-    def _adopt_learned(self, schema: Schema, table: Encoded, pool: ThreadPool) -> Self:
+    def _adopt_learned(
+        self, schema: Schema, table: Encoded, weights: Floats | None, pool: ThreadPool
+    ) -> Self:
         tree = self.tree_
         if tree.weighted and tree.row_counts is None:
-            counts = row_counts(tree, TrainingRows(table), table.labels, pool)
-            tree = replace(tree, row_counts=counts)
+            counts = row_counts(tree, TrainingRows(table), table.labels, weights, pool)
+            tree = with_row_counts(tree, counts)
         return self._adopt_tree(tree, table.notes)
 
     def _tested_columns(self) -> Iterable[int]:

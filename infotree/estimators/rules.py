@@ -16,6 +16,7 @@ from infotree.explain.rule_explanation import RuleExplanation
 from infotree.explain.trace import values_of
 from infotree.learners.rules.rule_list import learn_rules
 from infotree.learners.transfer_set import TEACHER_PASSES
+from infotree.model.positive import positive_index
 from infotree.model.rule_set import RuleSet
 from infotree.model.saved.rule_data import rules_data, rules_from
 from infotree.model.saved.tree_data import Data
@@ -86,6 +87,12 @@ class RuleClassifier(Exportable, Saved):
     def default_class_(self) -> Any:
         """The class of a row that satisfies no rule."""
         return self._fitted_rules().default.prediction
+
+    def _positive(self, positive: Any) -> int:
+        rules = self._fitted_rules()
+        real = None if self.class_weight is None else rules.row_counts
+        counts = rules.totals if real is None else real.sum(axis=0)
+        return positive_index(positive, self.classes_, counts)
 
     def _apply(self, rows: Rows) -> NDArray[np.intp]:
         positions = self.rules_.apply(rows)

@@ -78,7 +78,10 @@ def evaluate(
         refuse_amounts(labels, len(table))
         classes, truth = pd.Index(labels.classes).tolist(), labels.codes.astype(np.intp)
     k = None
-    if positive is not None or len(classes) == 2:
+    fitted = cv is None and len(model.classes_) == 2 and hasattr(_final(model), "_positive")
+    if positive is None and fitted and len(classes) == 2:  # As in its segments and reasons.
+        k = _final(model)._positive(None)
+    elif positive is not None or len(classes) == 2:
         k = positive_index(positive, classes, np.bincount(truth, weights, len(classes)))
 
     if cv is None:

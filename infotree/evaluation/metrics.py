@@ -10,6 +10,7 @@ from sklearn import metrics
 
 from infotree.measures.intervals import Z, wilson
 from infotree.model.tree import Floats, Indices
+from infotree.model.wording import rounded_down
 
 Estimate = tuple[float, tuple[float, float]]  # A figure and its 95% interval.
 UNDEFINED = math.nan, (math.nan, math.nan)
@@ -18,7 +19,6 @@ UNDEFINED = math.nan, (math.nan, math.nan)
 # given at least this probability, or this part of its share of the rows if that is less.
 FLOOR, FLOOR_OF_SHARE = 1e-3, 0.1
 SHARES_FLAGGED = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
-MOST_DECIMALS = 6
 THRESHOLD_COLUMNS = ["threshold", "flagged", "precision", "recall", "lift"]
 
 
@@ -125,12 +125,12 @@ class Predictions:
         wanted = cuts[1:]
         if len(wanted) > len(SHARES_FLAGGED):
             wanted = cuts[np.searchsorted(flagged, SHARES_FLAGGED)]
-        chosen = {0.5, *map(_rounded_down, wanted)}
+        chosen = {0.5, *map(rounded_down, wanted)}
         if costs is not None and len(costs) == 2:
             # The costs of [not flagged, flagged], for the other class and for this one.
             other, own = costs[[1 - k, k]][:, [1 - k, k]]
             if (alarm := other[1] - other[0]) > 0 and (miss := own[0] - own[1]) > 0:
-                chosen.add(_rounded_down(alarm / (alarm + miss)))  # Where `predict` turns.
+                chosen.add(rounded_down(alarm / (alarm + miss)))  # Where `predict` turns.
         levels = np.array(sorted(chosen, reverse=True))
         at, first = np.unique(np.searchsorted(-cuts, -levels, "right") - 1, return_index=True)
         precision = rate * recall[at] / np.where(at, flagged[at], 1)
@@ -146,15 +146,3 @@ class Predictions:
 def _with_wilson(share: float, n: float) -> Estimate:
     low, high = wilson(share, n)
     return float(share), (float(low), float(high))
-
-
-def _rounded_down(probability: float) -> float:
-    """Return a probability cut to two digits, counted from the nearer of 0 and 1.
-
-    >>> [_rounded_down(each) for each in (0.04567, 0.29, 0.99876, 1.0)]
-    [0.045, 0.29, 0.9987, 1.0]
-    """
-    gap = max(min(probability, 1 - probability), 10.0**-MOST_DECIMALS)
-    decimals = min(1 - math.floor(math.log10(gap)), MOST_DECIMALS)
-    near = round(float(probability), decimals)
-    return near if near <= probability else round(near - 10.0**-decimals, decimals)

@@ -138,6 +138,7 @@ class Report:
         return f"{self.model}: {method} {support_text(self.n_rows)}"
 
     def _summary(self) -> Cells:
+        averaged = ", mean of the classes" * (len(self.per_class) > 2 and not math.isnan(self.auc))
         rows = [
             ["Accuracy", _estimate(_percent, self.accuracy, self.interval)],
             ["Baseline", f"{_percent(self.baseline)} (always {value_text(self.majority)})"],
@@ -145,7 +146,7 @@ class Report:
                 "Information",
                 _estimate("{:z.1%}".format, self.information, self.information_interval),
             ],
-            ["AUC", _estimate("{:.3f}".format, self.auc, self.auc_interval)],
+            ["AUC", _estimate("{:.3f}".format, self.auc, self.auc_interval) + averaged],
         ]
         if self.mean_cost is not None and self.cost_interval:
             cost = _estimate(_cost_text, self.mean_cost, self.cost_interval)

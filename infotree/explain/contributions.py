@@ -12,7 +12,9 @@ from infotree.data.rows import Rows
 from infotree.data.schema import Schema
 from infotree.engine import Predictor, expected_values, shapley_values
 from infotree.model.ensemble import Link, TreeEnsemble, softmax
+from infotree.model.node import class_label
 from infotree.model.tree import Floats, Tree
+from infotree.model.wording import value_text
 from infotree.threads import ThreadPool
 
 
@@ -33,6 +35,9 @@ class Contributions:
         while name in frame:
             name += "_"
         frame[name] = self.baseline
+        label = value_text(class_label(self.schema.classes, self.class_index))
+        score = "log-odds" if self.in_log_odds else "probability"
+        frame.attrs["note"] = f"Each row adds up to its {score} of {label}."
         return frame
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from infotree.data.schema import Schema
+from infotree.data.text import number_in
 from infotree.explain.contributions import Contributions
 from infotree.explain.reasons import joined, reason, stated
 from infotree.explain.trace import Trace
@@ -92,15 +93,16 @@ class Explanation:
         ]
         if len(rest):
             lines.append((rest.sum(), f"{len(rest):,} more columns"))
-        scale, decimals, unit = (1, 2, "log-odds") if parts.in_log_odds else (100, 1, "points")
+        scale, decimals = (1, 2) if parts.in_log_odds else (100, 1)
         # Enough decimals that the largest shows two digits, however rare the class.
         decimals = max(decimals, 1 - math.floor(math.log10(abs(scale * lines[0][0]))))
         figures = [f"{scale * effect:+z.{decimals}f}" for effect, _ in lines]
-        usual = expit(parts.baseline) if parts.in_log_odds else parts.baseline
+        start = f" against the usual {percent_text(parts.baseline)}, in points"
+        if parts.in_log_odds:  # For a rare class, the mean log-odds are well below the base rate's.
+            start = f", in log-odds from their mean ({percent_text(expit(parts.baseline))})"
         chance, width = self.probabilities.iloc[parts.class_index], max(map(len, figures))
         return [
-            f"Leading reasons why {value_text(self.positive)} has {percent_text(chance)} against "
-            f"the usual {percent_text(usual)}, in {unit}:",
+            f"Leading reasons why {_named(self.positive)} has {percent_text(chance)}{start}:",
             *(f"  {f:>{width}}  {words}" for f, (_, words) in zip(figures, lines, strict=True)),
         ]
 
@@ -159,12 +161,18 @@ def framed(reasons: list[str], schema: Schema, probabilities: Floats, costs: Flo
     return "\n".join(map(visible, lines))
 
 
+def _named(label: Any) -> str:
+    """Return a class as it reads beside a percentage: "bad", but 'class "1"'."""
+    text = value_text(label)
+    return text if number_in(text) is None else f'class "{text}"'
+
+
 def _distribution(probabilities: Floats, classes: Any) -> str:
     order = np.argsort(-probabilities, kind="stable")
     if len(order) > LISTED_CLASSES:
         order = order[: np.count_nonzero(probabilities)]
     parts = [
-        f"{value_text(class_label(classes, k))} {percent_text(probabilities[k])}"
+        f"{_named(class_label(classes, k))} {percent_text(probabilities[k])}"
         for k in order[:LISTED_CLASSES]
     ]
     if len(rest := order[LISTED_CLASSES:]):

@@ -42,6 +42,11 @@ class LeafRule(RuleStatistics):
         smoothed = tree.estimates is not None
         return Training(tree.schema, tree.class_weights[0], tree.weighted, smoothed)
 
+    @property
+    def _row_counts(self) -> Floats | None:
+        counts = self.leaf.tree.row_counts
+        return None if counts is None else counts[self.leaf.id]
+
 
 class LeafRules(Sequence[LeafRule]):
     """A tree's rules in reading order. It prints one to a line."""

@@ -7,7 +7,7 @@ from infotree.model.conditions import Condition
 from infotree.model.wording import threshold_text, value_text
 
 LISTED_VALUES = 6
-FLAG_CUT = "0.5"  # Where a column of 0s and 1s is cut; C4.5 cuts it at 0.
+FLAG_CUTS = ["0"], ["0.5"]  # Where 0s are parted from 1s, in a flag or in a count.
 
 
 def stated(feature: str, value: Any) -> str:
@@ -31,7 +31,7 @@ def reason(condition: Condition, value: Any) -> str:
             return fact
         if condition.codes is not None:
             return f"{fact} (grouped with {_categories(condition, others, 'and')})"
-    elif column.kind == Kind.NUMBER and value in (0, 1) and bounds in (["0"], [FLAG_CUT]):
+    elif column.kind == Kind.NUMBER and value in (0, 1) and bounds in FLAG_CUTS:
         return fact
     return f"{fact}, which is {_allowed(condition, value)}"
 
@@ -41,8 +41,8 @@ def _allowed(condition: Condition, value: Any = None) -> str:
     column, bounds = condition.column, (condition.above, condition.up_to)
     if condition.codes is not None:
         return _categories(condition, condition.values, "or")
-    if value is None and [bound.text for bound in bounds if bound] == [FLAG_CUT]:
-        return "1" if condition.above else "0"
+    if value is None and condition.digit:
+        return condition.digit
     words = {
         Kind.DATETIME: ("after", "no later than"),
         Kind.ORDINAL: ("above", "at most"),

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from infotree.explain.reasons import joined
 from infotree.model.text_table import aligned
-from infotree.model.wording import amount_text, percent_text, visible
+from infotree.model.wording import amount_text, percent_text, rounded_down, visible
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 SHOWN_IN_REPR, NARROWEST_RULE = 60, 30
@@ -26,7 +27,10 @@ PRINTED: dict[str, tuple[str, Callable[[Any], str]]] = {
     "rate_low": ("Low", percent_text),
     "rate_high": ("High", percent_text),
     "lift": ("Lift", "{:.2f}".format),
-    "probability": ("Score", "{:.3f}".format),
+    "probability": (
+        "Score",
+        lambda p: np.format_float_positional(rounded_down(p, 3), min_digits=3),
+    ),
     "training_rows": ("Training", amount_text),
     "training_share": ("Share", percent_text),
     "training_rate": ("Rate", percent_text),

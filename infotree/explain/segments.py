@@ -10,7 +10,7 @@ from scipy.special import chdtri
 from infotree.explain.leaf_rules import LeafRules
 from infotree.explain.segment_table import Segments
 from infotree.measures.intervals import CONFIDENCE, wilson
-from infotree.model.conditions import UNNAMED_VALUES, premise
+from infotree.model.conditions import premise, unnamed_values
 from infotree.model.node import Node, class_label
 from infotree.model.tree import Floats, Tree
 from infotree.model.wording import percent_text, support_text, value_text
@@ -27,6 +27,7 @@ class Tally(NamedTuple):
     amounts: Floats  # What shares and rates are taken of: the rows, or their weight.
     hits: Floats  # The amount of the positive class; NaN if the classes are not known.
     weights: Floats | None
+    squares: Floats | None  # Of the rows' weights, if those are the amounts.
 
 
 def tally_of_paths(tree: Tree, paths: Any, hits: Any, weights: Floats | None) -> Tally:
@@ -42,7 +43,9 @@ def tally_of_paths(tree: Tree, paths: Any, hits: Any, weights: Floats | None) ->
     each = rows if weights is None else weights
     amounts = ending(each)
     positives = np.full_like(amounts, np.nan) if hits is None else ending(each * hits)
-    return Tally(ending(rows), amounts, positives, None if weights is None else amounts)
+    if weights is None:
+        return Tally(amounts, amounts, positives, None, None)
+    return Tally(ending(rows), amounts, positives, amounts, ending(weights**2))
 
 
 def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
@@ -53,7 +56,10 @@ def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
     counts = tree.class_weights if by_weight or real is None else real
     rows = np.full(len(tree), np.nan) if real is None else real.sum(axis=1)
     weights = ending(tree.weights) if tree.weighted else None
-    return Tally(ending(rows), ending(counts.sum(axis=1)), ending(counts[:, k]), weights)
+    squares = (
+        None if tree.squared_weights is None or not by_weight else ending(tree.squared_weights)
+    )
+    return Tally(ending(rows), ending(counts.sum(axis=1)), ending(counts[:, k]), weights, squares)
 
 
 def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: bool) -> Segments:
@@ -70,8 +76,9 @@ def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: b
     table["probability"] = [Node(tree, at).probabilities[k] for at in ids]
     label = value_text(class_label(tree.schema.classes, k))
     notes = [f"Score: the model's probability of {label}."]
+    trained_by = "weight" if tree.weighted and (by_weight or tree.row_counts is None) else "rows"
+    basis = trained_by if not new else "rows" if new.weights is None else "weight"
     if not math.isnan(overall := tally.hits.sum() / tally.amounts.sum()):
-        basis = "weight" if tally.weights is not None and (new or by_weight) else "rows"
         notes.insert(
             0,
             f"Rate: the share of the {basis} with the class {label} ({percent_text(overall)} "
@@ -83,11 +90,12 @@ def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: b
         for name in ("rows", "share", "rate"):
             table[f"training_{name}"] = before[name]
         table["stability"] = stability(table["share"], before["share"], new, training)
-        notes.append("Training: its rows, then their share and rate.")
+        unlike = f" by {trained_by}, whereas the new rows' go by {basis}" * (basis != trained_by)
+        notes.append(f"Training: its rows, then their share and rate{unlike}.")
         notes.append(_drift_text(table, new, training))
         order.insert(1, "training_rate")
     if tree.keeps_rows_whole and tree.complete_columns and len(tree) > 1:
-        notes.append(UNNAMED_VALUES)
+        notes.append(unnamed_values(tree.weighted))
     # A leaf that no row reached has no rate, and goes last.
     result = Segments(table.sort_values(order, ascending=False, kind="stable"))
     result.attrs["notes"] = notes
@@ -104,7 +112,9 @@ def _rule_of(node: Node) -> str:
 def _figures(tally: Tally, ids: list[int]) -> pd.DataFrame:
     rows, amounts, hits = (pd.Series(each[ids], pd.Index(ids, name="leaf")) for each in tally[:3])
     rate = (hits / amounts).clip(upper=1)
-    low, high = wilson(rate, rows.where(rows > 0))
+    # Uneven weights are worth fewer rows (Kish 1965).
+    effective = rows if tally.squares is None else amounts**2 / tally.squares[ids]
+    low, high = wilson(rate, effective.where(rows > 0))
     return pd.DataFrame(
         {
             "rows": rows.astype(np.int64) if (rows % 1 == 0).all() else rows,
@@ -129,6 +139,8 @@ def stability(now: pd.Series, before: pd.Series, new: Tally, training: Tally) ->
 
 
 def _size(tally: Tally) -> float:
+    if tally.squares is not None:
+        return float(tally.amounts.sum() ** 2 / tally.squares.sum())
     return float(np.nansum(tally.rows) or tally.amounts.sum())
 
 
@@ -139,5 +151,5 @@ def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
     freedom = max(np.count_nonzero(training.amounts) - 1, 1)
     chance = chdtri(freedom, 1 - CONFIDENCE) * (1 / _size(new) + 1 / _size(training))
     if min(DRIFT) <= index < chance:
-        reading = f"no more than chance can give with {support_text(_size(new))}"
+        reading = f"no more than chance can give with {support_text(new.rows.sum())}"
     return f"Stability index (PSI) against training: {index:.3f}, {reading}."

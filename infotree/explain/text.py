@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from infotree.model.conditions import UNNAMED_VALUES, Condition
+from infotree.model.conditions import Condition, unnamed_values
 from infotree.model.node import Node, class_label
 from infotree.model.tree import Tree
 from infotree.model.wording import leaves_text, percent_text, support_text, value_text, visible
@@ -54,7 +54,7 @@ def to_text(tree: Tree, *, max_depth: int | None = None, max_lines: int | None =
             pending.append((f"{indent}{twig}{note}{words}", child, depth, deeper))
             twig, trunk = "├─ ", "│  "
     if unnamed and tree.keeps_rows_whole:
-        lines.append(UNNAMED_VALUES)
+        lines.append(unnamed_values(tree.weighted))
     return "\n".join(map(visible, lines))
 
 

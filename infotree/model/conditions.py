@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 from infotree.data.schema import Column, Kind
 from infotree.model.wording import value_text
 
-# What completes the branches' own words, in a tree that `keeps_rows_whole`.
-UNNAMED_VALUES = "A missing or new value that no branch names takes the branch with more rows."
-
 
 class Bound(NamedTuple):
     """One end of a range."""
@@ -65,6 +62,14 @@ class Condition:
         return not (self.above and self.up_to) or self.above.exact < self.up_to.exact
 
     @property
+    def digit(self) -> str | None:
+        """The "0" or "1" of a flag that satisfies it, if it is a cut between the two."""
+        bounds = [bound for bound in (self.above, self.up_to) if bound]
+        if self.column.flag and len(bounds) == 1 and 0 <= bounds[0].exact < 1:
+            return "1" if self.above else "0"
+        return None
+
+    @property
     def says_missing(self) -> bool:
         """Whether its text ends in "or missing"."""
         return bool(self.missing) and not self.tacit and not self.only_missing
@@ -95,6 +100,8 @@ class Condition:
 
     def relation(self) -> tuple[str, str]:
         """Return the operator and what it compares with, for a condition on known values."""
+        if (digit := self.digit) is not None:
+            return "=", digit
         if self.codes is None:
             if self.above and self.up_to:
                 if self.column.kind == Kind.ORDINAL:
@@ -144,6 +151,12 @@ def narrowed(met: dict[str, Condition], condition: Condition | None) -> dict[str
         return met
     earlier = met.get(condition.feature)
     return met | {condition.feature: earlier & condition if earlier else condition}
+
+
+def unnamed_values(weighted: bool) -> str:
+    """Return what completes the branches' own words, in a tree that `keeps_rows_whole`."""
+    amount = "weight" if weighted else "rows"
+    return f"A missing or new value that no branch names takes the branch with more {amount}."
 
 
 def premise(conditions: tuple[Condition, ...]) -> str:

@@ -15,7 +15,7 @@ SETTING = Setting("positive")
 
 
 def positive_index(positive: Any, classes: Any, counts: Any) -> int:
-    """Return the position among `classes` of `positive`, which may also be a class as it prints.
+    """Return the position among `classes` of `positive`, which may also be a class's text.
 
     None means the rarer of two classes by `counts`, or in a tie the second, as in scikit-learn.
 
@@ -30,8 +30,9 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
     if np.ndim(positive) == 0 and positive is not pd.NA:
         if positive in labels:
             return labels.index(positive)
-        if isinstance(positive, str) and positive in (texts := list(map(value_text, labels))):
-            return texts.index(positive)
+        for fold in (str, str.casefold) if isinstance(positive, str) else ():
+            if (texts := [fold(value_text(each)) for each in labels]).count(fold(positive)) == 1:
+                return texts.index(fold(positive))
     raise OptionError(SETTING, f" is {positive!r}, but the classes are {listed(labels)}.")
 
 

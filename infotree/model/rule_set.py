@@ -111,6 +111,11 @@ class Rule(RuleStatistics):
         return Training(self.rule_set.schema, self.rule_set.totals, self.rule_set.weighted, True)
 
     @property
+    def _row_counts(self) -> Floats | None:
+        counts = self.rule_set.row_counts
+        return None if counts is None else counts[self.position]
+
+    @property
     def premise(self) -> str:
         """The conditions as text."""
         return "otherwise" if self.is_default else super().premise
@@ -121,8 +126,7 @@ class Rule(RuleStatistics):
         rules = self.rule_set
         if rules.decided is None:
             return super().record
-        counts = rules.decided[self.position]
-        support = support_text(counts[self.class_index], of=counts.sum(), weighted=rules.weighted)
+        support = self._support(rules.decided[self.position])
         return f"probability {percent_text(self.probability)}; right for {support}"
 
     def _figures(self) -> list[str]:
@@ -143,6 +147,7 @@ class RuleSet(Sequence[Rule]):
     costs: Floats | None = None
     # As `class_weights`, for the rows that each rule decides. Version 1 did not save them.
     decided: Floats | None = None
+    row_counts: Floats | None = None  # As `decided`: the rows themselves, if `weighted`.
 
     def __len__(self) -> int:
         return len(self.premises)
@@ -186,7 +191,8 @@ class RuleSet(Sequence[Rule]):
 
     def to_text(self) -> str:
         """Return a heading, then each rule with its number."""
-        rows = support_text(self.totals.sum(), weighted=self.weighted)
+        real = None if self.row_counts is None else self.row_counts.sum()
+        rows = support_text(self.totals.sum(), weighted=self.weighted, rows=real)
         count = "1 rule" if len(self) == 1 else f"{len(self):,} rules"
         order = "; the first that holds decides" * (len(self) > 1)
         lines = [visible(f"{self.schema.target or 'class'} ({rows}, {count}{order})")]

@@ -45,6 +45,11 @@ class RuleStatistics(ABC):
     def _training(self) -> Training: ...
 
     @property
+    @abstractmethod
+    def _row_counts(self) -> Floats | None:
+        """The real rows of each class that the rule decides, if they have weights."""
+
+    @property
     def prediction(self) -> Any:
         return class_label(self._training.schema.classes, self.class_index)
 
@@ -91,8 +96,13 @@ class RuleStatistics(ABC):
         said = f"probability {percent_text(self.probability)}; " if training.smoothed else ""
         if not self.rows:
             return said + "no rows"
-        support = support_text(self.correct, of=self.rows, weighted=training.weighted)
-        return f"{said}{', '.join(self._figures())}: {support}"
+        figures = ", ".join(self._figures()) + " by weight" * training.weighted
+        return f"{said}{figures}: {self._support(self.class_weights)}"
+
+    def _support(self, weights: Floats) -> str:
+        k, real = self.class_index, self._row_counts
+        rows = {} if real is None else {"rows": real[k], "of_rows": real.sum()}
+        return support_text(weights[k], of=weights.sum(), weighted=self._training.weighted, **rows)
 
     def _figures(self) -> list[str]:
         coverage, accuracy = percent_text(self.coverage), percent_text(self.accuracy)

@@ -67,6 +67,7 @@ class Tree:
     complete_columns: frozenset[int] = frozenset()
     stops_unseen: bool = False  # As in version 1 of the saved form; see `unseen_branches`.
     criterion: str = "entropy"  # What the gains are measured in; or "gini" or "error".
+    squared_weights: Floats | None = None  # By node, if `weighted`: the sum over its rows.
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -199,4 +200,5 @@ class Tree:
             members=members,
             estimates=None if self.estimates is None else self.estimates[order],
             row_counts=None if self.row_counts is None else self.row_counts[order],
+            squared_weights=None if self.squared_weights is None else self.squared_weights[order],
         )

@@ -11,6 +11,7 @@ import pandas as pd
 from infotree.measures.formulas import EPSILON
 
 SHORT_DIGITS, FEWEST_DIGITS = 7, 4
+MOST_DECIMALS = 6  # Of a probability that serves as a threshold.
 SHARE_DIGITS = 12  # Beyond these, shares differ only by the order in which they were summed.
 # What has no glyph, breaks the line, or reverses the words after it. Joiners and spaces are text.
 CONTROLS = re.compile(
@@ -125,6 +126,19 @@ def percent_text(share: float) -> str:
     percent = round(100 * float(share), SHARE_DIGITS - 2) + 0.0
     text = f"{percent:.1f}%" if percent and abs(round(percent, 1)) < 10 else f"{percent:.0f}%"
     return {"0.0%": "<0.1%", "100%": ">99%"}.get(text, text) if percent < 100 else text
+
+
+def rounded_down(probability: float, decimals: int = 0) -> float:
+    """Return a probability as a threshold that it passes: cut to two digits, counted from the
+    nearer of 0 and 1, or to `decimals` if that keeps more.
+
+    >>> [rounded_down(each) for each in (0.04567, 0.29, 0.99876, 1.0)], rounded_down(0.2999, 3)
+    ([0.045, 0.29, 0.9987, 1.0], 0.299)
+    """
+    gap = max(min(probability, 1 - probability), 10.0**-MOST_DECIMALS)
+    decimals = min(max(1 - math.floor(math.log10(gap)), decimals), MOST_DECIMALS)
+    near = round(float(probability), decimals)
+    return near if near <= probability else round(near - 10.0**-decimals, decimals)
 
 
 def leaves_text(count: int) -> str:

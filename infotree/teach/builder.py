@@ -243,7 +243,8 @@ class TreeBuilder:
     def to_model(self) -> Any:
         """Return the tree as an ordinary fitted model, to predict with, draw or save."""
         model, table = clone(self._blank), self._training.table
-        return model._adopt_tree(self._tree)._adopt_learned(table.schema, table, ThreadPool())
+        model._adopt_tree(self._tree)
+        return model._adopt_learned(table.schema, table, self._training.weights, ThreadPool())
 
     def _view(self) -> Document:
         node = self.next_node

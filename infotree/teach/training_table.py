@@ -156,7 +156,8 @@ class TrainingTable:
                 raise not_fitted_on(f"the column {its.name!r} has another type or other values")
         if self.schema.classes.tolist() != tree.schema.classes.tolist():
             raise not_fitted_on("the classes differ")
-        tree = replace(tree, schema=self.schema, row_counts=None)  # A model counts them again.
+        # A model counts the rows again.
+        tree = replace(tree, schema=self.schema, row_counts=None, squared_weights=None)
         for node in Node(tree).walk():
             counts = self.class_weights(self.reach(node))
             if not np.allclose(counts, node.class_weights, atol=EPSILON):

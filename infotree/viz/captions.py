@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from infotree.data.text import meaning_of
-from infotree.model.conditions import UNNAMED_VALUES
+from infotree.model.conditions import unnamed_values
 from infotree.model.node import class_label
 from infotree.model.node_record import LEAF
 from infotree.model.positive import positive_of
@@ -83,14 +83,13 @@ def caveats(tree: Tree, positive: int | None, nodes: Any) -> list[str]:
         notes.append(f"Every leaf predicts {class_name(tree, answer)}.")
     if tree.costs is not None:
         notes.append("Mistakes have costs, so the class predicted may not be the likeliest.")
-    if tree.weighted:
-        notes.append("Percentages go by weight, so they may differ from the plain counts.")
     shares = tree.class_weights[nodes] / tree.weights[nodes, None]
-    if not np.allclose(tree.probabilities[nodes], shares):
-        notes.append("Percentages are the model's estimates, so they may differ from the counts.")
+    causes = ["are the model's estimates"] * (not np.allclose(tree.probabilities[nodes], shares))
+    if causes := causes + ["go by weight"] * tree.weighted:
+        notes.append(f"Percentages {' and '.join(causes)}, so they may differ from the counts.")
     rows = tree.row_counts if tree.weighted else tree.class_weights
     if rows is not None and any("." in amount_text(each) for each in set(rows[nodes].sum(axis=1))):
         notes.append("Rows with a missing value are shared among branches, hence the fractions.")
     if tree.keeps_rows_whole and tree.complete_columns.intersection(tree.nodes["feature"][nodes]):
-        notes.append(UNNAMED_VALUES)
+        notes.append(unnamed_values(tree.weighted))
     return notes

@@ -236,7 +236,7 @@ def test_an_input_is_never_overwritten(run, line):
         ("train words.csv", 1, "set --no-header. If it holds names, set --header."),
         ("train stray.csv", 1, "or set --text 'a'."),
         ("train empty.csv", 1, "gives 0 rows"),
-        ("predict golf.json play-tennis", 1, "The table lacks the column 'outlook'"),
+        ("predict golf.json play-tennis", 1, "The table lacks the columns 'outlook'"),
         ("predict golf.csv golf.csv", 1, "not an infotree model"),
         ("predict none.json golf.csv", 1, "none.json: No such file"),
         ("evaluate golf.json play-tennis", 1, "no class column 'class'"),

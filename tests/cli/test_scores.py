@@ -115,7 +115,7 @@ def test_contributions_and_reasons(run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("train old.csv --positive Bad", "--positive is 'Bad', but the classes are"),
+        ("train old.csv --positive late", "--positive is 'late', but the classes are"),
         ("train old.csv -t purpose --plot p.png", "--positive must name one of the classes"),
         ("train old.csv --cv 0 --plot p.png", "--plot draws the report"),
         ("train old.csv -a tree --monotonic-cst rat=1", "Did you mean 'rate'?"),

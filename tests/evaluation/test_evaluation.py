@@ -175,3 +175,11 @@ def test_nearly_perfect_is_not_shown_as_perfect():
     labels = np.arange(5000) == 0
     table = np.zeros((5000, 1))
     assert "Accuracy     99.98% " in str(evaluate(DummyClassifier(), table, labels, cv=2))
+
+
+@pytest.mark.parametrize("learner", [infotree.C45Classifier, infotree.RuleClassifier])
+def test_a_fitted_models_positive_class_does_not_depend_on_the_test_set(learner):
+    X, y = pd.DataFrame({"x": range(60)}), pd.Series([True] * 20 + [False] * 40)
+    model = learner(class_weight={True: 5}).fit(X, y)
+    assert infotree.evaluate(model, X[:25], y[:25], cv=None).positive is True
+    assert infotree.evaluate(model, X, y, cv=None, positive="false").positive is False

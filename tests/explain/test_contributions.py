@@ -201,7 +201,7 @@ def test_an_ensembles_contributions_add_up_and_explain_it(learner, n_classes):
     why = model.explain(X.iloc[1], positive=label)
     assert why.prediction == model.predict(X)[1]
     assert why.reasons.to_dict() == pytest.approx(found.iloc[1][why.reasons.index].to_dict())
-    assert f"in {'log-odds' if boosted else 'points'}:" in str(why) and "rate is " in str(why)
+    assert ("in log-odds" if boosted else "in points:") in str(why) and "rate is " in str(why)
 
 
 @pytest.mark.parametrize("learner", [infotree.ForestClassifier, infotree.BoostedClassifier])

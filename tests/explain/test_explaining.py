@@ -142,7 +142,9 @@ def test_empty_leaves_can_be_left_out():
 
 def test_a_single_leaf_has_one_rule():
     model = infotree.C45Classifier().fit([[1]], ["only"], sample_weight=[2.5])
-    assert str(model.rules()) == "always only (coverage 100%, accuracy 100%: weight 2.5 of 2.5)"
+    assert str(model.rules()) == (
+        "always only (coverage 100%, accuracy 100% by weight: 1 of 1 row; weight 2.5 of 2.5)"
+    )
     assert "because" not in str(model.explain([5]))
 
 

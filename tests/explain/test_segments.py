@@ -139,3 +139,24 @@ def test_refusals(tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             fitted().segments(*arguments)
+
+
+def test_a_printed_score_is_a_threshold_that_flags_its_leaf():
+    X, y = pd.DataFrame({"x": [1] * 3 + [5] * 2600}), list("aab") + ["a"] + ["b"] * 2599
+    lines = str(infotree.CARTClassifier().fit(X, y).segments()).splitlines()
+    assert [line.split()[7] for line in lines[1:3]] == ["0.666", "0.00038"]
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_uneven_weights_widen_the_intervals(gaps, tmp_path):
+    X, y = loans(600, gaps=gaps)
+    weights = 1 + np.random.default_rng(0).lognormal(0, 1.5, 600)
+    model = infotree.ID3Classifier(max_depth=1).fit(X, y, weights)
+    model = infotree.load(model.save(tmp_path / "tree.json"))
+    paths = model.decision_path(X).T
+    effective = (paths @ weights) ** 2 / (paths @ weights**2)
+    for found in model.segments(), model.segments(X, y, sample_weight=weights):
+        n, low = effective[found.index], found.rate_low
+        assert len(found) > 1 and (n < found.rows / 2).all()
+        assert np.allclose((found.rate - low) / np.sqrt(low * (1 - low) / n), 1.959964)
+    assert "rate by weight, whereas the new rows' go by rows" in str(model.segments(X, y))

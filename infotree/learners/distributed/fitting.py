@@ -27,7 +27,7 @@ from infotree.learners.distributed.subtrees import Job, Simplify, Subtree, subtr
 from infotree.learners.distributed.survey import Request, merge_surveys, survey
 from infotree.learners.distributed.trunk import Trunk
 from infotree.learners.induction import Draft, best_first, limited
-from infotree.learners.row_counts import row_counts
+from infotree.learners.row_counts import row_counts, with_row_counts
 from infotree.learners.thresholds import place_thresholds
 from infotree.model.tree import Floats, Tree, breadth_first, make_leaves
 from infotree.threads import ThreadPool
@@ -92,7 +92,7 @@ class Fit:
         arguments = shared(self.coding), shared(tree)
         steps = [dask.delayed(_row_counts)(part, *arguments) for part in self.parts]
         (found,), _ = self.passes.run("counting rows", steps, [merged(sum, steps)])
-        return replace(tree, row_counts=found)
+        return with_row_counts(tree, found)
 
     def _simplified(self, simplify: Simplify, raising_confidence: float | None) -> Tree:
         on_workers = None if raising_confidence is None else simplify
@@ -277,7 +277,7 @@ class Fit:
 
 
 def _row_counts(part: Part, coding: Coding, tree: Tree) -> Floats:
-    return row_counts(tree, part.rows(tree.schema), coding.labels(part)[0], ThreadPool())
+    return row_counts(tree, part.rows(tree.schema), *coding.labels(part), ThreadPool())
 
 
 def _request(X: Any, y: Any, categorical_features: Any, max_bins: int) -> Request:

@@ -149,7 +149,8 @@ def _measured(
     first = matcher.first_matches(premises)
     used = np.flatnonzero(np.bincount(first, minlength=len(premises))[: len(premises)])
     premises, n_ends = tuple(premises[i] for i in used), len(used) + 1
-    real = taught = class_counts(table, weights, used.searchsorted(first), n_ends)
+    ends, weighted = used.searchsorted(first), weights is not None
+    real = taught = class_counts(table, weights, ends, n_ends)
     if transfer.weights is not weights:
         first = Matcher(TrainingRows(transfer.table)).first_matches(premises)
         taught = class_counts(transfer.table, transfer.weights, first, n_ends)
@@ -162,6 +163,5 @@ def _measured(
     tested = {condition.feature for conditions in premises for condition in conditions}
     schema = table.schema.keeping(j for j, name in enumerate(table.schema.names) if name in tested)
     probabilities = counts / counts.sum(axis=1, keepdims=True)
-    return RuleSet(
-        schema, premises, covered, probabilities, totals, weights is not None, None, real
-    )
+    n_rows = class_counts(table, None, ends, n_ends) if weighted else None
+    return RuleSet(schema, premises, covered, probabilities, totals, weighted, None, real, n_rows)

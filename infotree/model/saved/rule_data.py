@@ -31,6 +31,7 @@ def rules_data(rules: RuleSet) -> Data:
         "weighted": rules.weighted,
         "costs": rules.costs,
         "decided": rules.decided,
+        "row_counts": rules.row_counts,
     }
 
 
@@ -49,17 +50,18 @@ def rules_from(data: Data, schema: Schema) -> RuleSet:
     weights = np.array(array_in(data, "class_weights", np.float64, *shape))
     probabilities = np.array(array_in(data, "probabilities", np.float64, *shape))
     totals = np.array(array_in(data, "totals", np.float64, shape[1]))
-    if (decided := data.get("decided")) is not None:
-        decided = np.array(array_in(data, "decided", np.float64, *shape))
+    keys = [key for key in ("decided", "row_counts") if data.get(key) is not None]
+    counts = {key: np.array(array_in(data, key, np.float64, *shape)) for key in keys}
     with np.errstate(all="ignore"):
-        require(decided is None or (decided.min() >= 0 and np.isfinite(decided.sum())), "'decided'")
+        for key, each in counts.items():
+            require(each.min() >= 0 and np.isfinite(each.sum()), repr(key))
         require(weights.min() >= 0 and np.isfinite(weights.sum()), "'class_weights'")
         require(totals.min() > 0 and np.isfinite(totals.sum()), "'totals'")
         whole = abs(probabilities.sum(axis=1) - 1) < SUM_TOLERANCE
         require(probabilities.min() >= 0 and whole.all(), "'probabilities'")
     require(isinstance(data["weighted"], bool), "'weighted'")
     weighted, costs = data["weighted"], costs_in(data, schema)
-    return RuleSet(schema, premises, weights, probabilities, totals, weighted, costs, decided)
+    return RuleSet(schema, premises, weights, probabilities, totals, weighted, costs, **counts)
 
 
 def _condition_from(data: Data, schema: Schema) -> Condition:

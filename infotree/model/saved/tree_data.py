@@ -77,7 +77,7 @@ def check_threshold(column: Column, threshold: Any) -> None:
 def schema_data(schema: Schema) -> Data:
     columns = []
     for column in schema.columns:
-        details = {key: getattr(column, key) for key in ("unit", "zone", "literal")}
+        details = {key: getattr(column, key) for key in ("unit", "zone", "literal", "flag")}
         details["values"] = list(column.values)
         given = {key: detail for key, detail in details.items() if detail}
         columns.append({"name": column.name, "kind": column.kind.value, **given})
@@ -102,8 +102,8 @@ def schema_from(data: Data) -> Schema:
 def _column_from(data: Data) -> Column:
     name, kind, values = data["name"], Kind(data["kind"]), data.get("values", [])
     require(isinstance(name, str) and isinstance(values, list), "a column")
-    literal = "literal" in data and flag_in(data, "literal")
-    column = Column(name, kind, tuple(values), data.get("unit"), data.get("zone"), literal)
+    marks = {key: key in data and flag_in(data, key) for key in ("literal", "flag")}
+    column = Column(name, kind, tuple(values), data.get("unit"), data.get("zone"), **marks)
     what = f"column {name!r}"
     require(len(column.codes) == len(values) * column.has_categories, what)
     require(column.has_categories or not values, what)
@@ -124,6 +124,7 @@ def tree_data(tree: Tree) -> Data:
         "estimates": None if tree.estimates is None else tree.estimates.T,
         "costs": tree.costs,
         "row_counts": None if tree.row_counts is None else tree.row_counts.T,
+        "squared_weights": tree.squared_weights,
         "criterion": tree.criterion,
         "stops_unseen": bool(tree.stops_unseen),
         "complete_columns": np.array(sorted(tree.complete_columns), np.int32),
@@ -161,6 +162,9 @@ def tree_from(data: Data, schema: Schema) -> Tree:
         None if data[key] is None else _amounts_in(data, key, shape)
         for key in ("estimates", "row_counts")
     )
+    if (squares := data.get("squared_weights")) is not None:
+        squares = np.array(array_in(data, "squared_weights", np.float64, len(nodes)))
+        require(squares.min() >= 0, "'squared_weights'")
     require(data["criterion"] in ("entropy", "gini", "error"), "'criterion'")
     complete = indices_in(data, "complete_columns", None, 0, len(schema.columns))
     tree = Tree(
@@ -173,6 +177,7 @@ def tree_from(data: Data, schema: Schema) -> Tree:
         estimates=estimates,
         costs=costs_in(data, schema),
         row_counts=row_counts,
+        squared_weights=squares,
         criterion=data["criterion"],
         stops_unseen=flag_in(data, "stops_unseen"),
         complete_columns=frozenset(complete.tolist()),
