@@ -95,7 +95,8 @@ def grow_forest(
         return forest
     amounts = stands_for * (copies * each)[judged]
     unseen = OutOfBag(table.labels[judged], amounts, rows, ends[trees, rows])
-    return replace(_calibrated(forest, unseen), importances=_importances(forest, unseen))
+    tuned, importances = pool.map(lambda job: job(forest, unseen), [_calibrated, _importances])
+    return replace(tuned, importances=importances)
 
 
 def _sparse(counts: Floats) -> Any:
@@ -120,8 +121,8 @@ def _calibrated(forest: TreeEnsemble, unseen: OutOfBag) -> TreeEnsemble:
     Calibrating the nodes, and not their mean, leaves the forest a sum of trees, whose Shapley
     values are exact.
     """
-    voted, rows, n_votes = np.unique(unseen.rows, return_inverse=True, return_counts=True)
-    labels, weights = unseen.labels[voted], unseen.weights[voted]
+    voted, rows = _renumbered(unseen.rows)
+    labels, weights, n_votes = unseen.labels[voted], unseen.weights[voted], np.bincount(rows)
     best, least = forest, math.inf
     for smoothing in SMOOTHINGS:
         trial = replace(forest, smoothing=smoothing)
@@ -132,10 +133,17 @@ def _calibrated(forest: TreeEnsemble, unseen: OutOfBag) -> TreeEnsemble:
         best, least = trial, loss
     if forest.counts.shape[1] > FEW_CLASSES:
         return best
-    leaves, voters = np.unique(unseen.leaves, return_inverse=True)
+    leaves, voters = _renumbered(unseen.leaves)
     votes = csr_array((1 / n_votes[rows], (rows, voters)))
-    sharpness, offsets = calibration(np.log(best.outputs()[leaves] + TINY), labels, weights, votes)
+    logs = np.log(best.outputs().take(leaves, axis=0) + TINY)
+    sharpness, offsets = calibration(logs, labels, weights, votes)
     return replace(best, sharpness=sharpness, offsets=offsets)
+
+
+def _renumbered(ids: Indices) -> tuple[Indices, Indices]:
+    """Return `np.unique(ids, return_inverse=True)`, without sorting."""
+    used = np.bincount(ids) > 0
+    return np.flatnonzero(used), (used.cumsum() - 1)[ids]
 
 
 def _importances(forest: TreeEnsemble, unseen: OutOfBag) -> Floats:
