@@ -19,6 +19,7 @@ from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.engine import sort_columns
 from infotree.learners.boosting import BoostingParams, boost
+from infotree.learners.copies import without_copies
 from infotree.learners.ensembles import is_table_of_counts, predict_probabilities
 from infotree.learners.induction import finished, grow
 from infotree.learners.sizing import bits
@@ -99,7 +100,7 @@ def transfer_set(
     invent: bool = True,
 ) -> TransferSet:
     """Return the rows to learn from. `by_class` says that the weights include class weights."""
-    is_teachable = True
+    (table, weights), is_teachable = without_copies(table, weights), True
     if weights is not None:
         # Weights that say how much rows matter, and not how many there are, add no evidence.
         is_whole = (weights % 1 == 0).all()

@@ -353,3 +353,23 @@ def test_a_chain_of_leaves_is_fitted_as_by_pooling_adjacent_violators():
     values, weights = np.random.default_rng(0).random((2, 40))
     fitted = _isotonic(values, weights, np.arange(39), np.arange(1, 40))
     assert fitted == pytest.approx(isotonic_regression(values, sample_weight=weights))
+
+
+@compiled_only
+@pytest.mark.parametrize("learner", [TreeClassifier, RuleClassifier])
+def test_copies_of_rows_are_not_memorised(tree, learner):
+    X, y = make_classification(3000, 6, flip_y=0.5, random_state=0)
+    weights = np.random.default_rng(0).integers(1, 9, 1500)
+    rows = np.arange(1500).repeat(weights)
+    plain, weighted = learner().fit(X[:1500], y[:1500]), learner().fit(X[:1500], y[:1500], weights)
+    repeated = learner().fit(X[rows], y[rows])
+    assert weighted.predict_proba(X) == pytest.approx(repeated.predict_proba(X))
+    before, after = (infotree.evaluate(m, X[1500:], y[1500:], cv=None) for m in (plain, weighted))
+    assert after.information > 0.7 * before.information > 0
+
+
+@compiled_only
+def test_rows_that_coincide_by_chance_are_evidence():
+    X = np.random.default_rng(0).integers(3, size=(4000, 4))
+    y = X.sum(axis=1) > 4
+    assert TreeClassifier().fit(X, y).score(X, y) == 1
