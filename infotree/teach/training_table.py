@@ -50,8 +50,10 @@ class TrainingTable:
         )
         nominal = getattr(model, "categorical_features", None)
         table = encode(source, y, categorical_features=nominal, keep=keep)
-        self.table = table = with_kept_levels(table)
-        self.schema = table.schema
+        # The working finds a cut between a flag's 0 and 1, so it shows that cut.
+        columns = tuple(replace(each, flag=False) for each in table.schema.columns)
+        self.schema = replace(table.schema, columns=columns)
+        self.table = table = with_kept_levels(replace(table, schema=self.schema))
         # As people count them: from 1, and with any rows of weight zero.
         self.row_numbers = 1 + (np.arange(source.n_rows) if keep is None else np.flatnonzero(keep))
         count = len(table.labels)

@@ -268,3 +268,12 @@ def test_answers_are_read_as_students_write_them():
     bits = exercise("entropy", difficulty="easy", **own)
     assert bits.check("H = 0.971") and bits.check("≈0.971") and not bits.check("H = 0.5")
     assert exercise("tree", **own).check("Loan").slip == "missing branch"
+
+
+def test_a_tree_of_flags_may_be_given_by_cuts_or_by_values():
+    X = pd.DataFrame({"f": [0, 0, 0, 0, 1, 1, 1, 1, 1, 0], "g": [0, 1, 0, 1, 0, 1, 0, 1, 1, 1]})
+    y = pd.Series(list("nnnnnynyyn"), name="y")
+    question = exercise("tree", X=X, y=y)
+    assert question.check(question.answer) and question.check(ID3Classifier().fit(X, y))
+    assert question.check("f(<= 0.5: n, > 0.5: g(0: n, 1: y))")
+    assert not question.check("f(0: n, 1: g(0: y, 1: n))")

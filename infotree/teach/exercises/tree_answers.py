@@ -107,6 +107,8 @@ class TreeScheme:
                 )
             below = {value_text(value): subtree for value, subtree in branches.items()}
             if node.cut:
+                if below.keys() == {"0", "1"}:  # As a fitted tree prints a flag.
+                    below = {"≤ 0.5": below["0"], "> 0.5": below["1"]}
                 sides = [side for side in map(CUT.fullmatch, below) if side]
                 for side in sides:
                     if not (at := node.cut.mark(side[2])):
