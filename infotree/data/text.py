@@ -13,6 +13,7 @@ FINITE = r"[-+]?(?:[0-9]+(?:[.][0-9]*)?|[.][0-9]+)(?:e[-+]?[0-9]+)?"
 NUMBER = rf"(?:{FINITE}|[-+]?inf(?:inity)?)"
 PADDED = r"[-+]?0[0-9]+"  # A code such as 007, whose zeros a number would lose.
 MISSING_MARKERS = ("?", "")
+TRUTH_WORDS = {True: ("true", "t", "yes", "y"), False: ("false", "f", "no", "n")}
 OTHER_SPACES = "\t\xa0"  # In a category's name, a tab or a no-break space is a space.
 LONGEST_INTEGER = 24  # characters; more than 64 bits need.
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from infotree.checking import OptionError, Setting
-from infotree.data.text import MISSING_MARKERS, PADDED, is_padded, truth_in
+from infotree.data.text import MISSING_MARKERS, PADDED, TRUTH_WORDS, is_padded, truth_in
 from infotree.io import numbers, times
 from infotree.io.cells import Cells, as_list, replaced, shapes_of
 from infotree.io.grid import HEAD_ROWS, Grid
@@ -22,7 +22,7 @@ MANY_VALUES = 6  # Fewer distinct numbers than this may be levels, such as 2, 3,
 FEW_STRAYS = 3  # More distinct words than this among numbers make a column of codes.
 MAX_STRAY_SHARE = 0.2
 MAX_COMPARED_SPELLINGS = 1000
-TRUE, FALSE = ("true", "t", "yes", "y", "1", "1.0"), ("false", "f", "no", "n", "0", "0.0")
+TRUE, FALSE = (*TRUTH_WORDS[True], "1", "1.0"), (*TRUTH_WORDS[False], "0", "0.0")
 GRADE = re.compile(r"[\d.,]+[-+]")  # Or an accountant's negative.
 PADDED_LINE = re.compile(f"(?m)^{PADDED}$")
 SERIALS = (10_000, 70_000)  # The years 1927 to 2091, as a spreadsheet counts days.

@@ -1,6 +1,5 @@
 """Finding the table among the cells: its header, its rows and its index."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from infotree.checking import OptionError, Setting
-from infotree.io.cells import NO_VALUE, Cells, as_list, fits, tidy
+from infotree.io.cells import NO_VALUE, as_list, fits, tidy
 from infotree.io.columns import convert
 from infotree.io.grid import HEAD_ROWS, Grid
-from infotree.io.numbers import decimal_marks, to_numbers
+from infotree.io.numbers import decimal_marks
 from infotree.io.options import ReadOptions, advice
 from infotree.io.times import DATE, DURATION
+from infotree.io.totals import rows_of_totals
 
 MAX_TITLE_ROWS = 30
 MAX_FOOTER_ROWS = 10
 SAMPLE_ROWS = 15  # Those below a row that show whether it stands above numbers.
-TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?", re.I)
-TOTAL_ROUNDING = 1e-3  # Totals are often shown with fewer digits than they have.
 
 Row = list[str]
 
@@ -33,7 +31,8 @@ def build_table(grid: Grid, options: ReadOptions) -> pd.DataFrame:
     columns = convert(body, places, options)
     name, reason = next(iter(columns)), ""
     if options.index is None and name not in options.types and min(len(body), len(columns)) > 1:
-        reason = _why_an_index(columns[name], unnamed=named and name == "column 1")
+        filled = ~body.matching([""] * body.n_columns) if options.for_model else slice(None)
+        reason = _why_an_index(columns[name][filled], unnamed=named and name == "column 1")
     if reason:
         options.note(
             f"{name!r} {reason}, so it is the index and not a feature. To keep it, set ",
@@ -72,7 +71,7 @@ def find_table(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[str, int], 
             keep = (place > start) & (grid.widths == width)
     else:
         names, start = [""] * len(first), start if titles else -1
-    _drop_total(grid, keep, options)
+    _drop(grid, keep, rows_of_totals(grid, keep), "a row of totals", options)
     if options.for_model and keep.any():  # Its answers must line up with the file's rows.
         keep |= blank & (place > start) & (place < np.flatnonzero(keep)[-1])
         grid.widths[blank] = width
@@ -139,6 +138,8 @@ def _first_row(head: list[Row], widths: np.ndarray, options: ReadOptions) -> int
         if full is not None:
             below = head[full + 1 :]
             above = [k for k in places if k < full and widths[k] == usual and filled[k] > 1]
+            # Pairs such as "Run date: | 2024-06-01" are a title, if a gap follows them.
+            above = [k for k in above if filled[full - 1] or 2 * filled[k] > len(used)]
             data = any(any(_above_numbers(_is_number, head[k], below)) for k in above)
             if not data and _looks_like_names(head[full], below):
                 return full
@@ -270,24 +271,6 @@ def _drop_units(grid: Grid, keep: np.ndarray, body: list[Row], options: ReadOpti
         return
     if len(words) > 1 or len(list(_above_numbers(lambda _: True, row, below))) == 1:
         _drop(grid, keep, k, "a row of units", options)
-
-
-def _drop_total(grid: Grid, keep: np.ndarray, options: ReadOptions) -> None:
-    """Drop a last row that calls itself a total and does add up a column."""
-    if keep.sum() < 3:
-        return
-    k = int(np.flatnonzero(keep)[-1])
-    if not any(TOTAL.fullmatch(cell) for cell in grid.rows(k, k + 1)[0]):
-        return
-    for place in range(grid.n_columns):
-        cells = Cells("", grid.column(place).filter(keep), grid.lines[keep])
-        for decimal in ".,":
-            shapes = [shape for shape in cells.shapes if decimal in decimal_marks(shape)]
-            values = pd.Series(to_numbers(cells, shapes, decimal)).astype(float)
-            total, rest = values.iloc[-1], values.iloc[:-1].sum()
-            if total and rest and math.isclose(total, rest, rel_tol=TOTAL_ROUNDING):
-                _drop(grid, keep, k, "a row of totals", options)
-                return
 
 
 def _named_columns(body: Grid, names: Row, width: int, options: ReadOptions) -> dict[str, int]:

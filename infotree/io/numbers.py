@@ -21,8 +21,11 @@ GROUPED = {  # By decimal mark. The second form with a point is India's.
     ",": re.compile(r"[-+]?[1-9]\d?\d?(?:[. ']\d{3})+(?:,\d*)?", re.ASCII),
 }
 MONEY = "$€£¥₹₩₽"
+CURRENCY = rf"(?:[A-Z]{{0,2}}[{MONEY}]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD)"
+# A spreadsheet's accounting format puts the currency first, and a dash for zero.
+ACCOUNTING = re.compile(rf"({CURRENCY}) *(?:(-)|(\(.*\)))")
 DECORATED = re.compile(
-    rf"(?P<sign>[-+(]?)(?P<before>[A-Z]{{0,2}}[{MONEY}] ?)?(?P<digits>[-+]?[\d.,' ]*\d)"
+    rf"(?P<sign>[-+(]?)(?P<before>{CURRENCY} *)?(?P<digits>[-+]?[\d.,' ]*\d)"
     rf"(?P<after> ?[%{MONEY}]| ?°[CF]?| [^\W\d]{{1,8}}(?:/\w{{1,3}})?)?(?P<close>[-)]?)"
 )
 RAISED_OR_CIRCLED = re.compile("[²³¹⁰-₉½¼¾①-⑳]")
@@ -85,6 +88,8 @@ def parts_of(cell: str) -> re.Match[str] | None:
     """Return the sign, digits and unit of a cell such as "−3 kg" or "($4.50)"."""
     if not cell.isascii() and not RAISED_OR_CIRCLED.search(cell):  # 10² is not 102.
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    if found := ACCOUNTING.fullmatch(cell):
+        cell = f"{found[1]}0" if found[2] else f"({found[1]}{found[3][1:]}"
     return DECORATED.fullmatch(cell)
 
 
@@ -100,7 +105,7 @@ def undecorated(
     marked = list(filter(None, units.values()))
     # A lone "3 or" is no measurement.
     unit = marked[0] if len(set(marked)) == 1 and 2 * len(marked) >= len(values) else ""
-    amounts = amounts or not set(unit).isdisjoint(MONEY + "%")
+    amounts = amounts or bool(re.search(f"%|{CURRENCY}", unit))
     signs = {"": "", "+": "", "-": "-"}
     if amounts or sum(m["close"] == ")" for m in parts.values()) < len(values):
         signs["()"] = "-"  # But "(1)" in every row is a label, not a debt.

@@ -10,6 +10,7 @@ from infotree.io.grid import Grid
 from infotree.io.numbers import with_gaps
 from infotree.io.options import ReadOptions
 
+NO_NAMES = (None, "__null_dask_index__")  # Of an index that only numbers the rows.
 DTYPE_KINDS = {"text": "O", "number": "iuf", "datetime": "M", "duration": "m", "boolean": "b"}
 
 
@@ -42,7 +43,7 @@ def as_frame(stored: pa.Table) -> pd.DataFrame:
     """Return stored columns in the types that a model takes, with a named index as the first."""
     table = stored.to_pandas(date_as_object=False)
     table.columns = table.columns.map(str)  # As they are stored; pandas turns some into numbers.
-    named = [name for name in table.index.names if name is not None and name not in table]
+    named = [name for name in table.index.names if name not in (*NO_NAMES, *table)]
     if named:
         table = table.reset_index(named)
     for name, column in zip(stored.column_names, stored.columns, strict=True):

@@ -536,3 +536,40 @@ def test_no_twins_are_noted_in_a_file_to_predict(tmp_path):
 def test_a_folder_is_refused_with_a_remedy(tmp_path):
     with pytest.raises(ValueError, match=r"is a folder.*Name one file"):
         read_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN + "Total,24.25,\nAverage,8.08,\n",
+        CLEAN + "Total (3 rows),24.25,\n",
+        CLEAN.replace("play\n", "play\nTotal,24.25,\n"),
+        CLEAN.replace("no\nsun", "no\nSubtotal,20.75,\nsun") + "Grand Total,24.25,\n",
+        CLEAN.replace(",8", ",$8").replace(",12", ",$12").replace(",3", ",$3") + "Total,$24.25,\n",
+    ],
+    ids=["average", "counted", "first", "subtotal", "money"],
+)
+def test_rows_that_sum_up_the_others_are_skipped(read, text):
+    table = read(text)
+    assert table.to_dict("list") == EXPECTED and "a row of totals" in table.attrs["notes"][0]
+
+
+def test_rows_that_only_sound_like_totals_stay(read):
+    assert len(read(CLEAN + "Total,5,no\nAverage,2,yes\n")) == 5
+    assert len(read(CLEAN + "Average,2,yes\nAcme Total,1,no\nTotal,27.25,\n")) == 5
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("$   1,215.11 ", " $ (10.15)", " $ -   "), ("USD 1,215.11", "USD -10.15", "USD 0")],
+)
+def test_money_in_a_spreadsheets_accounting_format(read, cells):
+    table = read("owed;y\n" + "".join(f"{cell};a\n" for cell in cells), types={"owed": "number"})
+    assert table["owed"].tolist() == [1215.11, -10.15, 0]
+    assert read("owed;y\n" + "".join(f"{cell};a\n" for cell in cells)).equals(table)
+
+
+def test_a_title_may_hold_a_date(read):
+    rows = "".join(f"{plan},2024-01-0{k},{k},y\n" for k, plan in enumerate("abab", 1))
+    table = read("Report:,Churn,,\nRun date:,2024-06-01,,\n,,,\nplan,day,calls,end\n" + rows)
+    assert list(table) == ["plan", "day", "calls", "end"] and len(table) == 4

@@ -431,3 +431,13 @@ def test_the_package_runs_without_dask(folder):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.endswith("0 1\n")
     assert "pip install 'infotree[dask]'" in done.stderr
+
+
+def test_dasks_row_numbers_are_no_feature(tmp_path):
+    from infotree.io.parquet_folder import read_folder
+
+    table = pd.DataFrame({"x": [3, 1, 2, 2], "y": list("aabb")})
+    dd.from_pandas(table, npartitions=2).to_parquet(tmp_path)
+    files = sorted(tmp_path.iterdir())
+    assert read_folder(files, tmp_path, [])[0].compute().to_dict("list") == table.to_dict("list")
+    assert list(infotree.read_table(files[0])) == ["x", "y"]
