@@ -62,5 +62,5 @@ def _rows(
     else:  # The class would be the last column.
         labelled = rows.shape[1] > model.n_features_in_
     if labelled or target or weight:
-        return weighted_test_rows(table, reading, model, target, weight)
-    return rows, None, None
+        return weighted_test_rows(table, reading, model, target, weight, unlabelled=True)
+    return rows.dropna(how="all"), None, None

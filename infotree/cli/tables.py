@@ -165,7 +165,13 @@ def test_rows(
 
 
 def weighted_test_rows(
-    name: str, reading: Reading, model: Any, target: str | None, weight: str | None
+    name: str,
+    reading: Reading,
+    model: Any,
+    target: str | None,
+    weight: str | None,
+    *,
+    unlabelled: bool = False,
 ) -> Weighted:
     """Return what `test_rows` does, and the weights in the column `weight`."""
     from infotree.io.options import type_of
@@ -182,18 +188,25 @@ def weighted_test_rows(
         )
     # Empty rows are kept for a model so that its answers line up, but there is nothing to judge.
     X, y, weights = split_columns(table.dropna(how="all"), target, [], weight)
-    return _checked(name, reading, X, y, weights, chosen_class=True)
+    return _checked(name, reading, X, y, weights, chosen_class=True, unlabelled=unlabelled)
 
 
 def _checked(
-    name: str, reading: Reading, X: Any, y: Any, weights: Any, *, chosen_class: bool
+    name: str,
+    reading: Reading,
+    X: Any,
+    y: Any,
+    weights: Any,
+    *,
+    chosen_class: bool,
+    unlabelled: bool = False,
 ) -> Weighted:
-    """Refuse bad weights, and the rows whose class is blank unless asked to leave those out."""
+    """Refuse bad weights, and the rows whose class is blank unless `unlabelled` or left out."""
     known = y.notna().to_numpy()
     blank = f"{(~known).sum():,} of {len(y):,} rows with no {y.name!r}"
-    if not known.any():
+    if not (known.any() or unlabelled):
         raise ValueError(f"The class column {y.name!r} is empty. Name another with --target.")
-    if not known.all():
+    if not known.all() and (reading.drop_unlabelled or not unlabelled):
         if reading.drop_unlabelled:
             note(f"{Path(name).name}: Left out {blank}.")
             X, y, weights = X[known], y[known], None if weights is None else weights[known]
@@ -220,7 +233,9 @@ def _checked(
 def new_rows(name: str, reading: Reading, model: Any, keep: Iterable[str] = ()) -> "pd.DataFrame":
     """Return rows to classify, whose class column may be absent or hold anything."""
     schema = model.schema_
-    unused = {schema.target, *keep} - {None, *schema.names}
+    used = set(map(str.casefold, schema.names))
+    unused = {schema.target, *(each for each in keep if each.casefold() not in used)}
+    unused -= {None, *schema.names}
     return reading.read(name, dict.fromkeys(unused, "text"), model)
 
 

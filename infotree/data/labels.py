@@ -142,14 +142,20 @@ def _python_values(classes: NDArray[Any]) -> list[Any]:
     return (pd.Index(classes) if classes.dtype.kind in "mM" else classes).tolist()
 
 
-def class_positions(y: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
-    """Return each row's position among a fitted model's classes, and refuse any other class."""
-    column = label_column(y, n_rows)[0]
+def class_positions(
+    y: Any, n_rows: int, classes: NDArray[Any], *, unknown: bool = False
+) -> NDArray[np.intp]:
+    """Return each row's position among a fitted model's classes, and refuse any other class.
+
+    If `unknown`, a class may be missing, and has the position -1.
+    """
+    column, name = label_column(y, n_rows)
     positions = positions_among(column, classes)
-    if (positions < 0).any():
-        strangers = listed(pd.unique(column[positions < 0]).tolist())
+    if (wrong := (positions < 0) & ~(pd.isna(column) & unknown)).any():
+        strangers = listed(pd.unique(column[wrong]).tolist())
         raise ValueError(
-            f"y holds {strangers}, which is not among classes_ ({listed(classes.tolist())}). "
-            "Give the classes as they were given to fit, or drop those rows."
+            f"{_title(name)} holds {strangers}, but the model's classes are "
+            f"{listed(classes.tolist())}. Spell the classes so, or "
+            + ("leave them blank if unknown." if unknown else "drop those rows.")
         )
     return positions

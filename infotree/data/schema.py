@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from infotree.data.categories import identity_of
-from infotree.data.text import category_key
+from infotree.data.text import TRUTH_WORDS, category_key
 
 
 class Kind(StrEnum):
@@ -80,9 +80,11 @@ class Column:
         }
 
     def spellings(self, value: Any) -> list[str]:
-        """Return a category's text. Beside a missing value, pandas writes (0, 9] as (0.0, 9.0]."""
+        """Return the texts that stand for a category."""
+        if isinstance(value, bool) and not (self.literal or self.texts):
+            return list(TRUTH_WORDS[value])
         if isinstance(value, pd.Interval) and isinstance(value.left, Real) and not self.literal:
-            ends: Any = value.left, value.right
+            ends: Any = value.left, value.right  # Beside a NaN, pandas writes (0, 9] as (0.0, 9.0].
             if all(float(end).is_integer() for end in ends):
                 pairs = map(int, ends), map(float, ends)
                 return [str(pd.Interval(*pair, value.closed)) for pair in pairs]

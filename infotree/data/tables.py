@@ -128,9 +128,15 @@ def positions_in(source: Source, schema: Schema, model: str = "the model") -> li
         where = {name: position for position, name in enumerate(source.names)}
         if absent := [name for name in wanted if name not in where]:
             noun, pronoun = ("columns", "them") if absent[1:] else ("column", "it")
+            remedy = f"Add {pronoun}, with missing values where nothing is known."
+            folded = {name.casefold(): name for name in where.keys() - wanted}
+            if alike := [name for name in absent if name.casefold() in folded]:
+                remedy = (
+                    f"Letter case counts: rename {folded[alike[0].casefold()]!r} to {alike[0]!r}."
+                )
             raise ValueError(
                 f"The table lacks the {noun} {listed(absent)}, which the model was trained with. "
-                f"Add {pronoun}, with missing values where nothing is known."
+                + remedy
             )
         if len(where) < len(source.names):
             refuse_repeats(filter(set(wanted).__contains__, source.names))

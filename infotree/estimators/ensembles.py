@@ -123,7 +123,7 @@ class ForestClassifier(Ensemble):
     """A random forest of entropy trees that takes text columns and missing values as they are.
 
     Each tree grows, unpruned, on a random part of the rows. The rows that trees left out then
-    calibrate the nodes' probabilities. Identifier columns are never tested.
+    tune the nodes' probabilities. Identifier columns are never tested.
 
     Parameters
     ----------

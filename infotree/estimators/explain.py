@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from infotree.checking import check_count
@@ -112,7 +113,8 @@ class ExplainMixin(TreeModel, ContributionsMixin):
 
         Parameters
         ----------
-        X, y : new rows to set beside the training rows, with a stability index. Rates need `y`.
+        X, y : new rows to set beside the training rows, with a stability index. Rates are of the
+            rows whose class is in `y`.
         positive : the class whose rate is given; by default the rarer of two.
         sample_weight : how much each of the new rows counts.
         empty : whether to list the leaves that no row reached.
@@ -125,10 +127,12 @@ class ExplainMixin(TreeModel, ContributionsMixin):
         paths = self.decision_path(X)
         if not (n_rows := paths.shape[0]):
             raise ValueError("The table has no rows. Give at least one.")
-        hits = None if y is None else class_positions(y, n_rows, self.classes_) == k
+        truth = np.full(n_rows, -1)
+        if y is not None:
+            truth = class_positions(y, n_rows, self.classes_, unknown=True)
         if sample_weight is not None:
             sample_weight = row_weights(sample_weight, n_rows, "sample_weight")
-        new = tally_of_paths(tree, paths, hits, sample_weight)
+        new = tally_of_paths(tree, paths, truth, k, sample_weight)
         return segments(tree, k, new, by_weight=by_weight, empty=empty)
 
     def _trace(self, row: Any) -> Trace:

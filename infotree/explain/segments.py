@@ -24,14 +24,22 @@ class Tally(NamedTuple):
     """What ends at each node of a tree, empty leaves included."""
 
     rows: Floats  # NaN if only weights are known.
-    amounts: Floats  # What shares and rates are taken of: the rows, or their weight.
-    hits: Floats  # The amount of the positive class; NaN if the classes are not known.
+    amounts: Floats  # What shares are taken of: the rows, or their weight.
     weights: Floats | None
-    squares: Floats | None  # Of the rows' weights, if those are the amounts.
+    size: float  # How many equal rows the whole table is worth.
+    # Of the rows whose class is known:
+    judged: Floats  # their amount,
+    hits: Floats  # that of the positive class,
+    effective: Floats  # and how many equal rows they are worth.
 
 
-def tally_of_paths(tree: Tree, paths: Any, hits: Any, weights: Floats | None) -> Tally:
-    """Return where rows end, given their `decision_path` and which are of the positive class."""
+def effective_rows(weight: Any, squared_weights: Any) -> Any:
+    """Return how many equal rows some uneven ones are worth (Kish 1965)."""
+    return weight**2 / np.where(weight > 0, squared_weights, 1)
+
+
+def tally_of_paths(tree: Tree, paths: Any, truth: Any, k: int, weights: Floats | None) -> Tally:
+    """Return where rows end, given their `decision_path` and their classes, -1 if unknown."""
     parents = np.append(tree.parents[1:], np.arange(len(tree)).repeat(tree.n_empty))
 
     def ending(amounts: Floats) -> Floats:
@@ -39,13 +47,14 @@ def tally_of_paths(tree: Tree, paths: Any, hits: Any, weights: Floats | None) ->
         left = entering - np.bincount(parents, entering[1:], len(entering))
         return np.where(left > ROUNDING * entering, left, 0)
 
-    rows = np.ones(paths.shape[0])
-    each = rows if weights is None else weights
-    amounts = ending(each)
-    positives = np.full_like(amounts, np.nan) if hits is None else ending(each * hits)
-    if weights is None:
-        return Tally(amounts, amounts, positives, None, None)
-    return Tally(ending(rows), amounts, positives, amounts, ending(weights**2))
+    each, rows = np.ones(len(truth)), ending(np.ones(len(truth)))
+    each, amounts = (each, rows) if weights is None else (weights, ending(weights))
+    known, hits = each * (truth >= 0), ending(each * (truth == k))
+    effective = judged = amounts if known.all() else ending(known)
+    if weights is not None:
+        effective = effective_rows(judged, ending(known**2))
+    size = effective_rows(each.sum(), np.square(each).sum())
+    return Tally(rows, amounts, None if weights is None else amounts, size, judged, hits, effective)
 
 
 def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
@@ -54,12 +63,13 @@ def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
 
     real = tree.row_counts if tree.weighted else tree.class_weights
     counts = tree.class_weights if by_weight or real is None else real
-    rows = np.full(len(tree), np.nan) if real is None else real.sum(axis=1)
-    weights = ending(tree.weights) if tree.weighted else None
-    squares = (
-        None if tree.squared_weights is None or not by_weight else ending(tree.squared_weights)
-    )
-    return Tally(ending(rows), ending(counts.sum(axis=1)), ending(counts[:, k]), weights, squares)
+    effective = rows = np.full(len(tree), np.nan) if real is None else real.sum(axis=1)
+    if by_weight and tree.squared_weights is not None:
+        effective = effective_rows(tree.weights, tree.squared_weights)
+    amounts, weights = ending(counts.sum(axis=1)), ending(tree.weights) if tree.weighted else None
+    size = amounts.sum() if real is None else effective[0]
+    outcomes = amounts, ending(counts[:, k]), ending(effective)
+    return Tally(ending(rows), amounts, weights, size, *outcomes)
 
 
 def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: bool) -> Segments:
@@ -78,7 +88,10 @@ def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: b
     notes = [f"Score: the model's probability of {label}."]
     trained_by = "weight" if tree.weighted and (by_weight or tree.row_counts is None) else "rows"
     basis = trained_by if not new else "rows" if new.weights is None else "weight"
-    if not math.isnan(overall := tally.hits.sum() / tally.amounts.sum()):
+    if judged := tally.judged.sum():
+        overall, part = tally.hits.sum() / judged, judged / tally.amounts.sum()
+        if part < 1 - ROUNDING:
+            notes.append(f"Rates are of the {percent_text(part)} whose class is known.")
         notes.insert(
             0,
             f"Rate: the share of the {basis} with the class {label} ({percent_text(overall)} "
@@ -110,11 +123,10 @@ def _rule_of(node: Node) -> str:
 
 
 def _figures(tally: Tally, ids: list[int]) -> pd.DataFrame:
-    rows, amounts, hits = (pd.Series(each[ids], pd.Index(ids, name="leaf")) for each in tally[:3])
-    rate = (hits / amounts).clip(upper=1)
-    # Uneven weights are worth fewer rows (Kish 1965).
-    effective = rows if tally.squares is None else amounts**2 / tally.squares[ids]
-    low, high = wilson(rate, effective.where(rows > 0))
+    index = pd.Index(ids, name="leaf")
+    rows, amounts = pd.Series(tally.rows[ids], index), pd.Series(tally.amounts[ids], index)
+    rate = (pd.Series(tally.hits[ids], index) / tally.judged[ids]).clip(upper=1)
+    low, high = wilson(rate, np.where(rate.notna(), tally.effective[ids], np.nan))
     return pd.DataFrame(
         {
             "rows": rows.astype(np.int64) if (rows % 1 == 0).all() else rows,
@@ -123,7 +135,7 @@ def _figures(tally: Tally, ids: list[int]) -> pd.DataFrame:
             "rate": rate,
             "rate_low": low,
             "rate_high": high,
-            "lift": rate / (tally.hits.sum() / tally.amounts.sum()),
+            "lift": rate * tally.judged.sum() / tally.hits.sum(),
         }
     )
 
@@ -133,15 +145,9 @@ def stability(now: pd.Series, before: pd.Series, new: Tally, training: Tally) ->
 
     A leaf that only one table reaches would make it infinite, so the other is given half a row.
     """
-    a = now.mask(now == 0, before.clip(upper=0.5 / _size(new)))
-    b = before.mask(before == 0, now.clip(upper=0.5 / _size(training)))
+    a = now.mask(now == 0, before.clip(upper=0.5 / new.size))
+    b = before.mask(before == 0, now.clip(upper=0.5 / training.size))
     return ((a - b) * np.log(a / b)).fillna(0)
-
-
-def _size(tally: Tally) -> float:
-    if tally.squares is not None:
-        return float(tally.amounts.sum() ** 2 / tally.squares.sum())
-    return float(np.nansum(tally.rows) or tally.amounts.sum())
 
 
 def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
@@ -149,7 +155,7 @@ def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
     reading = next(words for limit, words in DRIFT.items() if index < limit)
     # Without drift, the index is about chi-squared times 1/n + 1/m, for tables of n and m rows.
     freedom = max(np.count_nonzero(training.amounts) - 1, 1)
-    chance = chdtri(freedom, 1 - CONFIDENCE) * (1 / _size(new) + 1 / _size(training))
+    chance = chdtri(freedom, 1 - CONFIDENCE) * (1 / new.size + 1 / training.size)
     if min(DRIFT) <= index < chance:
         reading = f"no more than chance can give with {support_text(new.rows.sum())}"
     return f"Stability index (PSI) against training: {index:.3f}, {reading}."

@@ -130,3 +130,25 @@ def test_contributions_and_reasons(run):
 def test_refusals(run, line, message):
     done = run(line, 1)
     assert done.out == "" and message in done.err
+
+
+def test_an_empty_row_neither_hides_the_ids_nor_joins_a_segment(run):
+    head, *rows = NEW[:3].set_axis(pd.Index(list("abc"), name="id")).to_csv().splitlines()
+    Path("gap.csv").write_text("\n".join([head, rows[0], "", *rows[1:]]))
+    ids = [line.split(",")[0] for line in run("predict m.json gap.csv").out.splitlines()]
+    assert ids == ["id", "a", "", "b", "c"]
+    assert sum(leaf["rows"] for leaf in json.loads(run("segments m.json gap.csv --json").out)) == 3
+
+
+def test_segments_count_the_rows_whose_class_is_not_known_yet(run):
+    NEW.assign(status=TRUTH[:100]).to_csv("some.csv", index=False)
+    found = pd.DataFrame(json.loads(run("segments m.json some.csv --json").out)).set_index("leaf")
+    known = infotree.load("m.json").segments(NEW[:100], TRUTH[:100]).loc[found.index]
+    figures = ["rate", "rate_low", "rate_high", "lift"]
+    assert found.rows.sum() == 300 and np.allclose(found[figures], known[figures], equal_nan=True)
+    assert "Rates are of the 33% whose class is known." in run("segments m.json some.csv").out
+
+
+def test_options_name_classes_in_any_letter_case(run):
+    line = "train old.csv --cv 0 --costs {0}:good=9 --class-weight {0}=2"
+    assert run(line.format("BAD")).out == run(line.format("bad")).out != ""

@@ -388,3 +388,9 @@ def test_long_columns_of_single_letters_are_coded_as_other_text_is(odd):
     codes, found = distinct(as_array(pa.chunked_array([whole[1:8], whole[:0], whole[8:]]), "X"))
     assert [[*found, None][code] for code in codes] == letters
     assert len(found) == len(set(letters) - {None})
+
+
+def test_a_column_in_another_letter_case_is_pointed_out():
+    model = ID3Classifier().fit(pd.DataFrame({"Age": [1, 2]}), [0, 1])
+    with pytest.raises(ValueError, match="rename 'age' to 'Age'"):
+        model.predict(pd.DataFrame({"age": [1]}))

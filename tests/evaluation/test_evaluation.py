@@ -183,3 +183,10 @@ def test_a_fitted_models_positive_class_does_not_depend_on_the_test_set(learner)
     model = learner(class_weight={True: 5}).fit(X, y)
     assert infotree.evaluate(model, X[:25], y[:25], cv=None).positive is True
     assert infotree.evaluate(model, X, y, cv=None, positive="false").positive is False
+
+
+@pytest.mark.parametrize("name", ["Tree", "Rule", "Forest", "Boosted"])
+def test_row_weights_decide_which_class_is_the_rarer(name):
+    X, y, weights = np.arange(100)[:, None], ["a"] * 60 + ["b"] * 40, [1] * 60 + [5] * 40
+    model = getattr(infotree, f"{name}Classifier")().fit(X, y, weights)
+    assert infotree.evaluate(model, X, y, cv=None).positive == "a"

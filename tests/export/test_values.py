@@ -98,6 +98,13 @@ def test_truth_values_are_the_numbers_of_a_flag(stored, target):
         assert_agrees(model, X, target)
 
 
+@everywhere
+def test_yes_and_no_are_truth_values(target):
+    model, X = alternating([False, True])[0], pd.DataFrame({"a": ["No", "YES", "n", "t"]})
+    assert model.predict(X).tolist() == [0, 1, 0, 1]
+    assert_agrees(model, X, target)
+
+
 @pytest.mark.parametrize(
     ("kind", "stored", "trained"),
     [

@@ -86,7 +86,12 @@ class StoredColumn:
         cast = f"CAST({self.text} AS {sql.double})"
         if sql.failure:
             cast = f"CASE WHEN {self._fill(sql.spells_number)} THEN {cast} ELSE -1e300 END"
-        return f"CASE {self.bare} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {cast} END"
+        whens = [
+            f"'{word.lower()}' THEN {int(truth)}"
+            for truth in (True, False)
+            for word in self.column.spellings(truth)
+        ]
+        return case(self.bare, whens, cast, WHENS_PER_LINE)
 
     def _category(self, named: list[Any]) -> str:
         """Return the category as training spelled it, or else some text that is none."""
