@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infotree.data.encoding import Encoded
-from infotree.learners.ensembles import FEW_ROWS
 from infotree.model.tree import Floats
 
+FEWEST_ROWS = 100  # Distinct ones. Fewer, with whole weights, are usually a table of frequencies.
 FEWEST_REPEATS = 0.3  # For each distinct row. Fewer do little harm.
 MOST_DISAGREEMENT = 0.01  # For each repeat: rows that differ only in their class.
 MOST_CHANCE = 0.01  # That a row would have a twin, if the columns were independent.
@@ -28,7 +28,7 @@ def without_copies(table: Encoded, weights: Floats | None) -> tuple[Encoded, Flo
     keys = cells + table.labels.astype(np.uint32)
     n_distinct = _count(keys)
     repeats = (len(keys) if weights is None or (weights % 1).any() else weights.sum()) - n_distinct
-    if n_distinct < FEW_ROWS or repeats < FEWEST_REPEATS * n_distinct:
+    if n_distinct < FEWEST_ROWS or repeats < FEWEST_REPEATS * n_distinct:
         return table, weights
     if n_distinct - _count(cells) > MOST_DISAGREEMENT * repeats:
         return table, weights
