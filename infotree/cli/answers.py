@@ -26,6 +26,8 @@ def beside(answers: "pd.DataFrame", rows: "pd.DataFrame", keep: list[str]) -> "p
     if rows.index.name is not None:
         keep = [rows.index.name, *keep]
     rows = rows.reset_index(drop=rows.index.name is None)
+    folded = {str(name).casefold(): name for name in rows}  # Features take the model's case.
+    keep = [name if name in rows else folded.get(name.casefold(), name) for name in keep]
     require_columns("--keep", keep, rows.columns)
     kept = rows[list(dict.fromkeys(keep))].rename(columns={a: f"{a} (given)" for a in answers})
     return pd.concat([kept, answers.reset_index(drop=True)], axis=1)

@@ -138,8 +138,7 @@ def _first_row(head: list[Row], widths: np.ndarray, options: ReadOptions) -> int
         if full is not None:
             below = head[full + 1 :]
             above = [k for k in places if k < full and widths[k] == usual and filled[k] > 1]
-            # Pairs such as "Run date: | 2024-06-01" are a title, if a gap follows them.
-            above = [k for k in above if filled[full - 1] or 2 * filled[k] > len(used)]
+            above = [k for k in above if not head[k][0].endswith(":")]  # Such as "Run date:".
             data = any(any(_above_numbers(_is_number, head[k], below)) for k in above)
             if not data and _looks_like_names(head[full], below):
                 return full

@@ -21,11 +21,11 @@ GROUPED = {  # By decimal mark. The second form with a point is India's.
     ",": re.compile(r"[-+]?[1-9]\d?\d?(?:[. ']\d{3})+(?:,\d*)?", re.ASCII),
 }
 MONEY = "$€£¥₹₩₽"
-CURRENCY = rf"(?:[A-Z]{{0,2}}[{MONEY}]|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD)"
+SYMBOL, CODE = rf"[A-Z]{{0,2}}[{MONEY}]", "(?:USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD)"
 # A spreadsheet's accounting format puts the currency first, and a dash for zero.
-ACCOUNTING = re.compile(rf"({CURRENCY}) *(?:(-)|(\(.*\)))")
+ACCOUNTING = re.compile(rf"({SYMBOL}) *(?:(-)|(\(.*\)))")
 DECORATED = re.compile(
-    rf"(?P<sign>[-+(]?)(?P<before>{CURRENCY} *)?(?P<digits>[-+]?[\d.,' ]*\d)"
+    rf"(?P<sign>[-+(]?)(?P<before>{SYMBOL} *|{CODE} )?(?P<digits>[-+]?[\d.,' ]*\d)"
     rf"(?P<after> ?[%{MONEY}]| ?°[CF]?| [^\W\d]{{1,8}}(?:/\w{{1,3}})?)?(?P<close>[-)]?)"
 )
 RAISED_OR_CIRCLED = re.compile("[²³¹⁰-₉½¼¾①-⑳]")
@@ -105,7 +105,7 @@ def undecorated(
     marked = list(filter(None, units.values()))
     # A lone "3 or" is no measurement.
     unit = marked[0] if len(set(marked)) == 1 and 2 * len(marked) >= len(values) else ""
-    amounts = amounts or bool(re.search(f"%|{CURRENCY}", unit))
+    amounts = amounts or not set(unit).isdisjoint(MONEY + "%")
     signs = {"": "", "+": "", "-": "-"}
     if amounts or sum(m["close"] == ")" for m in parts.values()) < len(values):
         signs["()"] = "-"  # But "(1)" in every row is a label, not a debt.

@@ -557,6 +557,9 @@ def test_rows_that_sum_up_the_others_are_skipped(read, text):
 def test_rows_that_only_sound_like_totals_stay(read):
     assert len(read(CLEAN + "Total,5,no\nAverage,2,yes\n")) == 5
     assert len(read(CLEAN + "Average,2,yes\nAcme Total,1,no\nTotal,27.25,\n")) == 5
+    assert len(read("loss,fraud\nTotal,1\nPartial,1\nPartial,0\n")) == 3
+    assert len(read("op,days\nTotal,3\nSubtotal,1\nTotal,2\n")) == 3
+    assert len(read("op,days\nTotal,5\nb,inf\nb,2\nb,3\n")) == 4
 
 
 @pytest.mark.parametrize(
@@ -566,7 +569,12 @@ def test_rows_that_only_sound_like_totals_stay(read):
 def test_money_in_a_spreadsheets_accounting_format(read, cells):
     table = read("owed;y\n" + "".join(f"{cell};a\n" for cell in cells), types={"owed": "number"})
     assert table["owed"].tolist() == [1215.11, -10.15, 0]
-    assert read("owed;y\n" + "".join(f"{cell};a\n" for cell in cells)).equals(table)
+
+
+@pytest.mark.parametrize("form", ["CAD{}00", "INR-202{}", "EUR ({})", "USD {}", "{} HEURES"])
+def test_codes_that_look_like_money_stay_text(read, form):
+    codes = [form.format(k) for k in (1, 2, 1)]
+    assert read("k,code\n" + "".join(f"5,{code}\n" for code in codes))["code"].tolist() == codes
 
 
 def test_a_title_may_hold_a_date(read):
