@@ -19,6 +19,12 @@ def loss(counts: Counts) -> float:
     return impurity(Criterion.ENTROPY.value, counts) + ERROR_BITS * errors(counts)
 
 
+def with_lighter_rows(params: SplitParams, row: float) -> SplitParams:
+    """Return the parameters for a table in which a telling row weighs `row`, and not 1."""
+    sizes = "min_cases", "min_errors", "cut_penalty", "group_penalty"
+    return params._replace(**{name: row * getattr(params, name) for name in sizes})
+
+
 def stop(params: SplitParams, counts: Counts) -> Stop:
     """Return why a node is a leaf."""
     if exceeds(2 * params.min_cases, total(counts)):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -18,6 +19,7 @@ from infotree.estimators.saved import Saved
 from infotree.estimators.tree import TreeClassifier
 from infotree.learners.boosting import BoostingParams, boost
 from infotree.learners.codes import pool_rare_codes
+from infotree.learners.copies import without_copies
 from infotree.learners.ensembles import predict_probabilities
 from infotree.learners.forest import grow_forest
 from infotree.model.ensemble import TreeEnsemble
@@ -28,6 +30,7 @@ from infotree.progress import progress_bar
 from infotree.threads import ThreadPool
 
 TYPICAL_TREES = 100
+REPEATED_SHARE = 0.05  # Deep trees memorise even a few copies of rows.
 
 
 class Members(Sequence[TreeClassifier]):
@@ -69,7 +72,10 @@ class Ensemble(EnsembleExplainMixin, Saved):
         costs = cost_matrix(self.costs, table.schema.classes)
         rng, rare = random_generator(self.random_state), pool_rare_codes(table)
         with progress_bar("Growing the trees", 1, self.verbose) as report:
-            ensemble = self._grow(table, weights, rng, pool, rare=rare, report=report)
+            rows = without_copies(table, weights, REPEATED_SHARE)
+            ensemble = self._grow(*rows, rng, pool, rare=rare, report=report)
+        sizes = np.bincount(table.labels, weights if self._weights_are_real() else None)
+        ensemble.counts.data[: len(sizes)] = sizes  # Node 0's.
         self.committee_ = replace(ensemble, joined=replace(ensemble.joined, costs=costs))
         return ensemble.joined.schema
 

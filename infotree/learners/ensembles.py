@@ -17,7 +17,7 @@ from infotree.threads import ThreadPool
 
 SEEDS = 2**31
 FEW_ROWS = 20  # Too few to judge a model on some of them.
-SHARED_CELLS = 0.2
+SHARED_CELLS, LIGHT_ROW = 0.2, 0.5
 
 Report = Callable[[float], None]
 RareCodes = dict[int, Indices]
@@ -35,6 +35,18 @@ def observations(table: Encoded, weights: Floats | None) -> tuple[NDArray[np.int
     if (weights % 1 == 0).all() and is_table_of_counts(table):
         return weights.astype(np.int64), np.ones(len(ones))
     return ones, weights / weights.mean()
+
+
+def telling_weight(labels: NDArray[np.int32], weights: Floats) -> float:
+    """Return what one row's evidence weighs, if that is well under 1.
+
+    The noise in a node's counts comes mostly from the rows of its rarer classes. Those are light
+    where the common class was sampled and then weighted up, as in a case-control study.
+    """
+    totals = np.bincount(labels, weights)
+    rarity = 1 - totals / totals.sum()
+    row = rarity @ (totals / np.bincount(labels)) / rarity.sum() if len(totals) > 1 else 1.0
+    return float(row) if row < LIGHT_ROW else 1.0
 
 
 def is_table_of_counts(table: Encoded) -> bool:

@@ -10,11 +10,20 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from infotree.algorithms.mdl import with_lighter_rows
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.engine import Predictor, grow_tree, sort_columns, summed_outputs
 from infotree.learners.calibration import calibration
-from infotree.learners.ensembles import FEW_ROWS, SEEDS, RareCodes, Report, assembled, observations
+from infotree.learners.ensembles import (
+    FEW_ROWS,
+    SEEDS,
+    RareCodes,
+    Report,
+    assembled,
+    observations,
+    telling_weight,
+)
 from infotree.learners.induction import limited
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.formulas import EPSILON
@@ -68,6 +77,7 @@ def grow_forest(
     splits = limited(LARGE_SPLITS if is_large else SPLITS, max_depth)
     splits = splits._replace(max_features=max_features or round(math.sqrt(len(usable))))
     lists, (copies, each) = sort_columns(table, pool, usable), observations(table, weights)
+    splits = with_lighter_rows(splits, telling_weight(table.labels, each))
     is_counted = copies.max() > 1
     judged, stands_for = _judged_rows(table, rng)
 

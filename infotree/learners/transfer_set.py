@@ -14,13 +14,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from infotree.algorithms.mdl import with_lighter_rows
 from infotree.algorithms.splits import SplitParams
 from infotree.data.encoding import Encoded
 from infotree.data.ranks import UNKNOWN
 from infotree.engine import sort_columns
 from infotree.learners.boosting import BoostingParams, boost
 from infotree.learners.copies import without_copies
-from infotree.learners.ensembles import is_table_of_counts, predict_probabilities
+from infotree.learners.ensembles import is_table_of_counts, predict_probabilities, telling_weight
 from infotree.learners.induction import finished, grow
 from infotree.learners.sizing import bits
 from infotree.learners.training_rows import TrainingRows
@@ -58,6 +59,7 @@ class TransferSet:
     weights: Floats | None
     leaf_bits: float
     is_taught: bool
+    row: float = 1.0  # See `telling_weight`.
 
     @property
     def total(self) -> float:
@@ -66,12 +68,13 @@ class TransferSet:
     @property
     def params(self) -> SplitParams:
         """How to grow a tree on it. A teacher leaves less noise to guard against."""
-        return (TAUGHT if self.is_taught else UNTAUGHT)._replace(min_bits=self.leaf_bits)
+        params = with_lighter_rows(TAUGHT if self.is_taught else UNTAUGHT, self.row)
+        return params._replace(min_bits=self.leaf_bits)
 
     @property
     def prior_rows(self) -> float:
         """How many rows' worth of a broader estimate goes into each final probability."""
-        return TAUGHT_PRIOR_ROWS if self.is_taught else UNTAUGHT_PRIOR_ROWS
+        return self.row * (TAUGHT_PRIOR_ROWS if self.is_taught else UNTAUGHT_PRIOR_ROWS)
 
     def grow(self, params: SplitParams, pool: ThreadPool, **options: Any) -> Tree:
         """Return an unpruned tree that never tests an identifier."""
@@ -113,10 +116,12 @@ def transfer_set(
     most = min(MOST_TAUGHT_ROWS, MOST_TAUGHT_CELLS // (len(table.columns) + COLUMNS_PER_CLASS * k))
     labelled = TransferSet(table, weights, LABELS_LEAF_BITS * math.log2(total + 1) ** 2, False)
     is_teachable &= FEWEST_TAUGHT_ROWS <= total <= most and k > 1 and bool(table.usable_columns)
-    if not is_teachable:
-        return labelled
-    taught = _taught(*_in_order(table, weights), min(WANTED_ROWS, most) * invent, rng, pool)
-    return taught or replace(labelled, leaf_bits=CAUTION * labelled.leaf_bits)
+    chosen = labelled
+    if is_teachable:
+        taught = _taught(*_in_order(table, weights), min(WANTED_ROWS, most) * invent, rng, pool)
+        chosen = taught or replace(labelled, leaf_bits=CAUTION * labelled.leaf_bits)
+    row = 1.0 if weights is None else telling_weight(table.labels, weights)
+    return replace(chosen, leaf_bits=row * chosen.leaf_bits, row=row)
 
 
 def _taught(

@@ -38,7 +38,7 @@ class TreeEnsemble:
     # The trees hang from node 0, which tests nothing, so their roots are 1, 2, ... Its
     # `class_weights` have one column, the total; its `costs` are the ensemble's.
     joined: Tree
-    counts: Any  # Sparse nodes × classes: training weights, and at node 0 the table's real rows.
+    counts: Any  # Sparse nodes × classes: training weights, and at node 0 `class_rows`.
     importances: Floats
     # nodes × classes. If None, an output is the node's class shares, smoothed and calibrated,
     # ÷ the trees.
@@ -57,7 +57,7 @@ class TreeEnsemble:
 
     @property
     def class_rows(self) -> Floats:
-        """The number of training rows of each class."""
+        """The training rows of each class, or their sample weights unless classes had weights."""
         return self.counts[:1].toarray()[0]
 
     @cached_property

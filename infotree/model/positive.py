@@ -37,10 +37,8 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
 
 
 def positive_of(model: Tree | TreeEnsemble, positive: Any, *, by_weight: bool = False) -> int:
-    """Return `positive_index` by a model's training rows or, if asked, their weight."""
+    """Return `positive_index` by a model's training rows or, for a tree if asked, their weight."""
     if isinstance(model, TreeEnsemble):
-        drawn = model.counts[1 : 1 + len(model)].sum(axis=0)  # By all the trees' roots.
-        counts = drawn if by_weight else model.class_rows
-        return positive_index(positive, model.joined.schema.classes, counts)
+        return positive_index(positive, model.joined.schema.classes, model.class_rows)
     counts = model.class_weights if by_weight or model.row_counts is None else model.row_counts
     return positive_index(positive, model.schema.classes, counts[0])

@@ -373,3 +373,10 @@ def test_rows_that_coincide_by_chance_are_evidence():
     X = np.random.default_rng(0).integers(3, size=(4000, 4))
     y = X.sum(axis=1) > 4
     assert TreeClassifier().fit(X, y).score(X, y) == 1
+
+
+@compiled_only
+def test_one_much_repeated_row_leaves_the_others_their_evidence():
+    X = np.vstack([np.random.default_rng(0).normal(size=(1000, 4)), np.zeros((20_000, 4))])
+    y = (X[:, 0] > 0) & (X[:, 1] > -0.5) | (X[:, 2] > 1)
+    assert TreeClassifier().fit(X, y).score(X[:1000], y[:1000]) > 0.98

@@ -220,3 +220,30 @@ def test_fits_that_overlap_leave_blas_as_they_found_it():
         first.__exit__(None, None, None)
         second.__exit__(None, None, None)
         assert threadpool_info() == before
+
+
+@compiled_only
+@pytest.mark.parametrize("learner", [ForestClassifier, BoostedClassifier])
+def test_copies_of_rows_do_not_make_it_overconfident(learner):
+    X, y = make_classification(3000, 6, flip_y=0.5, random_state=0)
+    models = (learner().fit(X[rows], y[rows]) for rows in (slice(1000), np.arange(3000) // 3))
+    plain, copied = (infotree.evaluate(each, X[1000:], y[1000:], cv=None) for each in models)
+    assert copied.information > 0.85 * plain.information > 0
+
+
+@compiled_only
+@pytest.mark.parametrize("learner", [ForestClassifier, infotree.TreeClassifier])
+def test_a_rare_class_of_light_rows_is_still_learned(learner):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80_000, 4))
+    y = X[:, 0] - X[:, 1] + rng.logistic(size=len(X)) > 6.3
+    kept = np.flatnonzero(y[:40_000] | (rng.random(40_000) < 0.05))
+    model = learner().fit(X[kept], y[kept], np.where(y[kept], 1, 20))
+    assert infotree.evaluate(model, X[40_000:], y[40_000:], cv=None).auc > 0.76
+
+
+def test_of_two_equal_classes_the_second_is_positive_whatever_was_drawn():
+    X, y = np.arange(300.0)[:, None], np.arange(300) >= 150
+    for seed in range(6):
+        model = ForestClassifier(n_estimators=3, random_state=seed).fit(X, y, np.full(300, 1.5))
+        assert model.explain([299]).positive is True
