@@ -156,6 +156,6 @@ def class_positions(
         raise ValueError(
             f"{_title(name)} holds {strangers}, but the model's classes are "
             f"{listed(classes.tolist())}. Spell the classes so, or "
-            + ("leave them blank if unknown." if unknown else "drop those rows.")
+            + ("make them missing if unknown." if unknown else "drop those rows.")
         )
     return positions

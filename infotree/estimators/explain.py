@@ -14,7 +14,7 @@ from infotree.explain.contributions import Contributions, contributions
 from infotree.explain.explanation import Explanation, TreeExplanation
 from infotree.explain.leaf_rules import LeafRules
 from infotree.explain.segment_table import Segments
-from infotree.explain.segments import segments, tally_of_paths
+from infotree.explain.segments import blind_spots, segments, tally_of_paths
 from infotree.explain.text import to_text
 from infotree.explain.trace import Trace, values_of
 from infotree.learners.ensembles import predict_probabilities
@@ -124,7 +124,10 @@ class ExplainMixin(TreeModel, ContributionsMixin):
             if y is not None or sample_weight is not None:
                 raise ValueError("y and sample_weight describe the rows of X. Give X too.")
             return segments(tree, k, None, by_weight=by_weight, empty=empty)
-        paths = self.decision_path(X)
+        rows, predictor = self._rows(X), Predictor.of(tree)
+        with self._pool(len(rows)) as pool:
+            paths = predictor.paths(rows, pool)
+        self._warn_of_unseen(rows)
         if not (n_rows := paths.shape[0]):
             raise ValueError("The table has no rows. Give at least one.")
         truth = np.full(n_rows, -1)
@@ -133,7 +136,9 @@ class ExplainMixin(TreeModel, ContributionsMixin):
         if sample_weight is not None:
             sample_weight = row_weights(sample_weight, n_rows, "sample_weight")
         new = tally_of_paths(tree, paths, truth, k, sample_weight)
-        return segments(tree, k, new, by_weight=by_weight, empty=empty)
+        table = segments(tree, k, new, by_weight=by_weight, empty=empty)
+        table.attrs["notes"] += blind_spots(rows, predictor.features)
+        return table
 
     def _trace(self, row: Any) -> Trace:
         return self._trace_of(self._row(row))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
+from infotree.checking import OptionError, Setting
 from infotree.data.conversion import UnseenValueWarning
 from infotree.data.costs import cost_matrix
+from infotree.data.encoding import encode
 from infotree.data.labels import (
     Labels,
     encode_labels,
@@ -22,9 +25,12 @@ from infotree.data.labels import (
     refuse_amounts,
 )
 from infotree.data.tables import listed, source_of
+from infotree.data.values import as_array, distinct
+from infotree.estimators.base import Model
 from infotree.evaluation.folds import folds_of
 from infotree.evaluation.metrics import Predictions
 from infotree.evaluation.report import Report
+from infotree.learners.copies import originals
 from infotree.measures.distributions import row_weights
 from infotree.model.positive import positive_index
 from infotree.model.tree import Floats, Indices
@@ -39,6 +45,7 @@ def evaluate(
     cv: Any = 10,
     positive: Any = None,
     sample_weight: Any = None,
+    groups: Any = None,
     random_state: int = 0,
     verbose: bool = False,
 ) -> Report:
@@ -51,6 +58,8 @@ def evaluate(
         None, `X` and `y` are a test set for the fitted `model`.
     positive : the class that the table of thresholds is about; by default the rarer of two.
     sample_weight : how much each row counts, in fitting the copies and in the figures.
+    groups : a label for each row, such as its customer. A group is kept in one fold, and is one
+        piece of evidence in the intervals.
     random_state : the seed that shuffles the rows into folds.
     verbose : whether to show a progress bar over the folds.
 
@@ -72,6 +81,10 @@ def evaluate(
         1 if sample_weight is None else sample_weight, len(table), "sample_weight"
     )
     notes: list[str] = []
+    if groups is not None:
+        groups = _group_numbers(groups, len(table))
+    elif isinstance(cv, Integral) and isinstance(model, Model):
+        groups = _copies(model, table, labels, notes)
     if cv is None:
         classes, truth = _test_classes(model, labels, notes)
     else:
@@ -98,7 +111,7 @@ def evaluate(
                 "Each fold's tree has its own few scores. To set a threshold for the final tree, "
                 "read its segments."
             )
-        folds = folds_of(cv, table, labels, random_state, notes)
+        folds = folds_of(cv, table, labels, groups, random_state, notes)
         target = pd.Series(label_column(y, len(table))[0], index=table.index, name=labels.name)
         tested, n_folds, answers, sizes = [test for _, test in folds], len(folds), [], []
         with _each_warning_once(), progress_bar("Cross-validating", n_folds, verbose) as done:
@@ -113,9 +126,29 @@ def evaluate(
     predicted, probabilities = map(np.concatenate, zip(*answers, strict=True))
     kept = weights[rows] > 0
     rows = rows[kept]
-    held_out = Predictions(rows, truth[rows], predicted[kept], probabilities[kept], weights[rows])
+    if len(rows) > len(np.unique(rows)):
+        notes.append("Rows were tested more than once, and the tables count every test.")
+    lone = np.flatnonzero(np.bincount(truth) == 1).tolist() if cv is not None else []
+    said = truth[rows], predicted[kept], probabilities[kept], weights[rows]
+    held_out = Predictions(rows, *said, None if groups is None else groups[rows], tuple(lone))
     size = pd.DataFrame(sizes).mean().to_dict()
     return _report(_final(model), held_out, classes, k, n_folds, size, notes)
+
+
+def _copies(model: Model, table: pd.DataFrame, labels: Labels, notes: list[str]) -> Indices | None:
+    """Return which rows are copies of which, lest a model be tested on a row that it learned."""
+    nominal = getattr(model, "categorical_features", None)
+    encoded = encode(source_of(table), pd.Categorical(labels.codes), categorical_features=nominal)
+    if (groups := originals(encoded, None)) is not None:
+        notes.append("Copies of a row were kept in one fold, and count once in the intervals.")
+    return groups
+
+
+def _group_numbers(groups: Any, n_rows: int) -> Indices:
+    numbers = distinct(as_array(groups, "groups"))[0] if np.ndim(groups) == 1 else np.zeros(0)
+    if len(numbers) != n_rows or numbers.min() < 0:
+        raise OptionError(Setting("groups"), f" must give a label to each of the {n_rows:,} rows.")
+    return np.unique(numbers, return_inverse=True)[1]
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

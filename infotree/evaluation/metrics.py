@@ -18,6 +18,7 @@ UNDEFINED = math.nan, (math.nan, math.nan)
 # One row that a pure leaf rules out would make the cross-entropy infinite. So the true class is
 # given at least this probability, or this part of its share of the rows if that is less.
 FLOOR, FLOOR_OF_SHARE = 1e-3, 0.1
+FEW_ROWS = 20
 SHARES_FLAGGED = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 THRESHOLD_COLUMNS = ["threshold", "flagged", "precision", "recall", "lift"]
 
@@ -31,6 +32,8 @@ class Predictions:
     predicted: Indices
     probabilities: Floats  # rows × classes
     weights: Floats  # Above zero.
+    groups: Indices | None = None  # Of rows that are not independent of each other.
+    unlearned: tuple[int, ...] = ()  # Classes that no model was both fitted to and tested on.
 
     @cached_property
     def parts(self) -> Floats:
@@ -50,8 +53,12 @@ class Predictions:
 
     def _variance(self, influences: Floats) -> float:
         """Return the variance of a figure, given how far each prediction moves it."""
-        # Testing a row again brings no new evidence, so a row's influences are added first.
-        return float(np.square(np.bincount(self.rows, influences)).sum())
+        return float(np.square(np.bincount(self._units, influences)).sum())
+
+    @property
+    def _units(self) -> Indices:
+        """What each prediction is evidence of. Testing a row or a group again brings none."""
+        return self.rows if self.groups is None else self.groups
 
     def _normal(self, figure: float, influences: Floats, low: float, high: float) -> Estimate:
         spread = Z * math.sqrt(self._variance(influences))
@@ -78,6 +85,8 @@ class Predictions:
         present = np.flatnonzero(self.class_shares)
         if len(present) < 2:
             return UNDEFINED
+        if len(learned := np.setdiff1d(present, self.unlearned)) > 1:
+            present = learned
         judged = present[1:] if len(self.class_shares) == 2 else present  # Two share one AUC.
         area, influences = 0.0, np.zeros(len(self.truth))
         for k in judged:
@@ -94,10 +103,13 @@ class Predictions:
         area, variance = min(area / len(judged), 1), self._variance(influences / len(judged))
         # Wilson's form keeps within 0 and 1. A perfect ranking has no variance, and is as sure as
         # a share of the rarest class's rows (Birnbaum and Klose 1957).
+        fewest = min(len(np.unique(self._units[self.truth == k])) for k in present)
         if math.isclose(area, round(area), abs_tol=1e-12):
-            rarest = self.truth == present[self.class_shares[present].argmin()]
-            return _with_wilson(area, len(np.unique(self.rows[rarest])))
-        return _with_wilson(area, area * (1 - area) / variance if variance else math.inf)
+            return _with_wilson(area, fewest)
+        n = area * (1 - area) / variance if variance else math.inf
+        if fewest < FEW_ROWS:  # They cannot show their own variance. By chance it is 1 ÷ 12 each.
+            n = min(n, 3 * fewest * len(judged) ** 2)
+        return _with_wilson(area, n)
 
     def mean_cost(self, costs: Floats) -> Estimate:
         """Return the mean of costs[true, predicted]."""

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from infotree.data.conversion import UNDECLARED
+from infotree.data.rows import Rows
 from infotree.explain.leaf_rules import LeafRules
+from infotree.explain.reasons import joined
 from infotree.explain.segment_table import Segments
 from infotree.measures.intervals import CONFIDENCE, wilson
 from infotree.model.conditions import premise, unnamed_values
@@ -17,6 +20,7 @@ from infotree.model.wording import percent_text, support_text, value_text
 
 # Credit scoring's usual reading of the population stability index.
 DRIFT = {0.1: "little drift", 0.25: "moderate drift", math.inf: "large drift"}
+OFTEN = 0.05  # Of the rows.
 ROUNDING = 1e-12  # Of the rows at a node: what is left when its branches' are taken away.
 
 
@@ -51,10 +55,16 @@ def tally_of_paths(tree: Tree, paths: Any, truth: Any, k: int, weights: Floats |
     each, amounts = (each, rows) if weights is None else (weights, ending(weights))
     known, hits = each * (truth >= 0), ending(each * (truth == k))
     effective = judged = amounts if known.all() else ending(known)
-    if weights is not None:
+    size = each.sum()
+    # Whole weights are counts of rows if they were in training.
+    if weights is not None and ((each % 1).any() or not _has_counts(tree)):
         effective = effective_rows(judged, ending(known**2))
-    size = effective_rows(each.sum(), np.square(each).sum())
+        size = effective_rows(size, np.square(each).sum())
     return Tally(rows, amounts, None if weights is None else amounts, size, judged, hits, effective)
+
+
+def _has_counts(tree: Tree) -> bool:
+    return tree.squared_weights is not None and np.array_equal(tree.squared_weights, tree.weights)
 
 
 def _tally_of_training(tree: Tree, k: int, by_weight: bool) -> Tally:
@@ -115,6 +125,20 @@ def segments(tree: Tree, k: int, new: Tally | None, *, by_weight: bool, empty: b
     return result
 
 
+def blind_spots(rows: Rows, features: list[int]) -> list[str]:
+    """Return a note on the tested columns whose values are often missing or new, if any are."""
+    shares = {}
+    for j in features:
+        values, column = rows.column(j).doubles(), rows.schema.columns[j]
+        shares[column.name] = np.mean(
+            np.isnan(values) | (values == UNDECLARED) & column.has_categories
+        )
+    worst = sorted(shares, key=shares.__getitem__, reverse=True)
+    parts = [f"{name} in {percent_text(shares[name])}" for name in worst if shares[name] >= OFTEN]
+    note = f"Missing or new, which the index may not show: {joined(parts, 'and')} of the rows."
+    return [note] * bool(parts)
+
+
 def _rule_of(node: Node) -> str:
     if node.is_leaf:
         return premise(node.conditions)
@@ -157,5 +181,5 @@ def _drift_text(table: pd.DataFrame, new: Tally, training: Tally) -> str:
     freedom = max(np.count_nonzero(training.amounts) - 1, 1)
     chance = chdtri(freedom, 1 - CONFIDENCE) * (1 / new.size + 1 / training.size)
     if min(DRIFT) <= index < chance:
-        reading = f"no more than chance can give with {support_text(new.rows.sum())}"
+        reading = f"no more than chance can give with {support_text(max(new.rows.sum(), new.size))}"
     return f"Stability index (PSI) against training: {index:.3f}, {reading}."

@@ -16,7 +16,7 @@ from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedKFold, StratifiedKFold, cross_validate
+from sklearn.model_selection import GroupKFold, RepeatedKFold, StratifiedKFold, cross_validate
 from sklearn.model_selection import cross_val_predict as held_out
 from sklearn.pipeline import make_pipeline
 
@@ -190,3 +190,32 @@ def test_row_weights_decide_which_class_is_the_rarer(name):
     X, y, weights = np.arange(100)[:, None], ["a"] * 60 + ["b"] * 40, [1] * 60 + [5] * 40
     model = getattr(infotree, f"{name}Classifier")().fit(X, y, weights)
     assert infotree.evaluate(model, X, y, cv=None).positive == "a"
+
+
+def test_groups_stay_in_one_fold_and_count_once():
+    rng = np.random.default_rng(0)
+    groups = np.arange(600) // 15
+    X = rng.normal(size=(40, 3))[groups] + rng.normal(size=(600, 3)) / 100
+    y, model = rng.integers(2, size=40)[groups], infotree.C45Classifier()
+    assert infotree.evaluate(model, X, y, cv=4).accuracy > 0.9
+    for cv in 4, GroupKFold(4):
+        report = infotree.evaluate(model, X, y, cv=cv, groups=groups.astype(str))
+        assert "not clearly" in report.verdict and np.ptp(report.interval) > 0.25
+    with pytest.raises(ValueError, match="groups must give a label to each of the 600 rows"):
+        infotree.evaluate(model, X, y, groups=groups[1:])
+
+
+def test_copies_of_a_row_stay_in_one_fold():
+    rng, rows = np.random.default_rng(0), np.arange(600) // 2
+    X, y = rng.normal(size=(300, 3))[rows], rng.integers(2, size=300)[rows]
+    report = infotree.evaluate(infotree.ID3Classifier(), X, y, cv=3)
+    assert "not clearly" in report.verdict and "Copies of a row" in str(report)
+
+
+def test_one_row_of_a_class_proves_nothing_and_spoils_nothing():
+    X = np.arange(200)[:, None]
+    y = np.where(X[:, 0] < 100, "a", "b")
+    model = infotree.ID3Classifier().fit(X, y)
+    report = infotree.evaluate(model, X[:110], ["a"] * 109 + ["b"], cv=None)
+    assert report.auc > 0.95 and "not clearly" in report.verdict
+    assert infotree.evaluate(model, X, ["stray", *y[1:]], cv=3).auc > 0.98

@@ -160,3 +160,20 @@ def test_uneven_weights_widen_the_intervals(gaps, tmp_path):
         assert len(found) > 1 and (n < found.rows / 2).all()
         assert np.allclose((found.rate - low) / np.sqrt(low * (1 - low) / n), 1.959964)
     assert "rate by weight, whereas the new rows' go by rows" in str(model.segments(X, y))
+
+
+def test_a_column_that_has_gone_missing_is_named():
+    X, y = loans(600, gaps=0)
+    model = infotree.ID3Classifier(max_depth=1).fit(X, y)
+    name = model.root_.feature
+    assert f"{name} in 100% of the rows" in str(model.segments(X.assign(**{name: None})))
+    assert "Missing or new" not in str(model.segments(X))
+
+
+def test_a_table_of_counts_is_as_sure_as_its_rows():
+    X, y, counts = pd.DataFrame({"g": list("aabb")}), np.array([0, 1, 0, 1]), [90, 10, 50, 40]
+    rows = np.arange(4).repeat(counts)
+    model, plain = infotree.ID3Classifier().fit(X, y, counts), infotree.ID3Classifier()
+    expected = plain.fit(X.iloc[rows], y[rows]).segments().rate_low
+    assert np.allclose(model.segments().rate_low, expected)
+    assert np.allclose(model.segments(X, y, sample_weight=counts).rate_low, expected)
