@@ -43,6 +43,10 @@ def train(
         int | None,
         Option(metavar="N", help="The number of folds; 0 skips the report.", show_default="10"),
     ] = None,
+    groups: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Keep rows that share its value in one fold; not a feature."),
+    ] = None,
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds the folds and any random learner.")
     ] = None,
@@ -71,6 +75,8 @@ def train(
     on_dask = files is not None or scheduler is not None
     if on_dask and cv:
         raise ValueError("--cv needs a table that fits in memory. Hold out a file for --test.")
+    if groups and (on_dask or test is not None or cv == 0):
+        raise ValueError("--groups is for cross-validation. Leave the column out with --ignore.")
     if plot and test is None and (on_dask or cv == 0):
         raise ValueError("--plot draws the report. Give --test, or --cv of 2 or more.")
     check_outputs([save, draw, plot], [table, test, *(files or [])])
@@ -84,6 +90,10 @@ def train(
         else:
             X, y, weights = weighted_rows(table, reading, target, ignore, weight)
             classes = y
+        members = None
+        if groups and groups != X.index.name:  # An index has a row in each group.
+            require_columns("--groups", [groups], X.columns)
+            X, members = X.drop(columns=groups), X[groups]
         require_columns("--categorical", learner.categorical_features or [], X.columns)
         constrained = pairs("--monotonic-cst", learner.monotonic_cst, last=True)
         require_columns("--monotonic-cst", constrained, X.columns)
@@ -114,6 +124,7 @@ def train(
             cv=cv or FOLDS,
             positive=positive,
             sample_weight=weights,
+            groups=members,
             random_state=seed or 0,
             verbose=shows_progress(),
         )

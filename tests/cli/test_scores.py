@@ -152,3 +152,12 @@ def test_segments_count_the_rows_whose_class_is_not_known_yet(run):
 def test_options_name_classes_in_any_letter_case(run):
     line = "train old.csv --cv 0 --costs {0}:good=9 --class-weight {0}=2"
     assert run(line.format("BAD")).out == run(line.format("bad")).out != ""
+
+
+def test_a_column_of_groups_reaches_the_folds_and_not_the_model(run):
+    X.assign(branch=np.arange(600) // 20, status=y).to_csv("grouped.csv", index=False)
+    line = "train grouped.csv -a id3 --max-depth 1 --groups branch --cv 3 --json --save g.json"
+    model = infotree.ID3Classifier(max_depth=1)
+    report = infotree.evaluate(model, X, y, cv=3, groups=np.arange(600) // 20)
+    assert json.loads(run(line).out)["report"] == report.to_dict()
+    assert infotree.load("g.json").feature_names_in_.tolist() == list(X)
