@@ -23,11 +23,12 @@ def beside(answers: "pd.DataFrame", rows: "pd.DataFrame", keep: list[str]) -> "p
     """Return the answers, after the rows' names if they have any and the columns to `keep`."""
     import pandas as pd
 
+    from infotree.data.tables import spelled_as
+
     if rows.index.name is not None:
         keep = [rows.index.name, *keep]
     rows = rows.reset_index(drop=rows.index.name is None)
-    folded = {str(name).casefold(): name for name in rows}  # Features take the model's case.
-    keep = [name if name in rows else folded.get(name.casefold(), name) for name in keep]
+    keep = [spelled_as(name, rows.columns) for name in keep]  # Features take the model's case.
     require_columns("--keep", keep, rows.columns)
     kept = rows[list(dict.fromkeys(keep))].rename(columns={a: f"{a} (given)" for a in answers})
     return pd.concat([kept, answers.reset_index(drop=True)], axis=1)

@@ -142,21 +142,15 @@ def _labels_by_name(classes: Any) -> dict[str, Any]:
     return {value_text(label): label for label in classes.dropna().unique().tolist()}
 
 
-def _as_named(name: str, labels: dict[str, Any]) -> str:
-    """Return the one class that has this name in any letter case, or else `name`."""
-    alike = [each for each in labels if each.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
-
-
 def _class_weights(items: list[str], classes: Any) -> Any:
-    from infotree.data.tables import listed
+    from infotree.data.tables import listed, spelled_as
 
     if items == ["balanced"]:
         return "balanced"
     labels = _labels_by_name(classes)
     weights = {}
     for name, weight in pairs("--class-weight", items, last=True).items():
-        name = _as_named(name, labels)
+        name = spelled_as(name, labels)
         if name not in labels or not isinstance(_literal(weight), int | float):
             raise ValueError(
                 f"--class-weight takes one of the classes ({listed(labels)}) and a number, "
@@ -167,7 +161,7 @@ def _class_weights(items: list[str], classes: Any) -> Any:
 
 
 def _costs(items: list[str], classes: Any) -> dict[Any, dict[Any, float]]:
-    from infotree.data.tables import listed
+    from infotree.data.tables import listed, spelled_as
 
     labels = _labels_by_name(classes)
     costs: dict[Any, dict[Any, float]] = {}
@@ -175,7 +169,7 @@ def _costs(items: list[str], classes: Any) -> dict[Any, dict[Any, float]]:
         names, _, cost = item.rpartition("=")
         # A class's own name may hold a colon.
         readings = [(names[:i], names[i + 1 :]) for i, sign in enumerate(names) if sign == ":"]
-        readings = [(_as_named(true, labels), _as_named(said, labels)) for true, said in readings]
+        readings = [(spelled_as(true, labels), spelled_as(said, labels)) for true, said in readings]
         readings = [pair for pair in readings if labels.keys() >= set(pair)]
         if len(readings) != 1 or not isinstance(_literal(cost), int | float):
             raise ValueError(

@@ -206,17 +206,16 @@ def _checked(
     blank = f"{(~known).sum():,} of {len(y):,} rows with no {y.name!r}"
     if not (known.any() or unlabelled):
         raise ValueError(f"The class column {y.name!r} is empty. Name another with --target.")
-    if not known.all() and (reading.drop_unlabelled or not unlabelled):
-        if reading.drop_unlabelled:
-            note(f"{Path(name).name}: Left out {blank}.")
-            X, y, weights = X[known], y[known], None if weights is None else weights[known]
-        elif chosen_class:
+    if reading.drop_unlabelled and not known.all():
+        note(f"{Path(name).name}: Left out {blank}.")
+        X, y, weights = X[known], y[known], None if weights is None else weights[known]
+    elif not (known.all() or unlabelled):
+        if chosen_class:
             raise ValueError(f"{name} has {blank}. Fill them in, or give --drop-unlabelled.")
-        else:
-            raise ValueError(
-                f"The last column was taken as the class, but {name} has {blank}. Name the class "
-                "with --target. If it is this column, fill it in or give --drop-unlabelled."
-            )
+        raise ValueError(
+            f"The last column was taken as the class, but {name} has {blank}. Name the class "
+            "with --target. If it is this column, fill it in or give --drop-unlabelled."
+        )
     if weights is None:
         return X, y, None
     what = f"The --weight column {weights.name!r}"
@@ -232,10 +231,11 @@ def _checked(
 
 def new_rows(name: str, reading: Reading, model: Any, keep: Iterable[str] = ()) -> "pd.DataFrame":
     """Return rows to classify, whose class column may be absent or hold anything."""
+    from infotree.data.tables import spelled_as
+
     schema = model.schema_
-    used = set(map(str.casefold, schema.names))
-    unused = {schema.target, *(each for each in keep if each.casefold() not in used)}
-    unused -= {None, *schema.names}
+    kept = [spelled_as(each, schema.names) for each in keep]
+    unused = {schema.target, *kept} - {None, *schema.names}
     return reading.read(name, dict.fromkeys(unused, "text"), model)
 
 

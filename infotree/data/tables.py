@@ -1,7 +1,7 @@
 """One view of every kind of table that users bring, a column at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,6 +119,16 @@ def refuse_repeats(names: Iterable[str]) -> None:
         )
 
 
+def spelled_as(name: str, names: Collection[Any]) -> Any:
+    """Return the one of `names` that is `name` in any letter case, or else `name`.
+
+    >>> spelled_as("AGE", ["age", "sex"]), spelled_as("AGE", ["age", "Age"])
+    ('age', 'AGE')
+    """
+    alike = [each for each in names if str(each).casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
 def positions_in(source: Source, schema: Schema, model: str = "the model") -> list[int]:
     """Return where each of the schema's columns is: by name if both have names, else in order."""
     wanted = schema.names
@@ -129,11 +139,8 @@ def positions_in(source: Source, schema: Schema, model: str = "the model") -> li
         if absent := [name for name in wanted if name not in where]:
             noun, pronoun = ("columns", "them") if absent[1:] else ("column", "it")
             remedy = f"Add {pronoun}, with missing values where nothing is known."
-            folded = {name.casefold(): name for name in where.keys() - wanted}
-            if alike := [name for name in absent if name.casefold() in folded]:
-                remedy = (
-                    f"Letter case counts: rename {folded[alike[0].casefold()]!r} to {alike[0]!r}."
-                )
+            if (given := spelled_as(absent[0], where.keys() - wanted)) in where:
+                remedy = f"Letter case counts: rename {given!r} to {absent[0]!r}."
             raise ValueError(
                 f"The table lacks the {noun} {listed(absent)}, which the model was trained with. "
                 + remedy

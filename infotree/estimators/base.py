@@ -18,7 +18,7 @@ from infotree.data.schema import Schema
 from infotree.data.tables import as_table, is_dask_frame, listed, source_of
 from infotree.data.weights import training_weights
 from infotree.engine import Predictor
-from infotree.learners.ensembles import is_table_of_counts
+from infotree.learners.ensembles import are_counts
 from infotree.learners.row_counts import row_counts, with_row_counts
 from infotree.learners.training_rows import TrainingRows
 from infotree.measures.distributions import row_weights
@@ -162,8 +162,8 @@ class TreeModel(Model):
         if tree.weighted and tree.row_counts is None:
             counts = row_counts(tree, TrainingRows(table), table.labels, weights, pool)
             tree = with_row_counts(tree, counts)
-            if weights is not None and not (weights % 1).any() and is_table_of_counts(table):
-                tree = replace(tree, squared_weights=tree.weights)  # Each unit is a row.
+            if weights is not None and are_counts(table, weights):
+                tree = replace(tree, squared_weights=tree.weights)
         return self._adopt_tree(tree, table.notes)
 
     def _tested_columns(self) -> Iterable[int]:

@@ -75,7 +75,7 @@ class Ensemble(EnsembleExplainMixin, Saved):
             rows = without_copies(table, weights, REPEATED_SHARE)
             ensemble = self._grow(*rows, rng, pool, rare=rare, report=report)
         sizes = np.bincount(table.labels, weights if self._weights_are_real() else None)
-        ensemble.counts.data[: len(sizes)] = sizes  # Node 0's.
+        ensemble = ensemble.with_class_rows(sizes)
         self.committee_ = replace(ensemble, joined=replace(ensemble.joined, costs=costs))
         return ensemble.joined.schema
 

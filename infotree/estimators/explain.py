@@ -25,6 +25,10 @@ from infotree.model.tree import Tree, decide
 from infotree.threads import ThreadPool
 
 
+def _paths_and_blind_spots(predictor: Predictor, rows: Rows, pool: ThreadPool) -> Any:
+    return predictor.paths(rows, pool), blind_spots(rows, predictor.features) if len(rows) else []
+
+
 class ContributionsMixin(Model):
     """A model whose scores can be split among the columns. A subclass writes `_explained`."""
 
@@ -124,10 +128,7 @@ class ExplainMixin(TreeModel, ContributionsMixin):
             if y is not None or sample_weight is not None:
                 raise ValueError("y and sample_weight describe the rows of X. Give X too.")
             return segments(tree, k, None, by_weight=by_weight, empty=empty)
-        rows, predictor = self._rows(X), Predictor.of(tree)
-        with self._pool(len(rows)) as pool:
-            paths = predictor.paths(rows, pool)
-        self._warn_of_unseen(rows)
+        paths, notes = self._routed(X, _paths_and_blind_spots)
         if not (n_rows := paths.shape[0]):
             raise ValueError("The table has no rows. Give at least one.")
         truth = np.full(n_rows, -1)
@@ -137,7 +138,7 @@ class ExplainMixin(TreeModel, ContributionsMixin):
             sample_weight = row_weights(sample_weight, n_rows, "sample_weight")
         new = tally_of_paths(tree, paths, truth, k, sample_weight)
         table = segments(tree, k, new, by_weight=by_weight, empty=empty)
-        table.attrs["notes"] += blind_spots(rows, predictor.features)
+        table.attrs["notes"] += notes
         return table
 
     def _trace(self, row: Any) -> Trace:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
-from infotree.checking import OptionError, Setting
 from infotree.data.conversion import UnseenValueWarning
 from infotree.data.costs import cost_matrix
-from infotree.data.encoding import encode
 from infotree.data.labels import (
     Labels,
     encode_labels,
@@ -25,12 +22,9 @@ from infotree.data.labels import (
     refuse_amounts,
 )
 from infotree.data.tables import listed, source_of
-from infotree.data.values import as_array, distinct
-from infotree.estimators.base import Model
-from infotree.evaluation.folds import folds_of
+from infotree.evaluation.folds import folds_of, groups_of
 from infotree.evaluation.metrics import Predictions
 from infotree.evaluation.report import Report
-from infotree.learners.copies import originals
 from infotree.measures.distributions import row_weights
 from infotree.model.positive import positive_index
 from infotree.model.tree import Floats, Indices
@@ -81,19 +75,16 @@ def evaluate(
         1 if sample_weight is None else sample_weight, len(table), "sample_weight"
     )
     notes: list[str] = []
-    if groups is not None:
-        groups = _group_numbers(groups, len(table))
-    elif isinstance(cv, Integral) and isinstance(model, Model):
-        groups = _copies(model, table, labels, notes)
+    groups = groups_of(groups, cv, model, table, labels, notes)
     if cv is None:
         classes, truth = _test_classes(model, labels, notes)
     else:
         refuse_amounts(labels, len(table))
         classes, truth = pd.Index(labels.classes).tolist(), labels.codes.astype(np.intp)
     k = None
-    fitted = cv is None and len(model.classes_) == 2 and hasattr(_final(model), "_positive")
-    if positive is None and fitted and len(classes) == 2:  # As in its segments and reasons.
-        k = _final(model)._positive(None)
+    knows_both = cv is None and len(model.classes_) == len(classes) == 2
+    if knows_both and hasattr(_final(model), "_positive"):
+        k = _final(model)._positive(positive)  # As in its segments and reasons.
     elif positive is not None or len(classes) == 2:
         k = positive_index(positive, classes, np.bincount(truth, weights, len(classes)))
 
@@ -133,22 +124,6 @@ def evaluate(
     held_out = Predictions(rows, *said, None if groups is None else groups[rows], tuple(lone))
     size = pd.DataFrame(sizes).mean().to_dict()
     return _report(_final(model), held_out, classes, k, n_folds, size, notes)
-
-
-def _copies(model: Model, table: pd.DataFrame, labels: Labels, notes: list[str]) -> Indices | None:
-    """Return which rows are copies of which, lest a model be tested on a row that it learned."""
-    nominal = getattr(model, "categorical_features", None)
-    encoded = encode(source_of(table), pd.Categorical(labels.codes), categorical_features=nominal)
-    if (groups := originals(encoded, None)) is not None:
-        notes.append("Copies of a row were kept in one fold, and count once in the intervals.")
-    return groups
-
-
-def _group_numbers(groups: Any, n_rows: int) -> Indices:
-    numbers = distinct(as_array(groups, "groups"))[0] if np.ndim(groups) == 1 else np.zeros(0)
-    if len(numbers) != n_rows or numbers.min() < 0:
-        raise OptionError(Setting("groups"), f" must give a label to each of the {n_rows:,} rows.")
-    return np.unique(numbers, return_inverse=True)[1]
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

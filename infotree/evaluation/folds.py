@@ -9,11 +9,35 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
 from infotree.checking import OptionError, Setting
+from infotree.data.encoding import encode
 from infotree.data.labels import Labels
-from infotree.data.tables import listed
+from infotree.data.tables import listed, source_of
+from infotree.data.values import as_array, distinct
+from infotree.estimators.base import Model
+from infotree.learners.copies import originals
 from infotree.model.tree import Indices
 
 Fold = tuple[Indices, Indices]
+
+
+def groups_of(
+    given: Any, cv: Any, model: Any, table: pd.DataFrame, labels: Labels, notes: list[str]
+) -> Indices | None:
+    """Number the groups of rows that must share a fold: those `given`, or else any copies."""
+    if given is not None:
+        numbers = distinct(as_array(given, "groups"))[0] if np.ndim(given) == 1 else np.zeros(0)
+        if len(numbers) != len(table) or numbers.min() < 0:
+            raise OptionError(
+                Setting("groups"), f" must give a label to each of the {len(table):,} rows."
+            )
+        return np.unique(numbers, return_inverse=True)[1]
+    if not (isinstance(cv, Integral) and isinstance(model, Model)):
+        return None
+    nominal = getattr(model, "categorical_features", None)
+    encoded = encode(source_of(table), pd.Categorical(labels.codes), categorical_features=nominal)
+    if (groups := originals(encoded, None)) is not None:
+        notes.append("Copies of a row were kept in one fold, and count once in the intervals.")
+    return groups
 
 
 def folds_of(
@@ -35,9 +59,8 @@ def folds_of(
         )
     rows = np.arange(len(table))
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "The groups parameter is ignored"
-        )  # The intervals use it.
+        # The intervals use it, whatever the splitter does.
+        warnings.filterwarnings("ignore", "The groups parameter is ignored")
         splits = check_cv(cv).split(table, labels.codes, groups)
         folds = [(rows[train], rows[test]) for train, test in splits]
     if not folds or any(np.isin(test, train).any() for train, test in folds):

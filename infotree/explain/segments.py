@@ -51,16 +51,16 @@ def tally_of_paths(tree: Tree, paths: Any, truth: Any, k: int, weights: Floats |
         left = entering - np.bincount(parents, entering[1:], len(entering))
         return np.where(left > ROUNDING * entering, left, 0)
 
-    each, rows = np.ones(len(truth)), ending(np.ones(len(truth)))
-    each, amounts = (each, rows) if weights is None else (weights, ending(weights))
-    known, hits = each * (truth >= 0), ending(each * (truth == k))
-    effective = judged = amounts if known.all() else ending(known)
-    size = each.sum()
+    ones = np.ones(len(truth))
+    each = ones if weights is None else weights
     # Whole weights are counts of rows if they were in training.
-    if weights is not None and ((each % 1).any() or not _has_counts(tree)):
-        effective = effective_rows(judged, ending(known**2))
-        size = effective_rows(size, np.square(each).sum())
-    return Tally(rows, amounts, None if weights is None else amounts, size, judged, hits, effective)
+    squares = each if _has_counts(tree) and not (each % 1).any() else each**2
+    known, size = truth >= 0, effective_rows(each.sum(), squares.sum())
+    rows, amounts, judged, hits, squared = map(
+        ending, (ones, each, each * known, each * (truth == k), squares * known)
+    )
+    outcomes = judged, hits, effective_rows(judged, squared)
+    return Tally(rows, amounts, None if weights is None else amounts, size, *outcomes)
 
 
 def _has_counts(tree: Tree) -> bool:
@@ -130,9 +130,8 @@ def blind_spots(rows: Rows, features: list[int]) -> list[str]:
     shares = {}
     for j in features:
         values, column = rows.column(j).doubles(), rows.schema.columns[j]
-        shares[column.name] = np.mean(
-            np.isnan(values) | (values == UNDECLARED) & column.has_categories
-        )
+        is_new = (values == UNDECLARED) & column.has_categories
+        shares[column.name] = np.mean(np.isnan(values) | is_new)
     worst = sorted(shares, key=shares.__getitem__, reverse=True)
     parts = [f"{name} in {percent_text(shares[name])}" for name in worst if shares[name] >= OFTEN]
     note = f"Missing or new, which the index may not show: {joined(parts, 'and')} of the rows."

@@ -32,7 +32,7 @@ def observations(table: Encoded, weights: Floats | None) -> tuple[NDArray[np.int
     ones = np.ones(len(table.labels), np.int64)
     if weights is None:
         return ones, np.ones(len(ones))
-    if (weights % 1 == 0).all() and is_table_of_counts(table):
+    if are_counts(table, weights):
         return weights.astype(np.int64), np.ones(len(ones))
     return ones, weights / weights.mean()
 
@@ -47,6 +47,11 @@ def telling_weight(labels: NDArray[np.int32], weights: Floats) -> float:
     rarity = 1 - totals / totals.sum()
     row = rarity @ (totals / np.bincount(labels)) / rarity.sum() if len(totals) > 1 else 1.0
     return float(row) if row < LIGHT_ROW else 1.0
+
+
+def are_counts(table: Encoded, weights: Floats) -> bool:
+    """Return whether each unit of weight is a row of its own."""
+    return bool((weights % 1 == 0).all()) and is_table_of_counts(table)
 
 
 def is_table_of_counts(table: Encoded) -> bool:

@@ -60,6 +60,11 @@ class TreeEnsemble:
         """The training rows of each class, or their sample weights unless classes had weights."""
         return self.counts[:1].toarray()[0]
 
+    def with_class_rows(self, class_rows: NDArray[Any]) -> "TreeEnsemble":
+        counts = self.counts.copy()
+        counts.data[: len(class_rows)] = class_rows
+        return replace(self, counts=counts)
+
     @cached_property
     def mixture(self) -> tuple[Floats, Floats]:
         """By node: what its output takes of each of its own counts, and of its parent's output.

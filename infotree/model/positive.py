@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from infotree.checking import OptionError, Setting
-from infotree.data.tables import listed
+from infotree.data.tables import listed, spelled_as
 from infotree.model.ensemble import TreeEnsemble
 from infotree.model.tree import Tree
 from infotree.model.wording import value_text
@@ -30,9 +30,9 @@ def positive_index(positive: Any, classes: Any, counts: Any) -> int:
     if np.ndim(positive) == 0 and positive is not pd.NA:
         if positive in labels:
             return labels.index(positive)
-        for fold in (str, str.casefold) if isinstance(positive, str) else ():
-            if (texts := [fold(value_text(each)) for each in labels]).count(fold(positive)) == 1:
-                return texts.index(fold(positive))
+        texts = list(map(value_text, labels))
+        if isinstance(positive, str) and (text := spelled_as(positive, texts)) in texts:
+            return texts.index(text)
     raise OptionError(SETTING, f" is {positive!r}, but the classes are {listed(labels)}.")
 
 
